@@ -1,0 +1,10 @@
+//! zerun's builtin kernels, their registry and the choice between variants.
+//!
+//! Each family offers pure functions that check a request and turn it into a [`Plan`]. This crate
+//! is internal to zerun: programs use the `zerun` crate.
+
+#![forbid(unsafe_code)]
+
+mod plan;
+
+pub use plan::{Address, Argument, DeviceTraits, KernelModule, Launch, Plan, Span, Variant};

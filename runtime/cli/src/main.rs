@@ -1,0 +1,3 @@
+//! The `zerun` command.
+
+fn main() {}

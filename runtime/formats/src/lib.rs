@@ -1,0 +1,1 @@
+//! Reads and writes the image and volume files of the zerun command.

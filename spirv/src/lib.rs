@@ -1,0 +1,22 @@
+//! zerun's compiler: OpenCL SPIR-V to vectorised LLVM IR for CPUs, and to LLVM IR for NVIDIA GPUs.
+//!
+//! [`Module::parse`] reads and reflects a module, [`Module::compile`] turns one of its kernels
+//! into LLVM IR text for a [`Target`], and [`Interface::pack`] lays out the arguments of a launch.
+//! This crate is internal to zerun: programs use the `zerun` crate.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod interface;
+mod module;
+mod reflect;
+mod target;
+
+pub use error::Error;
+pub use interface::{
+    Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed,
+    Sampler,
+};
+pub use module::{Compiled, Module, Specialization};
+pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};
+pub use target::{CpuTarget, Isa, LaneLayout, Target};

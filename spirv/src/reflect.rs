@@ -1,0 +1,47 @@
+//! What a module tells its user about its kernels and variables.
+
+/// An entry point.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+}
+
+/// A kernel's parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub kind: ParameterKind,
+    /// Where it lies in the packed arguments.
+    pub(crate) offset: u32,
+}
+
+/// What a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// A scalar, vector or struct of this many bytes.
+    Value(u32),
+    /// A pointer to global or constant memory.
+    Pointer,
+    /// A pointer to local memory, given as a size.
+    Local,
+    Image,
+    Sampler,
+}
+
+/// The block of device memory that holds a module's program-scope variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Globals {
+    /// Zero for most modules. The block must be 256-byte aligned.
+    pub bytes: u64,
+    pub variables: Vec<GlobalVariable>,
+}
+
+/// A program-scope variable that the host can look up. One variable may have several names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GlobalVariable {
+    pub name: String,
+    pub offset: u64,
+    pub bytes: u64,
+}

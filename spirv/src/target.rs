@@ -1,0 +1,63 @@
+//! The machines that a kernel can be compiled for.
+
+/// What to compile for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Cpu(CpuTarget),
+    /// LLVM's `nvptx64-nvidia-cuda`.
+    Ptx,
+}
+
+/// A CPU, and how work-items fill its vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CpuTarget {
+    pub isa: Isa,
+    /// Work-items to a vector, and so the size of a sub-group: one of [`CpuTarget::LANES`].
+    pub lanes: u32,
+    pub layout: LaneLayout,
+}
+
+impl CpuTarget {
+    /// The vector widths that every instruction set can run. One lane is unvectorised.
+    pub const LANES: [u32; 5] = [1, 4, 8, 16, 32];
+
+    /// The target for launching groups of `group_size`.
+    pub fn new(isa: Isa, lanes: u32, group_size: [u32; 3]) -> Self {
+        let [x, y, z] = group_size;
+        let layout = if x.is_multiple_of(lanes) || (y, z) == (1, 1) {
+            LaneLayout::Rows
+        } else {
+            LaneLayout::Packed
+        };
+        Self { isa, lanes, layout }
+    }
+}
+
+/// A vector instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Isa {
+    Avx512,
+    Avx2,
+    Sse,
+    Neon,
+}
+
+impl Isa {
+    /// The width for a kernel that does not require a sub-group size.
+    pub fn preferred_lanes(self) -> u32 {
+        match self {
+            Self::Avx512 => 16,
+            Self::Avx2 => 8,
+            Self::Sse | Self::Neon => 4,
+        }
+    }
+}
+
+/// Where the lanes of a vector lie in a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaneLayout {
+    /// In one row, so y and z are the same in all lanes.
+    Rows,
+    /// Across rows, for groups whose rows are not a whole number of vectors.
+    Packed,
+}

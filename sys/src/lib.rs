@@ -1,0 +1,1 @@
+//! Bindings to the oneAPI Level Zero API, with the loader opened at run time.

@@ -1,0 +1,1 @@
+//! zerun's conformance suite, which runs on any device.
