@@ -5,6 +5,12 @@
 
 #![forbid(unsafe_code)]
 
+mod error;
 mod plan;
+mod region;
+mod registry;
 
+pub use error::{Error, Result};
 pub use plan::{Address, Argument, DeviceTraits, KernelModule, Launch, Plan, Span, Variant};
+pub use region::{Region, View};
+pub use registry::{modules, variants};
