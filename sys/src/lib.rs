@@ -16,6 +16,7 @@
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 mod loader;
+#[rustfmt::skip]
 #[path = "generated/tables.rs"]
 mod tables;
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks)]

@@ -5,646 +5,644 @@
 /// of `*_dditable_driver_t`, and for each getter its slots with their first minor API version.
 #[macro_export]
 macro_rules! with_dispatch_tables {
-    ($callback:ident) => {
-        $callback! {
-            ze {
-                zeGetRTASBuilderProcAddrTable {
-                    zeRTASBuilderCreateExt: 0,
-                    zeRTASBuilderGetBuildPropertiesExt: 0,
-                    zeRTASBuilderBuildExt: 0,
-                    zeRTASBuilderCommandListAppendCopyExt: 0,
-                    zeRTASBuilderDestroyExt: 0,
-                }
-                zeGetRTASBuilderExpProcAddrTable {
-                    zeRTASBuilderCreateExp: 0,
-                    zeRTASBuilderGetBuildPropertiesExp: 0,
-                    zeRTASBuilderBuildExp: 0,
-                    zeRTASBuilderDestroyExp: 0,
-                }
-                zeGetRTASParallelOperationProcAddrTable {
-                    zeRTASParallelOperationCreateExt: 0,
-                    zeRTASParallelOperationGetPropertiesExt: 0,
-                    zeRTASParallelOperationJoinExt: 0,
-                    zeRTASParallelOperationDestroyExt: 0,
-                }
-                zeGetRTASParallelOperationExpProcAddrTable {
-                    zeRTASParallelOperationCreateExp: 0,
-                    zeRTASParallelOperationGetPropertiesExp: 0,
-                    zeRTASParallelOperationJoinExp: 0,
-                    zeRTASParallelOperationDestroyExp: 0,
-                }
-                zeGetGlobalProcAddrTable {
-                    zeInit: 0,
-                    zeInitDrivers: 10,
-                }
-                zeGetDriverProcAddrTable {
-                    zeDriverGet: 0,
-                    zeDriverGetApiVersion: 0,
-                    zeDriverGetProperties: 0,
-                    zeDriverGetIpcProperties: 0,
-                    zeDriverGetExtensionProperties: 0,
-                    zeDriverGetExtensionFunctionAddress: 1,
-                    zeDriverGetLastErrorDescription: 6,
-                    zeDriverRTASFormatCompatibilityCheckExt: 13,
-                    zeDriverGetDefaultContext: 14,
-                }
-                zeGetDriverExpProcAddrTable {
-                    zeDriverRTASFormatCompatibilityCheckExp: 0,
-                }
-                zeGetDeviceProcAddrTable {
-                    zeDeviceGet: 0,
-                    zeDeviceGetSubDevices: 0,
-                    zeDeviceGetProperties: 0,
-                    zeDeviceGetComputeProperties: 0,
-                    zeDeviceGetModuleProperties: 0,
-                    zeDeviceGetCommandQueueGroupProperties: 0,
-                    zeDeviceGetMemoryProperties: 0,
-                    zeDeviceGetMemoryAccessProperties: 0,
-                    zeDeviceGetCacheProperties: 0,
-                    zeDeviceGetImageProperties: 0,
-                    zeDeviceGetExternalMemoryProperties: 0,
-                    zeDeviceGetP2PProperties: 0,
-                    zeDeviceCanAccessPeer: 0,
-                    zeDeviceGetStatus: 0,
-                    zeDeviceGetGlobalTimestamps: 1,
-                    zeDeviceReserveCacheExt: 2,
-                    zeDeviceSetCacheAdviceExt: 2,
-                    zeDevicePciGetPropertiesExt: 3,
-                    zeDeviceGetRootDevice: 7,
-                    zeDeviceImportExternalSemaphoreExt: 12,
-                    zeDeviceReleaseExternalSemaphoreExt: 12,
-                    zeDeviceGetVectorWidthPropertiesExt: 13,
-                    zeDeviceSynchronize: 14,
-                    zeDeviceGetAggregatedCopyOffloadIncrementValue: 15,
-                    zeDeviceGetRuntimeRequirements: 16,
-                    zeDeviceGetRuntimeRequirementsKey: 16,
-                    zeDeviceValidateRuntimeRequirements: 16,
-                    zeDeviceGetCounterBasedEventMaxValue: 17,
-                }
-                zeGetDeviceExpProcAddrTable {
-                    zeDeviceGetFabricVertexExp: 0,
-                }
-                zeGetContextProcAddrTable {
-                    zeContextCreate: 0,
-                    zeContextDestroy: 0,
-                    zeContextGetStatus: 0,
-                    zeContextSystemBarrier: 0,
-                    zeContextMakeMemoryResident: 0,
-                    zeContextEvictMemory: 0,
-                    zeContextMakeImageResident: 0,
-                    zeContextEvictImage: 0,
-                    zeContextCreateEx: 1,
-                }
-                zeGetCommandQueueProcAddrTable {
-                    zeCommandQueueCreate: 0,
-                    zeCommandQueueDestroy: 0,
-                    zeCommandQueueExecuteCommandLists: 0,
-                    zeCommandQueueSynchronize: 0,
-                    zeCommandQueueGetOrdinal: 9,
-                    zeCommandQueueGetIndex: 9,
-                    zeCommandQueueGetFlags: 17,
-                    zeCommandQueueGetMode: 17,
-                    zeCommandQueueGetPriority: 17,
-                }
-                zeGetCommandListProcAddrTable {
-                    zeCommandListCreate: 0,
-                    zeCommandListCreateImmediate: 0,
-                    zeCommandListDestroy: 0,
-                    zeCommandListClose: 0,
-                    zeCommandListReset: 0,
-                    zeCommandListAppendWriteGlobalTimestamp: 0,
-                    zeCommandListAppendBarrier: 0,
-                    zeCommandListAppendMemoryRangesBarrier: 0,
-                    zeCommandListAppendMemoryCopy: 0,
-                    zeCommandListAppendMemoryFill: 0,
-                    zeCommandListAppendMemoryCopyRegion: 0,
-                    zeCommandListAppendMemoryCopyFromContext: 0,
-                    zeCommandListAppendImageCopy: 0,
-                    zeCommandListAppendImageCopyRegion: 0,
-                    zeCommandListAppendImageCopyToMemory: 0,
-                    zeCommandListAppendImageCopyFromMemory: 0,
-                    zeCommandListAppendMemoryPrefetch: 0,
-                    zeCommandListAppendMemAdvise: 0,
-                    zeCommandListAppendSignalEvent: 0,
-                    zeCommandListAppendWaitOnEvents: 0,
-                    zeCommandListAppendEventReset: 0,
-                    zeCommandListAppendQueryKernelTimestamps: 0,
-                    zeCommandListAppendLaunchKernel: 0,
-                    zeCommandListAppendLaunchCooperativeKernel: 0,
-                    zeCommandListAppendLaunchKernelIndirect: 0,
-                    zeCommandListAppendLaunchMultipleKernelsIndirect: 0,
-                    zeCommandListAppendImageCopyToMemoryExt: 3,
-                    zeCommandListAppendImageCopyFromMemoryExt: 3,
-                    zeCommandListHostSynchronize: 6,
-                    zeCommandListGetDeviceHandle: 9,
-                    zeCommandListGetContextHandle: 9,
-                    zeCommandListGetOrdinal: 9,
-                    zeCommandListImmediateGetIndex: 9,
-                    zeCommandListIsImmediate: 9,
-                    zeCommandListAppendSignalExternalSemaphoreExt: 12,
-                    zeCommandListAppendWaitExternalSemaphoreExt: 12,
-                    zeCommandListAppendLaunchKernelWithParameters: 14,
-                    zeCommandListAppendLaunchKernelWithArguments: 14,
-                    zeCommandListAppendMemoryCopyWithParameters: 16,
-                    zeCommandListAppendMemoryFillWithParameters: 16,
-                    zeCommandListImmediateAppendCommandListsWithParameters: 16,
-                    zeCommandListGetFlags: 17,
-                    zeCommandListImmediateGetFlags: 17,
-                    zeCommandListImmediateGetMode: 17,
-                    zeCommandListImmediateGetPriority: 17,
-                    zeCommandListBeginGraphCaptureExt: 17,
-                    zeCommandListBeginCaptureIntoGraphExt: 17,
-                    zeCommandListIsGraphCaptureEnabledExt: 17,
-                    zeCommandListEndGraphCaptureExt: 17,
-                    zeCommandListGetGraphExt: 17,
-                    zeCommandListAppendGraphExt: 17,
-                    zeCommandListAppendHostFunction: 17,
-                }
-                zeGetCommandListExpProcAddrTable {
-                    zeCommandListCreateCloneExp: 0,
-                    zeCommandListImmediateAppendCommandListsExp: 0,
-                    zeCommandListGetNextCommandIdExp: 0,
-                    zeCommandListUpdateMutableCommandsExp: 0,
-                    zeCommandListUpdateMutableCommandSignalEventExp: 0,
-                    zeCommandListUpdateMutableCommandWaitEventsExp: 0,
-                    zeCommandListGetNextCommandIdWithKernelsExp: 10,
-                    zeCommandListUpdateMutableCommandKernelsExp: 10,
-                    zeCommandListIsMutableExp: 17,
-                }
-                zeGetImageProcAddrTable {
-                    zeImageGetProperties: 0,
-                    zeImageCreate: 0,
-                    zeImageDestroy: 0,
-                    zeImageGetAllocPropertiesExt: 3,
-                    zeImageViewCreateExt: 5,
-                }
-                zeGetImageExpProcAddrTable {
-                    zeImageGetMemoryPropertiesExp: 0,
-                    zeImageViewCreateExp: 0,
-                    zeImageGetDeviceOffsetExp: 9,
-                }
-                zeGetMemProcAddrTable {
-                    zeMemAllocShared: 0,
-                    zeMemAllocDevice: 0,
-                    zeMemAllocHost: 0,
-                    zeMemFree: 0,
-                    zeMemGetAllocProperties: 0,
-                    zeMemGetAddressRange: 0,
-                    zeMemGetIpcHandle: 0,
-                    zeMemOpenIpcHandle: 0,
-                    zeMemCloseIpcHandle: 0,
-                    zeMemFreeExt: 3,
-                    zeMemPutIpcHandle: 6,
-                    zeMemGetPitchFor2dImage: 9,
-                    zeMemGetIpcHandleWithProperties: 15,
-                }
-                zeGetMemExpProcAddrTable {
-                    zeMemGetIpcHandleFromFileDescriptorExp: 0,
-                    zeMemGetFileDescriptorFromIpcHandleExp: 0,
-                    zeMemSetAtomicAccessAttributeExp: 7,
-                    zeMemGetAtomicAccessAttributeExp: 7,
-                }
-                zeGetFenceProcAddrTable {
-                    zeFenceCreate: 0,
-                    zeFenceDestroy: 0,
-                    zeFenceHostSynchronize: 0,
-                    zeFenceQueryStatus: 0,
-                    zeFenceReset: 0,
-                }
-                zeGetEventPoolProcAddrTable {
-                    zeEventPoolCreate: 0,
-                    zeEventPoolDestroy: 0,
-                    zeEventPoolGetIpcHandle: 0,
-                    zeEventPoolOpenIpcHandle: 0,
-                    zeEventPoolCloseIpcHandle: 0,
-                    zeEventPoolPutIpcHandle: 6,
-                    zeEventPoolGetContextHandle: 9,
-                    zeEventPoolGetFlags: 9,
-                }
-                zeGetEventProcAddrTable {
-                    zeEventCreate: 0,
-                    zeEventDestroy: 0,
-                    zeEventHostSignal: 0,
-                    zeEventHostSynchronize: 0,
-                    zeEventQueryStatus: 0,
-                    zeEventHostReset: 0,
-                    zeEventQueryKernelTimestamp: 0,
-                    zeEventQueryKernelTimestampsExt: 6,
-                    zeEventGetEventPool: 9,
-                    zeEventGetSignalScope: 9,
-                    zeEventGetWaitScope: 9,
-                    zeEventCounterBasedCreate: 15,
-                    zeEventCounterBasedGetIpcHandle: 15,
-                    zeEventCounterBasedOpenIpcHandle: 15,
-                    zeEventCounterBasedCloseIpcHandle: 15,
-                    zeEventCounterBasedGetDeviceAddress: 15,
-                    zeEventGetCounterBasedFlags: 17,
-                }
-                zeGetEventExpProcAddrTable {
-                    zeEventQueryTimestampsExp: 0,
-                }
-                zeGetModuleProcAddrTable {
-                    zeModuleCreate: 0,
-                    zeModuleDestroy: 0,
-                    zeModuleDynamicLink: 0,
-                    zeModuleGetNativeBinary: 0,
-                    zeModuleGetGlobalPointer: 0,
-                    zeModuleGetKernelNames: 0,
-                    zeModuleGetProperties: 0,
-                    zeModuleGetFunctionPointer: 0,
-                    zeModuleInspectLinkageExt: 3,
-                }
-                zeGetModuleBuildLogProcAddrTable {
-                    zeModuleBuildLogDestroy: 0,
-                    zeModuleBuildLogGetString: 0,
-                }
-                zeGetKernelProcAddrTable {
-                    zeKernelCreate: 0,
-                    zeKernelDestroy: 0,
-                    zeKernelSetCacheConfig: 0,
-                    zeKernelSetGroupSize: 0,
-                    zeKernelSuggestGroupSize: 0,
-                    zeKernelSuggestMaxCooperativeGroupCount: 0,
-                    zeKernelSetArgumentValue: 0,
-                    zeKernelSetIndirectAccess: 0,
-                    zeKernelGetIndirectAccess: 0,
-                    zeKernelGetSourceAttributes: 0,
-                    zeKernelGetProperties: 0,
-                    zeKernelGetName: 0,
-                }
-                zeGetKernelExpProcAddrTable {
-                    zeKernelSetGlobalOffsetExp: 0,
-                    zeKernelSchedulingHintExp: 2,
-                    zeKernelGetBinaryExp: 12,
-                    zeKernelGetAllocationPropertiesExp: 14,
-                }
-                zeGetSamplerProcAddrTable {
-                    zeSamplerCreate: 0,
-                    zeSamplerDestroy: 0,
-                }
-                zeGetPhysicalMemProcAddrTable {
-                    zePhysicalMemCreate: 0,
-                    zePhysicalMemDestroy: 0,
-                    zePhysicalMemGetProperties: 15,
-                }
-                zeGetVirtualMemProcAddrTable {
-                    zeVirtualMemReserve: 0,
-                    zeVirtualMemFree: 0,
-                    zeVirtualMemQueryPageSize: 0,
-                    zeVirtualMemMap: 0,
-                    zeVirtualMemUnmap: 0,
-                    zeVirtualMemSetAccessAttribute: 0,
-                    zeVirtualMemGetAccessAttribute: 0,
-                }
-                zeGetFabricVertexExpProcAddrTable {
-                    zeFabricVertexGetExp: 0,
-                    zeFabricVertexGetSubVerticesExp: 0,
-                    zeFabricVertexGetPropertiesExp: 0,
-                    zeFabricVertexGetDeviceExp: 0,
-                }
-                zeGetFabricEdgeExpProcAddrTable {
-                    zeFabricEdgeGetExp: 0,
-                    zeFabricEdgeGetVerticesExp: 0,
-                    zeFabricEdgeGetPropertiesExp: 0,
-                }
-                zeGetGraphProcAddrTable {
-                    zeGraphCreateExt: 0,
-                    zeGraphGetPrimaryCommandListExt: 0,
-                    zeGraphSetDestructionCallbackExt: 0,
-                    zeGraphInstantiateExt: 0,
-                    zeGraphIsEmptyExt: 0,
-                    zeGraphDumpContentsExt: 0,
-                    zeGraphDestroyExt: 0,
-                }
-                zeGetExecutableGraphProcAddrTable {
-                    zeExecutableGraphGetSourceGraphExt: 0,
-                    zeExecutableGraphDestroyExt: 0,
-                }
+    ($callback:ident) => { $callback! {
+        ze {
+            zeGetRTASBuilderProcAddrTable {
+                zeRTASBuilderCreateExt: 0,
+                zeRTASBuilderGetBuildPropertiesExt: 0,
+                zeRTASBuilderBuildExt: 0,
+                zeRTASBuilderCommandListAppendCopyExt: 0,
+                zeRTASBuilderDestroyExt: 0,
             }
-            zet {
-                zetGetMetricProgrammableExpProcAddrTable {
-                    zetMetricProgrammableGetExp: 0,
-                    zetMetricProgrammableGetPropertiesExp: 0,
-                    zetMetricProgrammableGetParamInfoExp: 0,
-                    zetMetricProgrammableGetParamValueInfoExp: 0,
-                }
-                zetGetMetricTracerExpProcAddrTable {
-                    zetMetricTracerCreateExp: 0,
-                    zetMetricTracerDestroyExp: 0,
-                    zetMetricTracerEnableExp: 0,
-                    zetMetricTracerDisableExp: 0,
-                    zetMetricTracerReadDataExp: 0,
-                    zetMetricTracerDecodeExp: 0,
-                }
-                zetGetMetricDecoderExpProcAddrTable {
-                    zetMetricDecoderCreateExp: 0,
-                    zetMetricDecoderDestroyExp: 0,
-                    zetMetricDecoderGetDecodableMetricsExp: 0,
-                }
-                zetGetDeviceProcAddrTable {
-                    zetDeviceGetDebugProperties: 0,
-                }
-                zetGetDeviceExpProcAddrTable {
-                    zetDeviceGetConcurrentMetricGroupsExp: 0,
-                    zetDeviceCreateMetricGroupsFromMetricsExp: 0,
-                    zetDeviceEnableMetricsExp: 13,
-                    zetDeviceDisableMetricsExp: 13,
-                }
-                zetGetContextProcAddrTable {
-                    zetContextActivateMetricGroups: 0,
-                }
-                zetGetCommandListProcAddrTable {
-                    zetCommandListAppendMetricStreamerMarker: 0,
-                    zetCommandListAppendMetricQueryBegin: 0,
-                    zetCommandListAppendMetricQueryEnd: 0,
-                    zetCommandListAppendMetricMemoryBarrier: 0,
-                }
-                zetGetCommandListExpProcAddrTable {
-                    zetCommandListAppendMarkerExp: 0,
-                }
-                zetGetModuleProcAddrTable {
-                    zetModuleGetDebugInfo: 0,
-                }
-                zetGetKernelProcAddrTable {
-                    zetKernelGetProfileInfo: 0,
-                }
-                zetGetMetricProcAddrTable {
-                    zetMetricGet: 0,
-                    zetMetricGetProperties: 0,
-                }
-                zetGetMetricExpProcAddrTable {
-                    zetMetricCreateFromProgrammableExp: 0,
-                    zetMetricDestroyExp: 0,
-                    zetMetricCreateFromProgrammableExp2: 12,
-                }
-                zetGetMetricGroupProcAddrTable {
-                    zetMetricGroupGet: 0,
-                    zetMetricGroupGetProperties: 0,
-                    zetMetricGroupCalculateMetricValues: 0,
-                }
-                zetGetMetricGroupExpProcAddrTable {
-                    zetMetricGroupCalculateMultipleMetricValuesExp: 0,
-                    zetMetricGroupGetGlobalTimestampsExp: 6,
-                    zetMetricGroupGetExportDataExp: 7,
-                    zetMetricGroupCalculateMetricExportDataExp: 7,
-                    zetMetricGroupCreateExp: 9,
-                    zetMetricGroupAddMetricExp: 9,
-                    zetMetricGroupRemoveMetricExp: 9,
-                    zetMetricGroupCloseExp: 9,
-                    zetMetricGroupDestroyExp: 9,
-                }
-                zetGetMetricStreamerProcAddrTable {
-                    zetMetricStreamerOpen: 0,
-                    zetMetricStreamerClose: 0,
-                    zetMetricStreamerReadData: 0,
-                }
-                zetGetMetricQueryPoolProcAddrTable {
-                    zetMetricQueryPoolCreate: 0,
-                    zetMetricQueryPoolDestroy: 0,
-                }
-                zetGetMetricQueryProcAddrTable {
-                    zetMetricQueryCreate: 0,
-                    zetMetricQueryDestroy: 0,
-                    zetMetricQueryReset: 0,
-                    zetMetricQueryGetData: 0,
-                }
-                zetGetTracerExpProcAddrTable {
-                    zetTracerExpCreate: 0,
-                    zetTracerExpDestroy: 0,
-                    zetTracerExpSetPrologues: 0,
-                    zetTracerExpSetEpilogues: 0,
-                    zetTracerExpSetEnabled: 0,
-                }
-                zetGetDebugProcAddrTable {
-                    zetDebugAttach: 0,
-                    zetDebugDetach: 0,
-                    zetDebugReadEvent: 0,
-                    zetDebugAcknowledgeEvent: 0,
-                    zetDebugInterrupt: 0,
-                    zetDebugResume: 0,
-                    zetDebugReadMemory: 0,
-                    zetDebugWriteMemory: 0,
-                    zetDebugGetRegisterSetProperties: 0,
-                    zetDebugReadRegisters: 0,
-                    zetDebugWriteRegisters: 0,
-                    zetDebugGetThreadRegisterSetProperties: 5,
-                }
+            zeGetRTASBuilderExpProcAddrTable {
+                zeRTASBuilderCreateExp: 0,
+                zeRTASBuilderGetBuildPropertiesExp: 0,
+                zeRTASBuilderBuildExp: 0,
+                zeRTASBuilderDestroyExp: 0,
             }
-            zes {
-                zesGetGlobalProcAddrTable {
-                    zesInit: 0,
-                }
-                zesGetDeviceProcAddrTable {
-                    zesDeviceGetProperties: 0,
-                    zesDeviceGetState: 0,
-                    zesDeviceReset: 0,
-                    zesDeviceProcessesGetState: 0,
-                    zesDevicePciGetProperties: 0,
-                    zesDevicePciGetState: 0,
-                    zesDevicePciGetBars: 0,
-                    zesDevicePciGetStats: 0,
-                    zesDeviceEnumDiagnosticTestSuites: 0,
-                    zesDeviceEnumEngineGroups: 0,
-                    zesDeviceEventRegister: 0,
-                    zesDeviceEnumFabricPorts: 0,
-                    zesDeviceEnumFans: 0,
-                    zesDeviceEnumFirmwares: 0,
-                    zesDeviceEnumFrequencyDomains: 0,
-                    zesDeviceEnumLeds: 0,
-                    zesDeviceEnumMemoryModules: 0,
-                    zesDeviceEnumPerformanceFactorDomains: 0,
-                    zesDeviceEnumPowerDomains: 0,
-                    zesDeviceGetCardPowerDomain: 0,
-                    zesDeviceEnumPsus: 0,
-                    zesDeviceEnumRasErrorSets: 0,
-                    zesDeviceEnumSchedulers: 0,
-                    zesDeviceEnumStandbyDomains: 0,
-                    zesDeviceEnumTemperatureSensors: 3,
-                    zesDeviceEccAvailable: 4,
-                    zesDeviceEccConfigurable: 4,
-                    zesDeviceGetEccState: 4,
-                    zesDeviceSetEccState: 4,
-                    zesDeviceGet: 5,
-                    zesDeviceSetOverclockWaiver: 5,
-                    zesDeviceGetOverclockDomains: 5,
-                    zesDeviceGetOverclockControls: 5,
-                    zesDeviceResetOverclockSettings: 5,
-                    zesDeviceReadOverclockState: 5,
-                    zesDeviceEnumOverclockDomains: 5,
-                    zesDeviceResetExt: 7,
-                    zesDevicePciLinkSpeedUpdateExt: 15,
-                }
-                zesGetDeviceExpProcAddrTable {
-                    zesDeviceGetSubDevicePropertiesExp: 0,
-                    zesDeviceEnumActiveVFExp: 0,
-                    zesDeviceEnumEnabledVFExp: 10,
-                }
-                zesGetDriverProcAddrTable {
-                    zesDriverEventListen: 0,
-                    zesDriverEventListenEx: 1,
-                    zesDriverGet: 5,
-                    zesDriverGetExtensionProperties: 8,
-                    zesDriverGetExtensionFunctionAddress: 8,
-                }
-                zesGetDriverExpProcAddrTable {
-                    zesDriverGetDeviceByUuidExp: 0,
-                }
-                zesGetOverclockProcAddrTable {
-                    zesOverclockGetDomainProperties: 0,
-                    zesOverclockGetDomainVFProperties: 0,
-                    zesOverclockGetDomainControlProperties: 0,
-                    zesOverclockGetControlCurrentValue: 0,
-                    zesOverclockGetControlPendingValue: 0,
-                    zesOverclockSetControlUserValue: 0,
-                    zesOverclockGetControlState: 0,
-                    zesOverclockGetVFPointValues: 0,
-                    zesOverclockSetVFPointValues: 0,
-                }
-                zesGetSchedulerProcAddrTable {
-                    zesSchedulerGetProperties: 0,
-                    zesSchedulerGetCurrentMode: 0,
-                    zesSchedulerGetTimeoutModeProperties: 0,
-                    zesSchedulerGetTimesliceModeProperties: 0,
-                    zesSchedulerSetTimeoutMode: 0,
-                    zesSchedulerSetTimesliceMode: 0,
-                    zesSchedulerSetExclusiveMode: 0,
-                    zesSchedulerSetComputeUnitDebugMode: 0,
-                }
-                zesGetPerformanceFactorProcAddrTable {
-                    zesPerformanceFactorGetProperties: 0,
-                    zesPerformanceFactorGetConfig: 0,
-                    zesPerformanceFactorSetConfig: 0,
-                }
-                zesGetPowerProcAddrTable {
-                    zesPowerGetProperties: 0,
-                    zesPowerGetEnergyCounter: 0,
-                    zesPowerGetLimits: 0,
-                    zesPowerSetLimits: 0,
-                    zesPowerGetEnergyThreshold: 0,
-                    zesPowerSetEnergyThreshold: 0,
-                    zesPowerGetLimitsExt: 4,
-                    zesPowerSetLimitsExt: 4,
-                    zesPowerGetUsage: 16,
-                    zesPowerGetLimitsExt2: 16,
-                    zesPowerSetLimitsExt2: 16,
-                }
-                zesGetFrequencyProcAddrTable {
-                    zesFrequencyGetProperties: 0,
-                    zesFrequencyGetAvailableClocks: 0,
-                    zesFrequencyGetRange: 0,
-                    zesFrequencySetRange: 0,
-                    zesFrequencyGetState: 0,
-                    zesFrequencyGetThrottleTime: 0,
-                    zesFrequencyOcGetCapabilities: 0,
-                    zesFrequencyOcGetFrequencyTarget: 0,
-                    zesFrequencyOcSetFrequencyTarget: 0,
-                    zesFrequencyOcGetVoltageTarget: 0,
-                    zesFrequencyOcSetVoltageTarget: 0,
-                    zesFrequencyOcSetMode: 0,
-                    zesFrequencyOcGetMode: 0,
-                    zesFrequencyOcGetIccMax: 0,
-                    zesFrequencyOcSetIccMax: 0,
-                    zesFrequencyOcGetTjMax: 0,
-                    zesFrequencyOcSetTjMax: 0,
-                }
-                zesGetEngineProcAddrTable {
-                    zesEngineGetProperties: 0,
-                    zesEngineGetActivity: 0,
-                    zesEngineGetActivityExt: 7,
-                }
-                zesGetStandbyProcAddrTable {
-                    zesStandbyGetProperties: 0,
-                    zesStandbyGetMode: 0,
-                    zesStandbySetMode: 0,
-                }
-                zesGetFirmwareProcAddrTable {
-                    zesFirmwareGetProperties: 0,
-                    zesFirmwareFlash: 0,
-                    zesFirmwareGetFlashProgress: 8,
-                    zesFirmwareGetConsoleLogs: 9,
-                }
-                zesGetFirmwareExpProcAddrTable {
-                    zesFirmwareGetSecurityVersionExp: 0,
-                    zesFirmwareSetSecurityVersionExp: 0,
-                }
-                zesGetMemoryProcAddrTable {
-                    zesMemoryGetProperties: 0,
-                    zesMemoryGetState: 0,
-                    zesMemoryGetBandwidth: 0,
-                }
-                zesGetFabricPortProcAddrTable {
-                    zesFabricPortGetProperties: 0,
-                    zesFabricPortGetLinkType: 0,
-                    zesFabricPortGetConfig: 0,
-                    zesFabricPortSetConfig: 0,
-                    zesFabricPortGetState: 0,
-                    zesFabricPortGetThroughput: 0,
-                    zesFabricPortGetFabricErrorCounters: 7,
-                    zesFabricPortGetMultiPortThroughput: 7,
-                }
-                zesGetTemperatureProcAddrTable {
-                    zesTemperatureGetProperties: 0,
-                    zesTemperatureGetConfig: 0,
-                    zesTemperatureSetConfig: 0,
-                    zesTemperatureGetState: 0,
-                }
-                zesGetPsuProcAddrTable {
-                    zesPsuGetProperties: 0,
-                    zesPsuGetState: 0,
-                }
-                zesGetFanProcAddrTable {
-                    zesFanGetProperties: 0,
-                    zesFanGetConfig: 0,
-                    zesFanSetDefaultMode: 0,
-                    zesFanSetFixedSpeedMode: 0,
-                    zesFanSetSpeedTableMode: 0,
-                    zesFanGetState: 0,
-                }
-                zesGetLedProcAddrTable {
-                    zesLedGetProperties: 0,
-                    zesLedGetState: 0,
-                    zesLedSetState: 0,
-                    zesLedSetColor: 0,
-                }
-                zesGetRasProcAddrTable {
-                    zesRasGetProperties: 0,
-                    zesRasGetConfig: 0,
-                    zesRasSetConfig: 0,
-                    zesRasGetState: 0,
-                }
-                zesGetRasExpProcAddrTable {
-                    zesRasGetStateExp: 0,
-                    zesRasClearStateExp: 0,
-                    zesRasGetSupportedCategoriesExp: 16,
-                    zesRasGetStateExp2: 16,
-                    zesRasGetConfigExp: 16,
-                    zesRasSetConfigExp: 16,
-                }
-                zesGetDiagnosticsProcAddrTable {
-                    zesDiagnosticsGetProperties: 0,
-                    zesDiagnosticsGetTests: 0,
-                    zesDiagnosticsRunTests: 0,
-                }
-                zesGetVFManagementExpProcAddrTable {
-                    zesVFManagementGetVFPropertiesExp: 0,
-                    zesVFManagementGetVFMemoryUtilizationExp: 0,
-                    zesVFManagementGetVFEngineUtilizationExp: 0,
-                    zesVFManagementSetVFTelemetryModeExp: 0,
-                    zesVFManagementSetVFTelemetrySamplingIntervalExp: 0,
-                    zesVFManagementGetVFCapabilitiesExp: 10,
-                    zesVFManagementGetVFMemoryUtilizationExp2: 12,
-                    zesVFManagementGetVFEngineUtilizationExp2: 12,
-                    zesVFManagementGetVFCapabilitiesExp2: 12,
-                }
+            zeGetRTASParallelOperationProcAddrTable {
+                zeRTASParallelOperationCreateExt: 0,
+                zeRTASParallelOperationGetPropertiesExt: 0,
+                zeRTASParallelOperationJoinExt: 0,
+                zeRTASParallelOperationDestroyExt: 0,
             }
-            zer {
-                zerGetGlobalProcAddrTable {
-                    zerGetLastErrorDescription: 0,
-                    zerTranslateDeviceHandleToIdentifier: 0,
-                    zerTranslateIdentifierToDeviceHandle: 0,
-                    zerGetDefaultContext: 0,
-                }
+            zeGetRTASParallelOperationExpProcAddrTable {
+                zeRTASParallelOperationCreateExp: 0,
+                zeRTASParallelOperationGetPropertiesExp: 0,
+                zeRTASParallelOperationJoinExp: 0,
+                zeRTASParallelOperationDestroyExp: 0,
+            }
+            zeGetGlobalProcAddrTable {
+                zeInit: 0,
+                zeInitDrivers: 10,
+            }
+            zeGetDriverProcAddrTable {
+                zeDriverGet: 0,
+                zeDriverGetApiVersion: 0,
+                zeDriverGetProperties: 0,
+                zeDriverGetIpcProperties: 0,
+                zeDriverGetExtensionProperties: 0,
+                zeDriverGetExtensionFunctionAddress: 1,
+                zeDriverGetLastErrorDescription: 6,
+                zeDriverRTASFormatCompatibilityCheckExt: 13,
+                zeDriverGetDefaultContext: 14,
+            }
+            zeGetDriverExpProcAddrTable {
+                zeDriverRTASFormatCompatibilityCheckExp: 0,
+            }
+            zeGetDeviceProcAddrTable {
+                zeDeviceGet: 0,
+                zeDeviceGetSubDevices: 0,
+                zeDeviceGetProperties: 0,
+                zeDeviceGetComputeProperties: 0,
+                zeDeviceGetModuleProperties: 0,
+                zeDeviceGetCommandQueueGroupProperties: 0,
+                zeDeviceGetMemoryProperties: 0,
+                zeDeviceGetMemoryAccessProperties: 0,
+                zeDeviceGetCacheProperties: 0,
+                zeDeviceGetImageProperties: 0,
+                zeDeviceGetExternalMemoryProperties: 0,
+                zeDeviceGetP2PProperties: 0,
+                zeDeviceCanAccessPeer: 0,
+                zeDeviceGetStatus: 0,
+                zeDeviceGetGlobalTimestamps: 1,
+                zeDeviceReserveCacheExt: 2,
+                zeDeviceSetCacheAdviceExt: 2,
+                zeDevicePciGetPropertiesExt: 3,
+                zeDeviceGetRootDevice: 7,
+                zeDeviceImportExternalSemaphoreExt: 12,
+                zeDeviceReleaseExternalSemaphoreExt: 12,
+                zeDeviceGetVectorWidthPropertiesExt: 13,
+                zeDeviceSynchronize: 14,
+                zeDeviceGetAggregatedCopyOffloadIncrementValue: 15,
+                zeDeviceGetRuntimeRequirements: 16,
+                zeDeviceGetRuntimeRequirementsKey: 16,
+                zeDeviceValidateRuntimeRequirements: 16,
+                zeDeviceGetCounterBasedEventMaxValue: 17,
+            }
+            zeGetDeviceExpProcAddrTable {
+                zeDeviceGetFabricVertexExp: 0,
+            }
+            zeGetContextProcAddrTable {
+                zeContextCreate: 0,
+                zeContextDestroy: 0,
+                zeContextGetStatus: 0,
+                zeContextSystemBarrier: 0,
+                zeContextMakeMemoryResident: 0,
+                zeContextEvictMemory: 0,
+                zeContextMakeImageResident: 0,
+                zeContextEvictImage: 0,
+                zeContextCreateEx: 1,
+            }
+            zeGetCommandQueueProcAddrTable {
+                zeCommandQueueCreate: 0,
+                zeCommandQueueDestroy: 0,
+                zeCommandQueueExecuteCommandLists: 0,
+                zeCommandQueueSynchronize: 0,
+                zeCommandQueueGetOrdinal: 9,
+                zeCommandQueueGetIndex: 9,
+                zeCommandQueueGetFlags: 17,
+                zeCommandQueueGetMode: 17,
+                zeCommandQueueGetPriority: 17,
+            }
+            zeGetCommandListProcAddrTable {
+                zeCommandListCreate: 0,
+                zeCommandListCreateImmediate: 0,
+                zeCommandListDestroy: 0,
+                zeCommandListClose: 0,
+                zeCommandListReset: 0,
+                zeCommandListAppendWriteGlobalTimestamp: 0,
+                zeCommandListAppendBarrier: 0,
+                zeCommandListAppendMemoryRangesBarrier: 0,
+                zeCommandListAppendMemoryCopy: 0,
+                zeCommandListAppendMemoryFill: 0,
+                zeCommandListAppendMemoryCopyRegion: 0,
+                zeCommandListAppendMemoryCopyFromContext: 0,
+                zeCommandListAppendImageCopy: 0,
+                zeCommandListAppendImageCopyRegion: 0,
+                zeCommandListAppendImageCopyToMemory: 0,
+                zeCommandListAppendImageCopyFromMemory: 0,
+                zeCommandListAppendMemoryPrefetch: 0,
+                zeCommandListAppendMemAdvise: 0,
+                zeCommandListAppendSignalEvent: 0,
+                zeCommandListAppendWaitOnEvents: 0,
+                zeCommandListAppendEventReset: 0,
+                zeCommandListAppendQueryKernelTimestamps: 0,
+                zeCommandListAppendLaunchKernel: 0,
+                zeCommandListAppendLaunchCooperativeKernel: 0,
+                zeCommandListAppendLaunchKernelIndirect: 0,
+                zeCommandListAppendLaunchMultipleKernelsIndirect: 0,
+                zeCommandListAppendImageCopyToMemoryExt: 3,
+                zeCommandListAppendImageCopyFromMemoryExt: 3,
+                zeCommandListHostSynchronize: 6,
+                zeCommandListGetDeviceHandle: 9,
+                zeCommandListGetContextHandle: 9,
+                zeCommandListGetOrdinal: 9,
+                zeCommandListImmediateGetIndex: 9,
+                zeCommandListIsImmediate: 9,
+                zeCommandListAppendSignalExternalSemaphoreExt: 12,
+                zeCommandListAppendWaitExternalSemaphoreExt: 12,
+                zeCommandListAppendLaunchKernelWithParameters: 14,
+                zeCommandListAppendLaunchKernelWithArguments: 14,
+                zeCommandListAppendMemoryCopyWithParameters: 16,
+                zeCommandListAppendMemoryFillWithParameters: 16,
+                zeCommandListImmediateAppendCommandListsWithParameters: 16,
+                zeCommandListGetFlags: 17,
+                zeCommandListImmediateGetFlags: 17,
+                zeCommandListImmediateGetMode: 17,
+                zeCommandListImmediateGetPriority: 17,
+                zeCommandListBeginGraphCaptureExt: 17,
+                zeCommandListBeginCaptureIntoGraphExt: 17,
+                zeCommandListIsGraphCaptureEnabledExt: 17,
+                zeCommandListEndGraphCaptureExt: 17,
+                zeCommandListGetGraphExt: 17,
+                zeCommandListAppendGraphExt: 17,
+                zeCommandListAppendHostFunction: 17,
+            }
+            zeGetCommandListExpProcAddrTable {
+                zeCommandListCreateCloneExp: 0,
+                zeCommandListImmediateAppendCommandListsExp: 0,
+                zeCommandListGetNextCommandIdExp: 0,
+                zeCommandListUpdateMutableCommandsExp: 0,
+                zeCommandListUpdateMutableCommandSignalEventExp: 0,
+                zeCommandListUpdateMutableCommandWaitEventsExp: 0,
+                zeCommandListGetNextCommandIdWithKernelsExp: 10,
+                zeCommandListUpdateMutableCommandKernelsExp: 10,
+                zeCommandListIsMutableExp: 17,
+            }
+            zeGetImageProcAddrTable {
+                zeImageGetProperties: 0,
+                zeImageCreate: 0,
+                zeImageDestroy: 0,
+                zeImageGetAllocPropertiesExt: 3,
+                zeImageViewCreateExt: 5,
+            }
+            zeGetImageExpProcAddrTable {
+                zeImageGetMemoryPropertiesExp: 0,
+                zeImageViewCreateExp: 0,
+                zeImageGetDeviceOffsetExp: 9,
+            }
+            zeGetMemProcAddrTable {
+                zeMemAllocShared: 0,
+                zeMemAllocDevice: 0,
+                zeMemAllocHost: 0,
+                zeMemFree: 0,
+                zeMemGetAllocProperties: 0,
+                zeMemGetAddressRange: 0,
+                zeMemGetIpcHandle: 0,
+                zeMemOpenIpcHandle: 0,
+                zeMemCloseIpcHandle: 0,
+                zeMemFreeExt: 3,
+                zeMemPutIpcHandle: 6,
+                zeMemGetPitchFor2dImage: 9,
+                zeMemGetIpcHandleWithProperties: 15,
+            }
+            zeGetMemExpProcAddrTable {
+                zeMemGetIpcHandleFromFileDescriptorExp: 0,
+                zeMemGetFileDescriptorFromIpcHandleExp: 0,
+                zeMemSetAtomicAccessAttributeExp: 7,
+                zeMemGetAtomicAccessAttributeExp: 7,
+            }
+            zeGetFenceProcAddrTable {
+                zeFenceCreate: 0,
+                zeFenceDestroy: 0,
+                zeFenceHostSynchronize: 0,
+                zeFenceQueryStatus: 0,
+                zeFenceReset: 0,
+            }
+            zeGetEventPoolProcAddrTable {
+                zeEventPoolCreate: 0,
+                zeEventPoolDestroy: 0,
+                zeEventPoolGetIpcHandle: 0,
+                zeEventPoolOpenIpcHandle: 0,
+                zeEventPoolCloseIpcHandle: 0,
+                zeEventPoolPutIpcHandle: 6,
+                zeEventPoolGetContextHandle: 9,
+                zeEventPoolGetFlags: 9,
+            }
+            zeGetEventProcAddrTable {
+                zeEventCreate: 0,
+                zeEventDestroy: 0,
+                zeEventHostSignal: 0,
+                zeEventHostSynchronize: 0,
+                zeEventQueryStatus: 0,
+                zeEventHostReset: 0,
+                zeEventQueryKernelTimestamp: 0,
+                zeEventQueryKernelTimestampsExt: 6,
+                zeEventGetEventPool: 9,
+                zeEventGetSignalScope: 9,
+                zeEventGetWaitScope: 9,
+                zeEventCounterBasedCreate: 15,
+                zeEventCounterBasedGetIpcHandle: 15,
+                zeEventCounterBasedOpenIpcHandle: 15,
+                zeEventCounterBasedCloseIpcHandle: 15,
+                zeEventCounterBasedGetDeviceAddress: 15,
+                zeEventGetCounterBasedFlags: 17,
+            }
+            zeGetEventExpProcAddrTable {
+                zeEventQueryTimestampsExp: 0,
+            }
+            zeGetModuleProcAddrTable {
+                zeModuleCreate: 0,
+                zeModuleDestroy: 0,
+                zeModuleDynamicLink: 0,
+                zeModuleGetNativeBinary: 0,
+                zeModuleGetGlobalPointer: 0,
+                zeModuleGetKernelNames: 0,
+                zeModuleGetProperties: 0,
+                zeModuleGetFunctionPointer: 0,
+                zeModuleInspectLinkageExt: 3,
+            }
+            zeGetModuleBuildLogProcAddrTable {
+                zeModuleBuildLogDestroy: 0,
+                zeModuleBuildLogGetString: 0,
+            }
+            zeGetKernelProcAddrTable {
+                zeKernelCreate: 0,
+                zeKernelDestroy: 0,
+                zeKernelSetCacheConfig: 0,
+                zeKernelSetGroupSize: 0,
+                zeKernelSuggestGroupSize: 0,
+                zeKernelSuggestMaxCooperativeGroupCount: 0,
+                zeKernelSetArgumentValue: 0,
+                zeKernelSetIndirectAccess: 0,
+                zeKernelGetIndirectAccess: 0,
+                zeKernelGetSourceAttributes: 0,
+                zeKernelGetProperties: 0,
+                zeKernelGetName: 0,
+            }
+            zeGetKernelExpProcAddrTable {
+                zeKernelSetGlobalOffsetExp: 0,
+                zeKernelSchedulingHintExp: 2,
+                zeKernelGetBinaryExp: 12,
+                zeKernelGetAllocationPropertiesExp: 14,
+            }
+            zeGetSamplerProcAddrTable {
+                zeSamplerCreate: 0,
+                zeSamplerDestroy: 0,
+            }
+            zeGetPhysicalMemProcAddrTable {
+                zePhysicalMemCreate: 0,
+                zePhysicalMemDestroy: 0,
+                zePhysicalMemGetProperties: 15,
+            }
+            zeGetVirtualMemProcAddrTable {
+                zeVirtualMemReserve: 0,
+                zeVirtualMemFree: 0,
+                zeVirtualMemQueryPageSize: 0,
+                zeVirtualMemMap: 0,
+                zeVirtualMemUnmap: 0,
+                zeVirtualMemSetAccessAttribute: 0,
+                zeVirtualMemGetAccessAttribute: 0,
+            }
+            zeGetFabricVertexExpProcAddrTable {
+                zeFabricVertexGetExp: 0,
+                zeFabricVertexGetSubVerticesExp: 0,
+                zeFabricVertexGetPropertiesExp: 0,
+                zeFabricVertexGetDeviceExp: 0,
+            }
+            zeGetFabricEdgeExpProcAddrTable {
+                zeFabricEdgeGetExp: 0,
+                zeFabricEdgeGetVerticesExp: 0,
+                zeFabricEdgeGetPropertiesExp: 0,
+            }
+            zeGetGraphProcAddrTable {
+                zeGraphCreateExt: 0,
+                zeGraphGetPrimaryCommandListExt: 0,
+                zeGraphSetDestructionCallbackExt: 0,
+                zeGraphInstantiateExt: 0,
+                zeGraphIsEmptyExt: 0,
+                zeGraphDumpContentsExt: 0,
+                zeGraphDestroyExt: 0,
+            }
+            zeGetExecutableGraphProcAddrTable {
+                zeExecutableGraphGetSourceGraphExt: 0,
+                zeExecutableGraphDestroyExt: 0,
             }
         }
-    };
+        zet {
+            zetGetMetricProgrammableExpProcAddrTable {
+                zetMetricProgrammableGetExp: 0,
+                zetMetricProgrammableGetPropertiesExp: 0,
+                zetMetricProgrammableGetParamInfoExp: 0,
+                zetMetricProgrammableGetParamValueInfoExp: 0,
+            }
+            zetGetMetricTracerExpProcAddrTable {
+                zetMetricTracerCreateExp: 0,
+                zetMetricTracerDestroyExp: 0,
+                zetMetricTracerEnableExp: 0,
+                zetMetricTracerDisableExp: 0,
+                zetMetricTracerReadDataExp: 0,
+                zetMetricTracerDecodeExp: 0,
+            }
+            zetGetMetricDecoderExpProcAddrTable {
+                zetMetricDecoderCreateExp: 0,
+                zetMetricDecoderDestroyExp: 0,
+                zetMetricDecoderGetDecodableMetricsExp: 0,
+            }
+            zetGetDeviceProcAddrTable {
+                zetDeviceGetDebugProperties: 0,
+            }
+            zetGetDeviceExpProcAddrTable {
+                zetDeviceGetConcurrentMetricGroupsExp: 0,
+                zetDeviceCreateMetricGroupsFromMetricsExp: 0,
+                zetDeviceEnableMetricsExp: 13,
+                zetDeviceDisableMetricsExp: 13,
+            }
+            zetGetContextProcAddrTable {
+                zetContextActivateMetricGroups: 0,
+            }
+            zetGetCommandListProcAddrTable {
+                zetCommandListAppendMetricStreamerMarker: 0,
+                zetCommandListAppendMetricQueryBegin: 0,
+                zetCommandListAppendMetricQueryEnd: 0,
+                zetCommandListAppendMetricMemoryBarrier: 0,
+            }
+            zetGetCommandListExpProcAddrTable {
+                zetCommandListAppendMarkerExp: 0,
+            }
+            zetGetModuleProcAddrTable {
+                zetModuleGetDebugInfo: 0,
+            }
+            zetGetKernelProcAddrTable {
+                zetKernelGetProfileInfo: 0,
+            }
+            zetGetMetricProcAddrTable {
+                zetMetricGet: 0,
+                zetMetricGetProperties: 0,
+            }
+            zetGetMetricExpProcAddrTable {
+                zetMetricCreateFromProgrammableExp: 0,
+                zetMetricDestroyExp: 0,
+                zetMetricCreateFromProgrammableExp2: 12,
+            }
+            zetGetMetricGroupProcAddrTable {
+                zetMetricGroupGet: 0,
+                zetMetricGroupGetProperties: 0,
+                zetMetricGroupCalculateMetricValues: 0,
+            }
+            zetGetMetricGroupExpProcAddrTable {
+                zetMetricGroupCalculateMultipleMetricValuesExp: 0,
+                zetMetricGroupGetGlobalTimestampsExp: 6,
+                zetMetricGroupGetExportDataExp: 7,
+                zetMetricGroupCalculateMetricExportDataExp: 7,
+                zetMetricGroupCreateExp: 9,
+                zetMetricGroupAddMetricExp: 9,
+                zetMetricGroupRemoveMetricExp: 9,
+                zetMetricGroupCloseExp: 9,
+                zetMetricGroupDestroyExp: 9,
+            }
+            zetGetMetricStreamerProcAddrTable {
+                zetMetricStreamerOpen: 0,
+                zetMetricStreamerClose: 0,
+                zetMetricStreamerReadData: 0,
+            }
+            zetGetMetricQueryPoolProcAddrTable {
+                zetMetricQueryPoolCreate: 0,
+                zetMetricQueryPoolDestroy: 0,
+            }
+            zetGetMetricQueryProcAddrTable {
+                zetMetricQueryCreate: 0,
+                zetMetricQueryDestroy: 0,
+                zetMetricQueryReset: 0,
+                zetMetricQueryGetData: 0,
+            }
+            zetGetTracerExpProcAddrTable {
+                zetTracerExpCreate: 0,
+                zetTracerExpDestroy: 0,
+                zetTracerExpSetPrologues: 0,
+                zetTracerExpSetEpilogues: 0,
+                zetTracerExpSetEnabled: 0,
+            }
+            zetGetDebugProcAddrTable {
+                zetDebugAttach: 0,
+                zetDebugDetach: 0,
+                zetDebugReadEvent: 0,
+                zetDebugAcknowledgeEvent: 0,
+                zetDebugInterrupt: 0,
+                zetDebugResume: 0,
+                zetDebugReadMemory: 0,
+                zetDebugWriteMemory: 0,
+                zetDebugGetRegisterSetProperties: 0,
+                zetDebugReadRegisters: 0,
+                zetDebugWriteRegisters: 0,
+                zetDebugGetThreadRegisterSetProperties: 5,
+            }
+        }
+        zes {
+            zesGetGlobalProcAddrTable {
+                zesInit: 0,
+            }
+            zesGetDeviceProcAddrTable {
+                zesDeviceGetProperties: 0,
+                zesDeviceGetState: 0,
+                zesDeviceReset: 0,
+                zesDeviceProcessesGetState: 0,
+                zesDevicePciGetProperties: 0,
+                zesDevicePciGetState: 0,
+                zesDevicePciGetBars: 0,
+                zesDevicePciGetStats: 0,
+                zesDeviceEnumDiagnosticTestSuites: 0,
+                zesDeviceEnumEngineGroups: 0,
+                zesDeviceEventRegister: 0,
+                zesDeviceEnumFabricPorts: 0,
+                zesDeviceEnumFans: 0,
+                zesDeviceEnumFirmwares: 0,
+                zesDeviceEnumFrequencyDomains: 0,
+                zesDeviceEnumLeds: 0,
+                zesDeviceEnumMemoryModules: 0,
+                zesDeviceEnumPerformanceFactorDomains: 0,
+                zesDeviceEnumPowerDomains: 0,
+                zesDeviceGetCardPowerDomain: 0,
+                zesDeviceEnumPsus: 0,
+                zesDeviceEnumRasErrorSets: 0,
+                zesDeviceEnumSchedulers: 0,
+                zesDeviceEnumStandbyDomains: 0,
+                zesDeviceEnumTemperatureSensors: 3,
+                zesDeviceEccAvailable: 4,
+                zesDeviceEccConfigurable: 4,
+                zesDeviceGetEccState: 4,
+                zesDeviceSetEccState: 4,
+                zesDeviceGet: 5,
+                zesDeviceSetOverclockWaiver: 5,
+                zesDeviceGetOverclockDomains: 5,
+                zesDeviceGetOverclockControls: 5,
+                zesDeviceResetOverclockSettings: 5,
+                zesDeviceReadOverclockState: 5,
+                zesDeviceEnumOverclockDomains: 5,
+                zesDeviceResetExt: 7,
+                zesDevicePciLinkSpeedUpdateExt: 15,
+            }
+            zesGetDeviceExpProcAddrTable {
+                zesDeviceGetSubDevicePropertiesExp: 0,
+                zesDeviceEnumActiveVFExp: 0,
+                zesDeviceEnumEnabledVFExp: 10,
+            }
+            zesGetDriverProcAddrTable {
+                zesDriverEventListen: 0,
+                zesDriverEventListenEx: 1,
+                zesDriverGet: 5,
+                zesDriverGetExtensionProperties: 8,
+                zesDriverGetExtensionFunctionAddress: 8,
+            }
+            zesGetDriverExpProcAddrTable {
+                zesDriverGetDeviceByUuidExp: 0,
+            }
+            zesGetOverclockProcAddrTable {
+                zesOverclockGetDomainProperties: 0,
+                zesOverclockGetDomainVFProperties: 0,
+                zesOverclockGetDomainControlProperties: 0,
+                zesOverclockGetControlCurrentValue: 0,
+                zesOverclockGetControlPendingValue: 0,
+                zesOverclockSetControlUserValue: 0,
+                zesOverclockGetControlState: 0,
+                zesOverclockGetVFPointValues: 0,
+                zesOverclockSetVFPointValues: 0,
+            }
+            zesGetSchedulerProcAddrTable {
+                zesSchedulerGetProperties: 0,
+                zesSchedulerGetCurrentMode: 0,
+                zesSchedulerGetTimeoutModeProperties: 0,
+                zesSchedulerGetTimesliceModeProperties: 0,
+                zesSchedulerSetTimeoutMode: 0,
+                zesSchedulerSetTimesliceMode: 0,
+                zesSchedulerSetExclusiveMode: 0,
+                zesSchedulerSetComputeUnitDebugMode: 0,
+            }
+            zesGetPerformanceFactorProcAddrTable {
+                zesPerformanceFactorGetProperties: 0,
+                zesPerformanceFactorGetConfig: 0,
+                zesPerformanceFactorSetConfig: 0,
+            }
+            zesGetPowerProcAddrTable {
+                zesPowerGetProperties: 0,
+                zesPowerGetEnergyCounter: 0,
+                zesPowerGetLimits: 0,
+                zesPowerSetLimits: 0,
+                zesPowerGetEnergyThreshold: 0,
+                zesPowerSetEnergyThreshold: 0,
+                zesPowerGetLimitsExt: 4,
+                zesPowerSetLimitsExt: 4,
+                zesPowerGetUsage: 16,
+                zesPowerGetLimitsExt2: 16,
+                zesPowerSetLimitsExt2: 16,
+            }
+            zesGetFrequencyProcAddrTable {
+                zesFrequencyGetProperties: 0,
+                zesFrequencyGetAvailableClocks: 0,
+                zesFrequencyGetRange: 0,
+                zesFrequencySetRange: 0,
+                zesFrequencyGetState: 0,
+                zesFrequencyGetThrottleTime: 0,
+                zesFrequencyOcGetCapabilities: 0,
+                zesFrequencyOcGetFrequencyTarget: 0,
+                zesFrequencyOcSetFrequencyTarget: 0,
+                zesFrequencyOcGetVoltageTarget: 0,
+                zesFrequencyOcSetVoltageTarget: 0,
+                zesFrequencyOcSetMode: 0,
+                zesFrequencyOcGetMode: 0,
+                zesFrequencyOcGetIccMax: 0,
+                zesFrequencyOcSetIccMax: 0,
+                zesFrequencyOcGetTjMax: 0,
+                zesFrequencyOcSetTjMax: 0,
+            }
+            zesGetEngineProcAddrTable {
+                zesEngineGetProperties: 0,
+                zesEngineGetActivity: 0,
+                zesEngineGetActivityExt: 7,
+            }
+            zesGetStandbyProcAddrTable {
+                zesStandbyGetProperties: 0,
+                zesStandbyGetMode: 0,
+                zesStandbySetMode: 0,
+            }
+            zesGetFirmwareProcAddrTable {
+                zesFirmwareGetProperties: 0,
+                zesFirmwareFlash: 0,
+                zesFirmwareGetFlashProgress: 8,
+                zesFirmwareGetConsoleLogs: 9,
+            }
+            zesGetFirmwareExpProcAddrTable {
+                zesFirmwareGetSecurityVersionExp: 0,
+                zesFirmwareSetSecurityVersionExp: 0,
+            }
+            zesGetMemoryProcAddrTable {
+                zesMemoryGetProperties: 0,
+                zesMemoryGetState: 0,
+                zesMemoryGetBandwidth: 0,
+            }
+            zesGetFabricPortProcAddrTable {
+                zesFabricPortGetProperties: 0,
+                zesFabricPortGetLinkType: 0,
+                zesFabricPortGetConfig: 0,
+                zesFabricPortSetConfig: 0,
+                zesFabricPortGetState: 0,
+                zesFabricPortGetThroughput: 0,
+                zesFabricPortGetFabricErrorCounters: 7,
+                zesFabricPortGetMultiPortThroughput: 7,
+            }
+            zesGetTemperatureProcAddrTable {
+                zesTemperatureGetProperties: 0,
+                zesTemperatureGetConfig: 0,
+                zesTemperatureSetConfig: 0,
+                zesTemperatureGetState: 0,
+            }
+            zesGetPsuProcAddrTable {
+                zesPsuGetProperties: 0,
+                zesPsuGetState: 0,
+            }
+            zesGetFanProcAddrTable {
+                zesFanGetProperties: 0,
+                zesFanGetConfig: 0,
+                zesFanSetDefaultMode: 0,
+                zesFanSetFixedSpeedMode: 0,
+                zesFanSetSpeedTableMode: 0,
+                zesFanGetState: 0,
+            }
+            zesGetLedProcAddrTable {
+                zesLedGetProperties: 0,
+                zesLedGetState: 0,
+                zesLedSetState: 0,
+                zesLedSetColor: 0,
+            }
+            zesGetRasProcAddrTable {
+                zesRasGetProperties: 0,
+                zesRasGetConfig: 0,
+                zesRasSetConfig: 0,
+                zesRasGetState: 0,
+            }
+            zesGetRasExpProcAddrTable {
+                zesRasGetStateExp: 0,
+                zesRasClearStateExp: 0,
+                zesRasGetSupportedCategoriesExp: 16,
+                zesRasGetStateExp2: 16,
+                zesRasGetConfigExp: 16,
+                zesRasSetConfigExp: 16,
+            }
+            zesGetDiagnosticsProcAddrTable {
+                zesDiagnosticsGetProperties: 0,
+                zesDiagnosticsGetTests: 0,
+                zesDiagnosticsRunTests: 0,
+            }
+            zesGetVFManagementExpProcAddrTable {
+                zesVFManagementGetVFPropertiesExp: 0,
+                zesVFManagementGetVFMemoryUtilizationExp: 0,
+                zesVFManagementGetVFEngineUtilizationExp: 0,
+                zesVFManagementSetVFTelemetryModeExp: 0,
+                zesVFManagementSetVFTelemetrySamplingIntervalExp: 0,
+                zesVFManagementGetVFCapabilitiesExp: 10,
+                zesVFManagementGetVFMemoryUtilizationExp2: 12,
+                zesVFManagementGetVFEngineUtilizationExp2: 12,
+                zesVFManagementGetVFCapabilitiesExp2: 12,
+            }
+        }
+        zer {
+            zerGetGlobalProcAddrTable {
+                zerGetLastErrorDescription: 0,
+                zerTranslateDeviceHandleToIdentifier: 0,
+                zerTranslateIdentifierToDeviceHandle: 0,
+                zerGetDefaultContext: 0,
+            }
+        }
+    } };
 }
