@@ -1,0 +1,122 @@
+//! Puts samples from the order of a file into the order of an [`Array`], a block at a time.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::array::zeroed;
+use crate::error::Result;
+use crate::sample::with_sample;
+use crate::{Array, Layout};
+
+/// The size in samples of a block of a file that can be read in pieces of any size.
+pub(crate) const STREAM_BLOCK: usize = 1 << 18;
+
+/// Where each sample of a file belongs.
+pub(crate) struct Arrangement {
+    layout: Layout,
+    /// For each axis of the file, slowest first: its length, and its stride in the array.
+    stored: Vec<(usize, isize)>,
+    /// Where the file's first sample belongs.
+    origin: isize,
+}
+
+impl Arrangement {
+    /// Sorts the file's axes by their meaning, which puts channels last.
+    pub fn by_meaning(stored: Layout) -> Result<Self> {
+        let mut order: Vec<usize> = (0..stored.axes.len()).collect();
+        order.sort_by_key(|&index| stored.axes[index].0);
+        Self::new(stored, &order)
+    }
+
+    /// Makes the file's axis `order[i]` the array's axis `i`.
+    pub fn new(mut layout: Layout, order: &[usize]) -> Result<Self> {
+        layout.checked_bytes()?;
+        let mut stored = vec![(1, 1); order.len().max(1)];
+        let mut stride = 1;
+        for &index in order.iter().rev() {
+            let (_, length) = layout.axes[index];
+            stored[index] = (length, stride);
+            stride *= length as isize;
+        }
+        layout.axes = order.iter().map(|&index| layout.axes[index]).collect();
+        Ok(Self {
+            layout,
+            stored,
+            origin: 0,
+        })
+    }
+
+    /// Reverses one of the file's axes.
+    pub fn flip(&mut self, index: usize) {
+        let (length, stride) = &mut self.stored[index];
+        self.origin += (*length as isize - 1) * *stride;
+        *stride = -*stride;
+    }
+
+    /// Builds the array. Each call of `read` gives the file's next `block` samples, or its last.
+    pub fn fill(
+        self,
+        block: usize,
+        mut read: impl FnMut(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let sample_type = self.layout.sample_type;
+        let mut array = Array::zeroed(self.layout.clone())?;
+        if self.keeps_order() {
+            let mut blocks = array.bytes_mut().chunks_mut(block * sample_type.bytes());
+            blocks.try_for_each(read)?;
+            return Ok(array);
+        }
+        let count = self.layout.count();
+        let mut buffer: Vec<u64> = zeroed((block.min(count) * sample_type.bytes()).div_ceil(8))?;
+        for first in (0..count).step_by(block) {
+            let bytes = block.min(count - first) * sample_type.bytes();
+            let samples = &mut cast_slice_mut(&mut buffer)[..bytes];
+            read(samples)?;
+            with_sample!(sample_type, T => {
+                self.scatter::<T>(first, cast_slice(samples), cast_slice_mut(array.bytes_mut()));
+            });
+        }
+        Ok(array)
+    }
+
+    fn keeps_order(&self) -> bool {
+        let long_axes = self.stored.iter().filter(|&&(length, _)| length > 1);
+        self.origin == 0 && long_axes.rev().is_sorted_by_key(|&(_, stride)| stride)
+    }
+
+    /// Places `samples`, of which the first is the file's sample number `first`.
+    fn scatter<T: Copy>(&self, mut first: usize, mut samples: &[T], array: &mut [T]) {
+        let (row_length, stride) = self.stored[self.stored.len() - 1];
+        while !samples.is_empty() {
+            let (row, rest) = samples.split_at(samples.len().min(row_length - first % row_length));
+            let mut place = self.place_of(first);
+            for &sample in row {
+                array[place as usize] = sample;
+                place += stride;
+            }
+            (first, samples) = (first + row.len(), rest);
+        }
+    }
+
+    fn place_of(&self, mut sample: usize) -> isize {
+        let mut place = self.origin;
+        for &(length, stride) in self.stored.iter().rev() {
+            place += (sample % length) as isize * stride;
+            sample /= length;
+        }
+        place
+    }
+}
+
+/// Gives each sample of 1, 2 or 4 bits a byte. The first sample is in a byte's highest bits.
+pub(crate) fn unpack_bits(bits: usize, packed: &[u8], samples: &mut [u8]) {
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let bit = index * bits;
+        *sample = packed[bit / 8] << (bit % 8) >> (8 - bits);
+    }
+}
+
+/// The palette that shows samples of `bits` bits as greys from black to white.
+pub(crate) fn grey_ramp(bits: usize) -> Vec<[u8; 4]> {
+    let greys = (0..=255).step_by(255 / ((1 << bits) - 1));
+    greys.map(|grey| [grey, grey, grey, 255]).collect()
+}

@@ -1,0 +1,128 @@
+//! Samples in memory.
+
+use std::path::PathBuf;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::error::{Error, Problem, Result, unsuitable};
+use crate::sample::with_sample;
+use crate::{Axis, Layout, Sample, Statistics};
+
+/// How many samples [`Array::move_into`] moves before it gives their memory back.
+const MOVE_STEP: usize = 1 << 18;
+
+/// The samples of a file, tightly packed in this machine's byte order, and their layout.
+#[derive(Debug)]
+pub struct Array {
+    pub(crate) layout: Layout,
+    pub(crate) path: PathBuf,
+    /// Words, so that samples of any type are aligned.
+    words: Vec<u64>,
+}
+
+impl Array {
+    /// Memory is not touched until samples are written to it.
+    pub(crate) fn zeroed(layout: Layout) -> Result<Self> {
+        let bytes = layout.checked_bytes()?;
+        Ok(Self {
+            layout,
+            path: PathBuf::new(),
+            words: zeroed(bytes.div_ceil(8))?,
+        })
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &cast_slice(&self.words)[..self.byte_count()]
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        let bytes = self.byte_count();
+        &mut cast_slice_mut(&mut self.words)[..bytes]
+    }
+
+    fn byte_count(&self) -> usize {
+        self.layout.count() * self.layout.sample_type.bytes()
+    }
+
+    /// The samples, if they have the type `T`.
+    pub fn samples<T: Sample>(&self) -> Option<&[T]> {
+        (T::TYPE == self.layout.sample_type).then(|| cast_slice(self.bytes()))
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        with_sample!(self.layout.sample_type, T => Statistics::of::<T>(cast_slice(self.bytes())))
+    }
+
+    /// Moves the samples to `target`, freeing their memory on the way. Another float type rounds
+    /// them; another integer type must hold them exactly.
+    ///
+    /// # Panics
+    /// If `target` does not have one element for each sample.
+    pub fn move_into<T: Sample>(mut self, target: &mut [T]) -> Result<(), Error> {
+        assert_eq!(target.len(), self.layout.count());
+        let sample_type = self.layout.sample_type;
+        for (step, target) in target.chunks_mut(MOVE_STEP).enumerate().rev() {
+            let first_word = step * MOVE_STEP * sample_type.bytes() / 8;
+            let source = &self.words[first_word..];
+            with_sample!(sample_type, S => convert::<S, T>(cast_slice(source), target))
+                .map_err(|problem| problem.of(&self.path))?;
+            self.words.truncate(first_word);
+            self.words.shrink_to_fit();
+        }
+        Ok(())
+    }
+
+    /// The samples as `T`, converted as by [`Self::move_into`].
+    pub fn into_vec<T: Sample>(self) -> Result<Vec<T>, Error> {
+        let mut samples = zeroed(self.layout.count()).map_err(|problem| problem.of(&self.path))?;
+        self.move_into(&mut samples)?;
+        Ok(samples)
+    }
+
+    /// Replaces the indices of a palette picture with their grey, RGB or RGBA values.
+    pub fn expand_palette(self) -> Result<Self, Error> {
+        let mut layout = self.layout.clone();
+        let Some(mut palette) = layout.palette.take() else {
+            return Ok(self);
+        };
+        let channels = if palette.iter().any(|&[.., alpha]| alpha < 255) {
+            4
+        } else if palette.iter().any(|&[r, g, b, _]| r != g || g != b) {
+            3
+        } else {
+            1
+        };
+        palette.resize(256, [0, 0, 0, 255]);
+        layout
+            .axes
+            .extend((channels > 1).then_some((Axis::Channel, channels)));
+        let mut colours = Self::zeroed(layout).map_err(|problem| problem.of(&self.path))?;
+        for (pixel, &index) in colours.bytes_mut().chunks_mut(channels).zip(self.bytes()) {
+            pixel.copy_from_slice(&palette[usize::from(index)][..channels]);
+        }
+        colours.path = self.path;
+        Ok(colours)
+    }
+}
+
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    let bytes = count.saturating_mul(size_of::<T>());
+    bytemuck::try_zeroed_vec(count).map_err(|()| Problem::OutOfMemory(bytes))
+}
+
+/// Fills `target` from the start of `source`.
+pub(crate) fn convert<S: Sample, T: Sample>(source: &[S], target: &mut [T]) -> Result<()> {
+    if S::TYPE == T::TYPE {
+        target.copy_from_slice(cast_slice(&source[..target.len()]));
+        return Ok(());
+    }
+    for (to, &from) in target.iter_mut().zip(source) {
+        *to = T::from_f64(from.to_f64())
+            .ok_or_else(|| unsuitable!("its value {from} does not fit {}", T::TYPE))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! What a TIFF's description says about its pages.
+
+use serde_json::Value;
+
+use super::ome;
+use super::page::{Page, Resolution};
+use crate::Axis;
+use crate::error::{Result, malformed};
+use crate::layout::{Axes, Geometry};
+
+#[derive(Default)]
+pub(super) struct Description {
+    /// All the axes, in the order of the file.
+    pub axes: Axes,
+    pub geometry: Geometry,
+    /// Which page holds each plane, if they are not simply in order.
+    pub page_order: Option<Vec<usize>>,
+    /// Whether the samples of all pages may follow those of the first, which alone has a directory.
+    pub may_be_contiguous: bool,
+    pub palette_is_for_display: bool,
+}
+
+impl Description {
+    pub fn new(
+        text: &str,
+        resolution: Option<Resolution>,
+        page: &Page,
+        pages: usize,
+    ) -> Result<Self> {
+        if text.starts_with("ImageJ=") || text.starts_with("SCIFIO=") {
+            return imagej(text, resolution, page, pages);
+        }
+        if text.trim_end().ends_with("OME>") {
+            return ome::describe(text, page, pages);
+        }
+        let json = serde_json::from_str(text).unwrap_or(Value::Null);
+        let stack = || stack_of(page, &[(Axis::Z, pages)]);
+        Ok(Self {
+            axes: shaped(&json, page, pages).unwrap_or_else(stack),
+            geometry: plain_geometry(resolution, json["spacing"].as_f64()),
+            may_be_contiguous: json["truncated"] == true,
+            ..Self::default()
+        })
+    }
+}
+
+/// The axes of a stack whose pages run along `outer`, of which those of length 1 are left out.
+pub(super) fn stack_of(page: &Page, outer: &[(Axis, usize)]) -> Axes {
+    let long = outer.iter().copied().filter(|&(_, length)| length != 1);
+    long.chain(page.axes()).collect()
+}
+
+fn imagej(
+    text: &str,
+    resolution: Option<Resolution>,
+    page: &Page,
+    pages: usize,
+) -> Result<Description> {
+    let get = |key: &str| {
+        let mut lines = text.lines();
+        lines.find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim()))
+    };
+    let count = |key, default: usize| match get(key) {
+        Some(word) => word
+            .parse()
+            .map_err(|_| malformed!("its description says {key}={word}")),
+        None => Ok(default),
+    };
+    let (frames, mut channels) = (count("frames", 1)?, count("channels", 1)?);
+    let images = count("images", pages)?;
+    if page.samples > 1 && channels == page.samples && images % channels != 0 {
+        channels = 1;
+    }
+    let slices = count(
+        "slices",
+        (images / frames.saturating_mul(channels).max(1)).max(1),
+    )?;
+    let mut axes = stack_of(
+        page,
+        &[
+            (Axis::Time, frames),
+            (Axis::Z, slices),
+            (Axis::Channel, channels),
+        ],
+    );
+    if slices == 1 && get("slices").is_some() {
+        axes.insert(0, (Axis::Z, 1));
+    }
+
+    let step = get("spacing").and_then(|step| step.parse::<f64>().ok());
+    let unit = get("unit").map(|unit| unit.replace("\\u00B5", "µ"));
+    let [x, y] = resolution.map_or([1.0; 2], |resolution| resolution.spacing);
+    let mut geometry = Geometry::default();
+    if step.is_some() || unit.is_some() || [x, y] != [1.0; 2] {
+        let z = step.map(f64::abs).filter(|step| step.is_normal());
+        (geometry.spacing, geometry.unit) = (vec![x, y, z.unwrap_or(1.0)], unit);
+    }
+    Ok(Description {
+        axes,
+        geometry,
+        page_order: None,
+        may_be_contiguous: true,
+        palette_is_for_display: true,
+    })
+}
+
+/// The axes of the array that tifffile saved, if its description is about this whole file.
+fn shaped(json: &Value, page: &Page, pages: usize) -> Option<Axes> {
+    let lengths = json["shape"].as_array()?.iter();
+    let shape: Vec<usize> = lengths
+        .map(|n| Some(n.as_u64()? as usize))
+        .collect::<Option<_>>()?;
+    let count = shape
+        .iter()
+        .try_fold(1, |count: usize, &length| count.checked_mul(length))?;
+    // Pages appended one at a time each describe only themselves.
+    if !count.is_multiple_of(page.count()) || (count == page.count() && pages > 1) {
+        return None;
+    }
+    let letters = json["axes"]
+        .as_str()
+        .filter(|letters| letters.len() == shape.len());
+    if let Some(letters) = letters {
+        let depth_letter = if letters.contains('Z') { 'Z' } else { 'I' };
+        let meaning = |letter: char| match letter.to_ascii_uppercase() {
+            'X' => Axis::X,
+            'Y' => Axis::Y,
+            'T' => Axis::Time,
+            'C' | 'S' => Axis::Channel,
+            other if other == depth_letter => Axis::Z,
+            _ if letters == "QYX" => Axis::Z,
+            _ => Axis::Unnamed,
+        };
+        return Some(letters.chars().map(meaning).zip(shape).collect());
+    }
+    if page.samples == 1 && shape.len() > 2 {
+        return Some(
+            shape
+                .into_iter()
+                .map(|length| (Axis::Unnamed, length))
+                .collect(),
+        );
+    }
+    let (outer, inner) = shape.split_at(shape.len().checked_sub(page.axes().len())?);
+    let meaning = if outer.len() == 1 {
+        Axis::Z
+    } else {
+        Axis::Unnamed
+    };
+    let axes = outer
+        .iter()
+        .map(|&length| (meaning, length))
+        .chain(page.axes());
+    (inner.iter().product::<usize>() == page.count()).then(|| axes.collect())
+}
+
+/// Square pixels per inch are a hint for printing, and one pixel per unit says nothing.
+fn plain_geometry(resolution: Option<Resolution>, step: Option<f64>) -> Geometry {
+    let step = step.map(f64::abs).filter(|step| step.is_normal());
+    let telling = resolution.filter(
+        |&Resolution {
+             spacing: [x, y],
+             unit,
+         }| { x != y || step.is_some() || (x != 1.0 && unit != Some("inch")) },
+    );
+    telling.map_or_else(Geometry::default, |resolution| Geometry {
+        spacing: resolution.spacing.into_iter().chain(step).collect(),
+        unit: resolution.unit.map(str::to_owned),
+        ..Geometry::default()
+    })
+}
