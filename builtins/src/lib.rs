@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod copy;
 mod error;
 mod plan;
 mod region;

@@ -60,6 +60,11 @@ pub enum Argument {
     Table(u64),
     /// The request's first image (0) or its second (1), seen as unsigned integers.
     Image(usize),
+    /// The memory of image 0, which must be pitched, seen as unsigned texels of 1 or 16 bytes. The
+    /// pitches stay, and the width is the least that covers each row.
+    ImageRows {
+        texel_bytes: u32,
+    },
     /// A scalar, vector or struct passed by value.
     Value(Vec<u8>),
     /// Local memory of this many bytes.

@@ -26,6 +26,21 @@ impl From<Span> for View {
     }
 }
 
+impl View {
+    /// Moves the box to byte `x` of row `y` of slice `z`. Tight pitches are those of a box of
+    /// `extent` bytes, rows and slices.
+    pub fn at(self, [x, y, z]: [u64; 3], extent: [u64; 3]) -> Self {
+        let or_tight = |pitch, tight| if pitch == 0 { tight } else { pitch };
+        let row_pitch = or_tight(self.row_pitch, extent[0]);
+        let slice_pitch = or_tight(self.slice_pitch, row_pitch.saturating_mul(extent[1]));
+        // An offset that saturates is out of any memory's bounds.
+        let offset = (self.offset.saturating_add(x))
+            .saturating_add(y.saturating_mul(row_pitch))
+            .saturating_add(z.saturating_mul(slice_pitch));
+        Self { offset, ..self }
+    }
+}
+
 impl Span {
     /// Memory whose size only the caller knows.
     pub fn unbounded(start: Address) -> Self {

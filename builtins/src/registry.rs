@@ -21,6 +21,7 @@ pub(crate) use kernel_module;
 
 #[rustfmt::skip]
 static FAMILIES: &[&[&Variant]] = &[
+    crate::copy::VARIANTS,
 ];
 
 /// Every variant, with those of one operation together.

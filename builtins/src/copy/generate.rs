@@ -1,0 +1,188 @@
+//! Fills, sequences and packed tasks.
+
+use std::fmt;
+use std::ops::{Range, RangeInclusive};
+
+use super::launch::{Choice, Stores, Traffic, WORD_BYTES, whole_vectors};
+use super::variants::{FILL, SEQUENCE_F32, SEQUENCES, TASKS};
+use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, Span, Variant};
+
+pub const MAX_PATTERN_BYTES: usize = 128;
+
+/// The elements that one work-item of `generate.cl` writes.
+const STEPS: u64 = 8;
+const TILE_WORDS: u64 = MAX_PATTERN_BYTES as u64 / WORD_BYTES;
+const LEVELS: i64 = 256;
+
+/// The type of a generator's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+}
+
+impl Number {
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 => 8,
+        }
+    }
+
+    /// The integers that the type takes. `f32` rounds them, and so takes them all.
+    fn values(self) -> RangeInclusive<i128> {
+        let count = 1 << (8 * self.bytes());
+        match self {
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => 0..=count - 1,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => -count / 2..=count / 2 - 1,
+            Self::F32 => Self::I64.values(),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Repeats `pattern` over the first `bytes` of `destination`.
+pub fn fill(device: &DeviceTraits, destination: Span, pattern: &[u8], bytes: u64) -> Result<Plan> {
+    let period = pattern.len();
+    if !period.is_power_of_two() || period > MAX_PATTERN_BYTES {
+        let rule = format!("must be a power of two from 1 to {MAX_PATTERN_BYTES}");
+        return Err(Error::invalid("the pattern's size", period, rule));
+    }
+    if !bytes.is_multiple_of(period as u64) {
+        let rule = format!("must be a multiple of the pattern's size, {period}");
+        return Err(Error::invalid("the size to fill", bytes, rule));
+    }
+    let region = Region::linear("the destination", destination, 1, bytes)?;
+    if region.is_empty() {
+        return Ok(Plan::default());
+    }
+    let mut tile = pattern.repeat(MAX_PATTERN_BYTES / period);
+    tile.rotate_right((region.start().0 % MAX_PATTERN_BYTES as u64) as usize);
+    let stores = Stores::choose(device, region.extent(), bytes);
+    let items = (bytes / WORD_BYTES).div_ceil(STEPS);
+    let items = whole_vectors(device, items.max(stores.edge_items(bytes)));
+    let choice = Choice {
+        variant: &FILL,
+        reason: format!("a pattern of {period} bytes"),
+        constants: stores.constants(),
+        items: [items.next_multiple_of(TILE_WORDS), 1, 1],
+    };
+    let arguments = vec![
+        Argument::Pointer(region.start()),
+        Argument::value(bytes),
+        Argument::Value(tile),
+    ];
+    choice.plan(device, arguments, only_writing(&region))
+}
+
+/// Writes `out[i] = range.start + i`.
+pub fn sequence(
+    device: &DeviceTraits,
+    out: Span,
+    number: Number,
+    range: Range<i64>,
+) -> Result<Plan> {
+    let count = length(&range)?;
+    let values = number.values();
+    if count > 0 {
+        for (which, value) in [("first", range.start), ("last", range.end - 1)] {
+            if !values.contains(&value.into()) {
+                let rule = format!("{number} holds {} to {}", values.start(), values.end());
+                return Err(Error::invalid(format!("the {which} value"), value, rule));
+            }
+        }
+    }
+    let variant = match number {
+        Number::F32 => &SEQUENCE_F32,
+        _ => &SEQUENCES[number.bytes().ilog2() as usize],
+    };
+    let steps = [count, range.start.cast_unsigned(), 1];
+    progression(device, variant, out, number, steps)
+}
+
+/// Writes `out[i] = (range.start + i) * 256 + level`.
+pub fn tasks(
+    device: &DeviceTraits,
+    out: Span,
+    number: Number,
+    range: Range<i64>,
+    level: i64,
+) -> Result<Plan> {
+    let variant = match number {
+        Number::I32 | Number::U32 => &TASKS[0],
+        Number::I64 | Number::U64 => &TASKS[1],
+        _ => {
+            let rule = "must be i32, u32, i64 or u64";
+            return Err(Error::invalid("the type of a task", number, rule));
+        }
+    };
+    if !(0..LEVELS).contains(&level) {
+        return Err(Error::invalid("the level", level, "must be from 0 to 255"));
+    }
+    let count = length(&range)?;
+    if range.start < 0 {
+        return Err(Error::invalid("begin", range.start, "must not be negative"));
+    }
+    let most = (number.values().end() + 1) / i128::from(LEVELS);
+    if i128::from(range.end) > most {
+        let rule = format!("must be at most {most} for tasks of {number}");
+        return Err(Error::invalid("end", range.end, rule));
+    }
+    // Only an empty range at the very limit wraps.
+    let first = range.start.wrapping_mul(LEVELS) + level;
+    let steps = [count, first.cast_unsigned(), LEVELS.cast_unsigned()];
+    progression(device, variant, out, number, steps)
+}
+
+fn length(range: &Range<i64>) -> Result<u64> {
+    if range.end < range.start {
+        let rule = format!("must not be less than begin, {}", range.start);
+        return Err(Error::invalid("end", range.end, rule));
+    }
+    Ok(range.end.abs_diff(range.start))
+}
+
+fn progression(
+    device: &DeviceTraits,
+    variant: &'static Variant,
+    out: Span,
+    number: Number,
+    [count, first, stride]: [u64; 3],
+) -> Result<Plan> {
+    let region = Region::linear("the output", out, number.bytes(), count)?;
+    if region.is_empty() {
+        return Ok(Plan::default());
+    }
+    region.check_alignment(number.bytes())?;
+    let choice = Choice {
+        variant,
+        reason: format!("elements of {number}"),
+        constants: Vec::new(),
+        items: [whole_vectors(device, count.div_ceil(STEPS)), 1, 1],
+    };
+    let mut arguments = vec![Argument::Pointer(region.start())];
+    arguments.extend([count, first, stride].map(Argument::value));
+    choice.plan(device, arguments, only_writing(&region))
+}
+
+fn only_writing(region: &Region) -> Traffic<'_> {
+    Traffic {
+        read: None,
+        written: Some(region),
+        bytes: region.bytes(),
+    }
+}

@@ -1,0 +1,302 @@
+//! Copies to, from and between images.
+
+use super::launch::{
+    ACCESS_BYTES, Choice, ELEMENT_BYTES, Stores, Traffic, WORD_BYTES, whole_vectors,
+};
+use super::variants::{BETWEEN_IMAGES, ImageVariants, TO_BUFFER, TO_IMAGE};
+use crate::error::check_limit;
+use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, Variant, View};
+
+/// Shorter rows would be mostly head and tail.
+const WIDE_ROW_BYTES: u64 = 128;
+/// Kernels hold coordinates in 32-bit integers.
+const MAX_COORDINATE: u64 = i32::MAX as u64;
+
+/// What a copy needs to know of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageShape {
+    /// Width, height, and depth or number of layers; 1 on an unused axis.
+    pub extent: [u32; 3],
+    /// A texel's size in a buffer: 1, 2, 4, 8 or 16, or 3 or 6, which the image pads to 4 or 8.
+    pub texel_bytes: u32,
+    /// Whether the image is plain memory whose rows start at multiples of 16 bytes, so that it
+    /// can be passed as [`Argument::ImageRows`].
+    pub pitched: bool,
+}
+
+/// A box of texels in an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageBox {
+    pub image: ImageShape,
+    pub origin: [u32; 3],
+    pub extent: [u32; 3],
+}
+
+/// `ImageBox` of `image_copy.h`.
+#[derive(Clone, Copy, bytemuck::NoUninit)]
+#[repr(C)]
+struct KernelBox {
+    pitches: [u64; 2],
+    origin: [u32; 3],
+    extent: [u32; 3],
+}
+
+impl ImageBox {
+    fn is_empty(&self) -> bool {
+        self.extent.contains(&0)
+    }
+
+    fn texel_bytes(&self) -> u64 {
+        self.image.texel_bytes.into()
+    }
+
+    fn stored_texel_bytes(&self) -> u64 {
+        self.texel_bytes().next_power_of_two()
+    }
+
+    /// Bytes in a row of the image's own memory, rows and slices.
+    fn stored_extent(&self) -> [u64; 3] {
+        let [width, rows, slices] = self.extent.map(u64::from);
+        [width * self.stored_texel_bytes(), rows, slices]
+    }
+
+    fn stored_bytes(&self) -> u64 {
+        self.stored_extent()
+            .into_iter()
+            .fold(1, u64::saturating_mul)
+    }
+
+    fn end(&self, axis: usize) -> u64 {
+        u64::from(self.origin[axis]) + u64::from(self.extent[axis])
+    }
+
+    fn check(&self, device: &DeviceTraits, name: &str) -> Result<()> {
+        if !device.images {
+            return Err(Error::Unsupported("images".into()));
+        }
+        let texel_bytes = self.image.texel_bytes;
+        if ![1, 2, 3, 4, 6, 8, 16].contains(&texel_bytes) {
+            let rule = "must be 1, 2, 3, 4, 6, 8 or 16";
+            return Err(Error::invalid("the size of a texel", texel_bytes, rule));
+        }
+        if self.is_empty() {
+            return Ok(());
+        }
+        for (axis, side) in ["width", "height", "depth"].into_iter().enumerate() {
+            let size = self.image.extent[axis].into();
+            check_limit(format_args!("the {side} of {name}"), size, MAX_COORDINATE)?;
+            if self.end(axis) > size {
+                return Err(Error::invalid(
+                    format!("the region's origin plus {side}"),
+                    format!("{} + {}", self.origin[axis], self.extent[axis]),
+                    format!("the {side} of {name} is {size}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn argument(&self, pitches: [u64; 2]) -> Argument {
+        Argument::value(KernelBox {
+            pitches,
+            origin: self.origin,
+            extent: self.extent,
+        })
+    }
+
+    fn goes_by_rows(&self) -> bool {
+        self.image.pitched
+            && self.stored_extent()[0] >= WIDE_ROW_BYTES
+            && self.end(0) * self.stored_texel_bytes() <= MAX_COORDINATE
+    }
+
+    fn item_per_texel(&self, device: &DeviceTraits) -> [u64; 3] {
+        let [width, rows, slices] = self.extent.map(u64::from);
+        let narrow = width < 16;
+        let width = if narrow {
+            width
+        } else {
+            whole_vectors(device, width)
+        };
+        [width, rows, slices]
+    }
+}
+
+/// Copies texels from `source` into a box of image 0.
+pub fn buffer_to_image(
+    device: &DeviceTraits,
+    destination: &ImageBox,
+    source: View,
+) -> Result<Plan> {
+    let Some(request) = Request::new(device, destination, "the source", source)? else {
+        return Ok(Plan::default());
+    };
+    let choice = if !destination.goes_by_rows() {
+        request.by_texels(&TO_IMAGE)
+    } else if device.serial_groups {
+        request.by_rows(&TO_IMAGE.rows_unaligned, Stores::PLAIN)
+    } else {
+        request.by_rows(&TO_IMAGE.rows_shifted, Stores::PLAIN)
+    };
+    request.plan(choice, Some(&request.buffer), None)
+}
+
+/// Copies a box of image 0 to texels in `destination`.
+pub fn image_to_buffer(
+    device: &DeviceTraits,
+    destination: View,
+    source: &ImageBox,
+) -> Result<Plan> {
+    let Some(request) = Request::new(device, source, "the destination", destination)? else {
+        return Ok(Plan::default());
+    };
+    let padded = source.texel_bytes() != source.stored_texel_bytes();
+    let choice = if !source.goes_by_rows() {
+        request.by_texels(&TO_BUFFER)
+    } else if device.serial_groups && padded {
+        request.by_rows(&TO_BUFFER.rows_unaligned, Stores::PLAIN)
+    } else {
+        let stores = Stores::choose(device, request.buffer.extent(), request.traffic_bytes());
+        let mut choice = request.by_rows(&TO_BUFFER.rows_shifted, stores);
+        choice.items = stores.items(device, request.buffer.extent());
+        choice
+    };
+    request.plan(choice, None, Some(&request.buffer))
+}
+
+/// Copies a box of image 1 to a box of image 0. Within the `same_image` they must not meet.
+pub fn image_to_image(
+    device: &DeviceTraits,
+    destination: &ImageBox,
+    source: &ImageBox,
+    same_image: bool,
+) -> Result<Plan> {
+    destination.check(device, "the destination image")?;
+    source.check(device, "the source image")?;
+    if destination.texel_bytes() != source.texel_bytes() {
+        return Err(Error::invalid(
+            "the size of the destination's texels",
+            destination.texel_bytes(),
+            format!("the source's take {} bytes", source.texel_bytes()),
+        ));
+    }
+    if destination.extent != source.extent {
+        return Err(Error::invalid(
+            "the extent of the destination's region",
+            format!("{:?}", destination.extent),
+            format!("that of the source's is {:?}", source.extent),
+        ));
+    }
+    if source.is_empty() {
+        return Ok(Plan::default());
+    }
+    let meet =
+        |axis: usize| destination.origin[axis].abs_diff(source.origin[axis]) < source.extent[axis];
+    if same_image && (0..3).all(meet) {
+        return Err(Error::invalid(
+            "the origin of the destination",
+            format!("{:?}", destination.origin),
+            format!("that overlaps the source, at {:?}", source.origin),
+        ));
+    }
+    let choice = Choice {
+        variant: &BETWEEN_IMAGES,
+        reason: format!("texels of {} bytes", source.texel_bytes()),
+        constants: Vec::new(),
+        items: source.item_per_texel(device),
+    };
+    let mut arguments = vec![Argument::Image(0), Argument::Image(1)];
+    arguments.extend([destination, source].map(|side| side.argument([0; 2])));
+    let traffic = Traffic {
+        read: None,
+        written: None,
+        bytes: source.stored_bytes().saturating_mul(2),
+    };
+    choice.plan(device, arguments, traffic)
+}
+
+/// A checked copy between a buffer and an image, in either direction.
+struct Request<'a> {
+    device: &'a DeviceTraits,
+    texels: &'a ImageBox,
+    buffer: Region,
+}
+
+impl<'a> Request<'a> {
+    /// `None` if there is nothing to copy.
+    fn new(
+        device: &'a DeviceTraits,
+        texels: &'a ImageBox,
+        buffer_name: &'static str,
+        buffer: View,
+    ) -> Result<Option<Self>> {
+        texels.check(device, "the image")?;
+        let extent = texels.extent.map(u64::from);
+        let buffer = Region::new(buffer_name, buffer, texels.texel_bytes(), extent)?;
+        Ok((!buffer.is_empty()).then_some(Self {
+            device,
+            texels,
+            buffer,
+        }))
+    }
+
+    fn traffic_bytes(&self) -> u64 {
+        self.buffer
+            .bytes()
+            .saturating_add(self.texels.stored_bytes())
+    }
+
+    fn by_texels(&self, variants: &'static ImageVariants) -> Choice {
+        let texel_bytes = self.texels.texel_bytes();
+        let widest = 1 << texel_bytes.trailing_zeros();
+        let (access_bytes, reason) = match self.buffer.misalignment(widest) {
+            Some(cause) => (self.buffer.alignment(4), cause),
+            None => (widest, format!("texels of {texel_bytes} bytes")),
+        };
+        let variant = match access_bytes {
+            1 if texel_bytes > 1 => &variants.bytewise,
+            _ => &variants.aligned,
+        };
+        Choice {
+            variant,
+            reason,
+            constants: vec![(ELEMENT_BYTES, texel_bytes), (ACCESS_BYTES, access_bytes)],
+            items: self.texels.item_per_texel(self.device),
+        }
+    }
+
+    fn by_rows(&self, variant: &'static Variant, stores: Stores) -> Choice {
+        let extent = self.texels.stored_extent();
+        let mut constants = stores.constants();
+        constants.push((ELEMENT_BYTES, self.texels.texel_bytes()));
+        Choice {
+            variant,
+            reason: format!("rows of {} bytes in a pitched image", extent[0]),
+            constants,
+            items: stores.items(self.device, extent),
+        }
+    }
+
+    fn plan(
+        &self,
+        choice: Choice,
+        read: Option<&Region>,
+        written: Option<&Region>,
+    ) -> Result<Plan> {
+        let mut arguments = if self.texels.goes_by_rows() {
+            let views = [WORD_BYTES as u32, 1];
+            Vec::from(views.map(|texel_bytes| Argument::ImageRows { texel_bytes }))
+        } else {
+            vec![Argument::Image(0)]
+        };
+        let pitches = [self.buffer.row_pitch(), self.buffer.slice_pitch()];
+        arguments.push(Argument::Pointer(self.buffer.start()));
+        arguments.push(self.texels.argument(pitches));
+        let traffic = Traffic {
+            read,
+            written,
+            bytes: self.traffic_bytes(),
+        };
+        choice.plan(self.device, arguments, traffic)
+    }
+}

@@ -1,0 +1,14 @@
+//! Copies, fills and generators.
+//!
+//! Each function checks one request and plans it as a single launch, or as none if it is empty.
+
+mod buffer;
+mod generate;
+mod image;
+mod launch;
+mod variants;
+
+pub use buffer::{boxed, buffer, elements};
+pub use generate::{MAX_PATTERN_BYTES, Number, fill, sequence, tasks};
+pub use image::{ImageBox, ImageShape, buffer_to_image, image_to_buffer, image_to_image};
+pub(crate) use variants::VARIANTS;

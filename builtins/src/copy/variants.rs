@@ -1,0 +1,244 @@
+//! The registry's entries for copies, fills and generators.
+
+use crate::registry::kernel_module;
+use crate::{DeviceTraits, KernelModule, Variant};
+
+static BUFFERS: KernelModule = kernel_module!("copy");
+static GENERATE: KernelModule = kernel_module!("generate");
+static TEXELS: KernelModule = kernel_module!("image_texels");
+static ROWS: KernelModule = kernel_module!("image_rows");
+
+/// The ways to fetch the words of a row's middle.
+pub(super) struct Fetches {
+    pub aligned: Variant,
+    unaligned: Variant,
+    shifted: Variant,
+}
+
+impl Fetches {
+    pub fn misaligned(&self, device: &DeviceTraits) -> &Variant {
+        if device.serial_groups {
+            &self.unaligned
+        } else {
+            &self.shifted
+        }
+    }
+}
+
+/// The ways to copy in one direction between a buffer and an image.
+pub(super) struct ImageVariants {
+    pub aligned: Variant,
+    pub bytewise: Variant,
+    pub rows_unaligned: Variant,
+    pub rows_shifted: Variant,
+}
+
+pub(super) static COPY_BYTES: Variant = Variant {
+    operation: "copy",
+    name: "copy.short",
+    module: &BUFFERS,
+    entry_point: "copy_bytes",
+    chosen_when: "under 128 bytes",
+};
+
+pub(super) static COPY: Fetches = Fetches {
+    aligned: Variant {
+        operation: "copy",
+        name: "copy.aligned",
+        module: &BUFFERS,
+        entry_point: "copy_aligned",
+        chosen_when: "the addresses differ by a multiple of 16",
+    },
+    unaligned: Variant {
+        operation: "copy",
+        name: "copy.unaligned",
+        module: &BUFFERS,
+        entry_point: "copy_unaligned",
+        chosen_when: "other addresses, on a CPU",
+    },
+    shifted: Variant {
+        operation: "copy",
+        name: "copy.shifted",
+        module: &BUFFERS,
+        entry_point: "copy_shifted",
+        chosen_when: "other addresses, on a GPU",
+    },
+};
+
+pub(super) static BOX: Fetches = Fetches {
+    aligned: Variant {
+        operation: "box copy",
+        name: "box.aligned",
+        module: &BUFFERS,
+        entry_point: "box_aligned",
+        chosen_when: "addresses and pitches differ by multiples of 16",
+    },
+    unaligned: Variant {
+        operation: "box copy",
+        name: "box.unaligned",
+        module: &BUFFERS,
+        entry_point: "box_unaligned",
+        chosen_when: "other addresses or pitches, on a CPU",
+    },
+    shifted: Variant {
+        operation: "box copy",
+        name: "box.shifted",
+        module: &BUFFERS,
+        entry_point: "box_shifted",
+        chosen_when: "other addresses or pitches, on a GPU",
+    },
+};
+
+pub(super) static BOX_NARROW_ALIGNED: Variant = Variant {
+    operation: "box copy",
+    name: "box.narrow.aligned",
+    module: &BUFFERS,
+    entry_point: "box_narrow_aligned",
+    chosen_when: "a row takes under 32 aligned accesses, on a GPU",
+};
+
+pub(super) static BOX_NARROW_UNALIGNED: Variant = Variant {
+    operation: "box copy",
+    name: "box.narrow.unaligned",
+    module: &BUFFERS,
+    entry_point: "box_narrow_unaligned",
+    chosen_when: "rows under 128 bytes, on a CPU",
+};
+
+pub(super) static FILL: Variant = Variant {
+    operation: "fill",
+    name: "fill",
+    module: &GENERATE,
+    entry_point: "fill",
+    chosen_when: "any address and pattern",
+};
+
+const fn generator(
+    operation: &'static str,
+    name: &'static str,
+    entry_point: &'static str,
+    chosen_when: &'static str,
+) -> Variant {
+    Variant {
+        operation,
+        name,
+        module: &GENERATE,
+        entry_point,
+        chosen_when,
+    }
+}
+
+/// By the logarithm of the element's size.
+pub(super) static SEQUENCES: [Variant; 4] = [
+    generator("sequence", "sequence.8", "sequence_8", "i8 or u8"),
+    generator("sequence", "sequence.16", "sequence_16", "i16 or u16"),
+    generator("sequence", "sequence.32", "sequence_32", "i32 or u32"),
+    generator("sequence", "sequence.64", "sequence_64", "i64 or u64"),
+];
+
+pub(super) static SEQUENCE_F32: Variant =
+    generator("sequence", "sequence.f32", "sequence_f32", "f32");
+
+pub(super) static TASKS: [Variant; 2] = [
+    generator("tasks", "tasks.32", "sequence_32", "i32 or u32"),
+    generator("tasks", "tasks.64", "sequence_64", "i64 or u64"),
+];
+
+pub(super) static TO_IMAGE: ImageVariants = ImageVariants {
+    aligned: Variant {
+        operation: "buffer to image",
+        name: "to_image.aligned",
+        module: &TEXELS,
+        entry_point: "texels_to_image",
+        chosen_when: "texel size, address and pitches are all even, or a texel is 1 byte",
+    },
+    bytewise: Variant {
+        operation: "buffer to image",
+        name: "to_image.bytewise",
+        module: &TEXELS,
+        entry_point: "texels_to_image",
+        chosen_when: "the address or a pitch is odd, or a texel is 3 bytes",
+    },
+    rows_unaligned: Variant {
+        operation: "buffer to image",
+        name: "to_image.rows.unaligned",
+        module: &ROWS,
+        entry_point: "rows_to_image_unaligned",
+        chosen_when: "rows of 128 bytes or more in a pitched image, on a CPU",
+    },
+    rows_shifted: Variant {
+        operation: "buffer to image",
+        name: "to_image.rows.shifted",
+        module: &ROWS,
+        entry_point: "rows_to_image_shifted",
+        chosen_when: "rows of 128 bytes or more in a pitched image, on a GPU",
+    },
+};
+
+pub(super) static TO_BUFFER: ImageVariants = ImageVariants {
+    aligned: Variant {
+        operation: "image to buffer",
+        name: "to_buffer.aligned",
+        module: &TEXELS,
+        entry_point: "texels_to_buffer",
+        chosen_when: "texel size, address and pitches are all even, or a texel is 1 byte",
+    },
+    bytewise: Variant {
+        operation: "image to buffer",
+        name: "to_buffer.bytewise",
+        module: &TEXELS,
+        entry_point: "texels_to_buffer",
+        chosen_when: "the address or a pitch is odd, or a texel is 3 bytes",
+    },
+    rows_unaligned: Variant {
+        operation: "image to buffer",
+        name: "to_buffer.rows.unaligned",
+        module: &ROWS,
+        entry_point: "rows_to_buffer_unaligned",
+        chosen_when: "rows of 128 bytes or more in a pitched, padded image, on a CPU",
+    },
+    rows_shifted: Variant {
+        operation: "image to buffer",
+        name: "to_buffer.rows.shifted",
+        module: &ROWS,
+        entry_point: "rows_to_buffer_shifted",
+        chosen_when: "other rows of 128 bytes or more in a pitched image",
+    },
+};
+
+pub(super) static BETWEEN_IMAGES: Variant = Variant {
+    operation: "image to image",
+    name: "between_images",
+    module: &TEXELS,
+    entry_point: "texels_between_images",
+    chosen_when: "any two images with texels of one size",
+};
+
+pub(crate) static VARIANTS: &[&Variant] = &[
+    &COPY_BYTES,
+    &COPY.aligned,
+    &COPY.unaligned,
+    &COPY.shifted,
+    &BOX.aligned,
+    &BOX.unaligned,
+    &BOX.shifted,
+    &BOX_NARROW_ALIGNED,
+    &BOX_NARROW_UNALIGNED,
+    &FILL,
+    &SEQUENCES[0],
+    &SEQUENCES[1],
+    &SEQUENCES[2],
+    &SEQUENCES[3],
+    &SEQUENCE_F32,
+    &TASKS[0],
+    &TASKS[1],
+    &TO_IMAGE.aligned,
+    &TO_IMAGE.bytewise,
+    &TO_IMAGE.rows_unaligned,
+    &TO_IMAGE.rows_shifted,
+    &TO_BUFFER.aligned,
+    &TO_BUFFER.bytewise,
+    &TO_BUFFER.rows_unaligned,
+    &TO_BUFFER.rows_shifted,
+    &BETWEEN_IMAGES,
+];
