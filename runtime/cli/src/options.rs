@@ -1,0 +1,45 @@
+//! What all commands' arguments have in common.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use serde::Serialize;
+use zerun_formats::Format;
+
+use crate::terminal;
+
+/// The options that every command takes.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command", about = None, long_about = None)]
+pub struct Options {
+    /// cpu, cuda[:N] or ze[:N] [default: the first GPU, else cpu]
+    #[arg(long, global = true, env = "ZERUN_DEVICE")]
+    pub device: Option<String>,
+
+    /// Print one JSON value instead of text
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Options {
+    /// Prints a command's result, as text or as JSON. Empty text prints nothing.
+    pub fn print(&self, report: &(impl Serialize + fmt::Display)) -> Result<()> {
+        if self.json {
+            terminal::print(serde_json::to_string_pretty(report)?)
+        } else {
+            terminal::print(report)
+        }
+    }
+}
+
+/// Parses the name of an output file, whose extension must name a format.
+pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path))
+}
+
+/// A mistake in the call that the parser of arguments cannot see. The exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WrongCall(pub String);
