@@ -7,9 +7,11 @@
 
 pub mod copy;
 mod error;
+pub mod labels;
 mod plan;
 mod region;
 mod registry;
+pub mod remap;
 
 pub use error::{Error, Result};
 pub use plan::{Address, Argument, DeviceTraits, KernelModule, Launch, Plan, Span, Variant};

@@ -22,6 +22,8 @@ pub(crate) use kernel_module;
 #[rustfmt::skip]
 static FAMILIES: &[&[&Variant]] = &[
     crate::copy::VARIANTS,
+    crate::remap::VARIANTS,
+    crate::labels::VARIANTS,
 ];
 
 /// Every variant, with those of one operation together.

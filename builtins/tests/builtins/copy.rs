@@ -2,17 +2,7 @@ use proptest::prelude::*;
 use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
 use zerun_builtins::{Address, DeviceTraits, Error, Launch, Plan, Result, Span, View};
 
-const CPU: DeviceTraits = DeviceTraits {
-    serial_groups: true,
-    compute_units: 8,
-    max_group_size: 1024,
-    images: true,
-};
-
-const GPU: DeviceTraits = DeviceTraits {
-    serial_groups: false,
-    ..CPU
-};
+use crate::{CPU, GPU};
 
 const SOURCE: u64 = 1 << 44;
 const DESTINATION: u64 = 1 << 46;

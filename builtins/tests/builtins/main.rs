@@ -1,10 +1,25 @@
 //! The registry, the checked-in modules and the planners, without a device.
 
 mod copy;
+mod labels;
 mod region;
 mod registry;
+mod remap;
 
 use proptest::test_runner::{Config, RngSeed};
+use zerun_builtins::DeviceTraits;
+
+const CPU: DeviceTraits = DeviceTraits {
+    serial_groups: true,
+    compute_units: 8,
+    max_group_size: 1024,
+    images: true,
+};
+
+const GPU: DeviceTraits = DeviceTraits {
+    serial_groups: false,
+    ..CPU
+};
 
 /// Property tests are seeded, so that a failure comes back in every run.
 fn seeded() -> Config {

@@ -1,0 +1,43 @@
+// The specialization constants of remap. `src/remap/kernel.rs` sets them.
+
+int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
+
+enum { U8, U16, I16, F32 };
+enum { FLOAT_PAIRS, FLOAT_PLANES, WHOLE_PAIRS, FIXED_POINT };
+enum { CONSTANT, REPLICATE, REFLECT, REFLECT_101, WRAP, TRANSPARENT };
+enum { NEAREST = 1, LINEAR = 2, CUBIC = 4, LANCZOS = 8 };
+
+// What is computed. A filter is known by its number of taps along one axis.
+#define TAPS __spirv_SpecConstant(0, LINEAR)
+#define TYPE __spirv_SpecConstant(1, U8)
+#define CHANNELS __spirv_SpecConstant(2, 1)
+#define MAP_FORM __spirv_SpecConstant(3, FLOAT_PAIRS)
+#define BORDER __spirv_SpecConstant(4, CONSTANT)
+#define GRID_32 __spirv_SpecConstant(5, 0)
+#define RELATIVE __spirv_SpecConstant(6, 0)
+
+// The pixels of one work-item: adjacent columns, in rows that lie a group's height apart.
+#define COLUMNS __spirv_SpecConstant(7, 1)
+#define ROWS __spirv_SpecConstant(8, 1)
+
+// What divides the address of every row.
+#define SOURCE_ALIGNMENT __spirv_SpecConstant(9, 1)
+#define MAP_ALIGNMENT __spirv_SpecConstant(10, 1)
+#define DESTINATION_ALIGNMENT __spirv_SpecConstant(11, 1)
+
+// How the source is read: the bytes loaded for one row of taps, whether as aligned words, whether
+// offsets take 64 bits, and whether to prefetch.
+#define RUN_BYTES __spirv_SpecConstant(12, 2)
+#define REALIGN __spirv_SpecConstant(13, 0)
+#define LONG_OFFSETS __spirv_SpecConstant(14, 0)
+#define PREFETCH __spirv_SpecConstant(15, 0)
+
+#define ELEMENT_BYTES (TYPE == U8 ? 1 : TYPE == F32 ? 4 : 2)
+#define PIXEL_BYTES (ELEMENT_BYTES * CHANNELS)
+#define TAPS_BEFORE ((TAPS - 1) / 2)
+#define TAPS_AFTER (TAPS / 2)
+
+#define MOST_COLUMNS 4
+#define MOST_ROWS 4
+#define PIXEL_WORDS 4
+#define RUN_WORDS (LANCZOS * PIXEL_WORDS)

@@ -1,0 +1,268 @@
+//! The launches of `kernels/labels.cl`, and their arguments.
+
+use bytemuck::NoUninit;
+
+use super::table::{KEYS_PER_WORD, Table};
+use super::{IdType, Request};
+use crate::registry::kernel_module;
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Region, Variant};
+
+static MODULE: KernelModule = kernel_module!("labels");
+
+const fn step(name: &'static str, entry_point: &'static str, chosen_when: &'static str) -> Variant {
+    Variant {
+        operation: "exclude-edges",
+        name,
+        module: &MODULE,
+        entry_point,
+        chosen_when,
+    }
+}
+
+const ALWAYS: &str = "in every round";
+const BY_ONES: &str = "on a CPU, or at any alignment";
+const BY_FOURS: &str = "on a GPU, if input and output are aligned to four ids";
+
+static CLEAR: Variant = step("labels.clear", "labels_clear", ALWAYS);
+static MARK: Variant = step("labels.mark", "labels_mark", BY_ONES);
+static MARK_QUADS: Variant = step("labels.mark.quads", "labels_mark", BY_FOURS);
+static UNMARK: Variant = step(
+    "labels.unmark_edges",
+    "labels_unmark_edges",
+    "if there is an edge",
+);
+static COUNT: Variant = step("labels.count", "labels_count", ALWAYS);
+static RANK: Variant = step("labels.rank", "labels_rank", ALWAYS);
+static RELABEL: Variant = step("labels.relabel", "labels_relabel", BY_ONES);
+static RELABEL_QUADS: Variant = step("labels.relabel.quads", "labels_relabel", BY_FOURS);
+
+#[rustfmt::skip]
+pub(crate) static VARIANTS: &[&Variant] =
+    &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &RELABEL, &RELABEL_QUADS];
+
+/// The most chunks that the table is cut into for counting, and the least words in one.
+const CHUNKS: u64 = 128 * 128;
+const LEAST_CHUNK_WORDS: u64 = 8;
+
+/// Room for the kernels' `State`, which comes before the table in the scratch memory.
+pub(super) const STATE_BYTES: u64 = 1024 + 4 * CHUNKS;
+
+#[repr(C)]
+#[derive(Clone, Copy, NoUninit)]
+struct Job {
+    voxels: u64,
+    keys: u64,
+    small_ids: u32,
+    round: u32,
+    share: u64,
+    look_back: u64,
+    keep_ids: u32,
+    padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, NoUninit)]
+struct Faces {
+    voxels: u64,
+    run_voxels: u64,
+    run_stride: u64,
+    last_layer_offset: u64,
+}
+
+/// How the steps of a launch are dealt out.
+#[derive(Clone, Copy)]
+struct Grid {
+    group_size: u32,
+    groups: u32,
+    share: u64,
+}
+
+pub(super) struct Launcher<'a> {
+    request: &'a Request,
+    device: &'a DeviceTraits,
+    table: Table,
+    /// Why voxels move one at a time, unless they move by fours.
+    obstacle: Option<String>,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(
+        request: &'a Request,
+        device: &'a DeviceTraits,
+        volumes: [Region; 2],
+        table: Table,
+    ) -> Self {
+        let quad_bytes = 4 * request.id_type.bytes();
+        let obstacle = if device.serial_groups {
+            Some("the device runs work-items as the lanes of a vector".into())
+        } else {
+            volumes
+                .iter()
+                .find_map(|volume| volume.misalignment(quad_bytes))
+        };
+        Self {
+            request,
+            device,
+            table,
+            obstacle,
+        }
+    }
+
+    pub fn launches(&self) -> Vec<Launch> {
+        let mut launches = Vec::new();
+        for round in 0..self.table.rounds {
+            let keys = if round == 0 {
+                self.table.small_ids.into()
+            } else {
+                self.table.keys
+            };
+            let words = keys / KEYS_PER_WORD;
+            launches.push(self.launch(&CLEAR, round, self.grid(words, round)));
+            launches.push(self.pass([&MARK, &MARK_QUADS], round, 1));
+            launches.extend(self.unmark_edges(round));
+            launches.push(self.launch(&COUNT, round, self.chunk_grid(words)));
+            let mut rank = self.launch(&RANK, round, self.chunk_grid(words));
+            rank.arguments
+                .push(Argument::Pointer(self.request.counts.start));
+            launches.push(rank);
+            launches.push(self.pass([&RELABEL, &RELABEL_QUADS], round, 2));
+        }
+        launches
+    }
+
+    fn vector(&self) -> u64 {
+        if self.obstacle.is_some() { 1 } else { 4 }
+    }
+
+    /// A launch with the arguments that every kernel starts with.
+    fn launch(&self, variant: &'static Variant, round: u32, grid: Grid) -> Launch {
+        let job = Job {
+            voxels: self.request.voxels(),
+            keys: self.table.keys,
+            small_ids: self.table.small_ids,
+            round,
+            share: grid.share,
+            look_back: self.request.occupied_extent()[0]
+                .max(1)
+                .next_multiple_of(self.vector()),
+            keep_ids: self.request.keep_ids.into(),
+            padding: 0,
+        };
+        let reason = match round {
+            0 => "round 0".into(),
+            _ => format!("round {round}, for ids from {}", self.table.small_ids),
+        };
+        Launch {
+            variant,
+            reason,
+            constants: Vec::new(),
+            group_size: [grid.group_size, 1, 1],
+            group_count: [grid.groups, 1, 1],
+            arguments: vec![
+                Argument::Scratch(0),
+                Argument::Scratch(STATE_BYTES),
+                Argument::value(job),
+            ],
+            traffic_bytes: 0,
+        }
+    }
+
+    /// A launch that reads voxels, `vector` at a time.
+    fn on_voxels(&self, variant: &'static Variant, round: u32, grid: Grid, vector: u64) -> Launch {
+        let Request {
+            input,
+            output,
+            id_type,
+            ..
+        } = *self.request;
+        let mut launch = self.launch(variant, round, grid);
+        let signed = id_type == IdType::I32;
+        launch.constants = (0..)
+            .zip([id_type.bytes(), signed.into(), vector])
+            .collect();
+        launch
+            .arguments
+            .extend([input.start, output.start].map(Argument::Pointer));
+        launch
+    }
+
+    /// A pass over every voxel, which streams through as many `volumes`.
+    fn pass(&self, [ones, quads]: [&'static Variant; 2], round: u32, volumes: u64) -> Launch {
+        let voxels = self.request.voxels();
+        let variant = if self.obstacle.is_some() { ones } else { quads };
+        let grid = self.grid(voxels.div_ceil(self.vector()), round);
+        let mut launch = self.on_voxels(variant, round, grid, self.vector());
+        if let Some(obstacle) = &self.obstacle {
+            launch.reason = format!("{}; {obstacle}", launch.reason);
+        }
+        if round == 0 {
+            launch.traffic_bytes = volumes * voxels * self.request.id_type.bytes();
+        }
+        launch
+    }
+
+    fn unmark_edges(&self, round: u32) -> Option<Launch> {
+        let faces = [0, 1, 2].map(|axis| self.faces(axis));
+        let largest = faces.iter().map(|faces| faces.voxels).max();
+        let grid = self.grid(largest.filter(|&voxels| voxels > 0)?, round);
+        let mut launch = self.on_voxels(&UNMARK, round, grid, 1);
+        launch.group_count[1] = 3;
+        launch.arguments.extend(faces.map(Argument::value));
+        Some(launch)
+    }
+
+    fn faces(&self, axis: usize) -> Faces {
+        let extent = self.request.occupied_extent();
+        if !self.request.axes[axis] || extent[axis] <= 1 {
+            return Faces::default();
+        }
+        let voxels = self.request.voxels() / extent[axis];
+        let layer_stride: u64 = extent[..axis].iter().product();
+        // A face of one run is walked as runs of one voxel, which takes no division.
+        let (run_voxels, run_stride) = if voxels == layer_stride {
+            (1, 1)
+        } else {
+            (layer_stride, layer_stride * extent[axis])
+        };
+        let last_layer_offset = layer_stride * (extent[axis] - 1);
+        Faces {
+            voxels,
+            run_voxels,
+            run_stride,
+            last_layer_offset,
+        }
+    }
+
+    /// The later rounds seldom have work, so they get few groups, which end soon.
+    fn grid(&self, steps: u64, round: u32) -> Grid {
+        let units = u64::from(self.device.compute_units);
+        let (group_size, most_groups) = match (self.device.serial_groups, round) {
+            (true, 0) => (1024, 1 << 30),
+            (true, _) => (32, 16 * units),
+            (false, 0) => (256, 64 * units),
+            (false, _) => (256, 8 * units),
+        };
+        let group_size = group_size.min(self.device.max_group_size);
+        let share = steps
+            .div_ceil(most_groups)
+            .max(1)
+            .next_multiple_of(group_size.into());
+        let groups = steps.div_ceil(share).max(1) as u32;
+        Grid {
+            group_size,
+            groups,
+            share,
+        }
+    }
+
+    /// A work-item for each chunk that a table of up to `words` can have.
+    fn chunk_grid(&self, words: u64) -> Grid {
+        let chunks = words.div_ceil(LEAST_CHUNK_WORDS).min(CHUNKS) as u32;
+        let group_size = self.device.max_group_size.min(128);
+        Grid {
+            group_size,
+            groups: chunks.div_ceil(group_size),
+            share: 0,
+        }
+    }
+}

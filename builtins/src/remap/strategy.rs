@@ -1,0 +1,181 @@
+//! Chooses how a device moves the bytes of a remap. No choice changes the result.
+
+use super::{Regions, Request};
+use crate::registry::kernel_module;
+use crate::{DeviceTraits, KernelModule, Region, Variant};
+
+static MODULE: KernelModule = kernel_module!("remap");
+
+const fn variant(name: &'static str, chosen_when: &'static str) -> Variant {
+    Variant {
+        operation: "remap",
+        name,
+        module: &MODULE,
+        entry_point: "remap",
+        chosen_when,
+    }
+}
+
+static LANES: Variant = variant("remap.lanes", "on a CPU, at any alignment");
+static QUADS: Variant = variant(
+    "remap.quads",
+    "on a GPU, for pixels that are not whole words, if maps and destination are aligned to four \
+     pixels",
+);
+static PIXELS: Variant = variant(
+    "remap.pixels",
+    "on a GPU, if maps and images are aligned to their elements",
+);
+static BYTES: Variant = variant("remap.bytes", "on a GPU, at any alignment");
+
+pub(crate) static VARIANTS: &[&Variant] = &[&LANES, &QUADS, &PIXELS, &BYTES];
+
+/// How one row of taps is loaded.
+#[derive(Clone, Copy)]
+pub(super) struct Fetch {
+    /// At least the bytes of the taps.
+    pub run_bytes: u64,
+    pub alignment: u64,
+    /// Whether it takes the aligned words around the taps, and shifts them.
+    pub realigned: bool,
+}
+
+pub(super) struct Strategy {
+    pub variant: &'static Variant,
+    pub reason: String,
+    /// The columns and rows of pixels that one work-item covers.
+    pub block: [u32; 2],
+    pub group_size: [u32; 2],
+    pub fetch: Fetch,
+    pub map_alignment: u64,
+    pub destination_alignment: u64,
+    pub prefetch: bool,
+}
+
+pub(super) fn choose(request: &Request, regions: &Regions, device: &DeviceTraits) -> Strategy {
+    let mut strategy = if device.serial_groups {
+        for_cpu(request, regions)
+    } else {
+        for_gpu(request, regions)
+    };
+    let [width, height] = strategy.group_size;
+    let width = width.min(device.max_group_size);
+    strategy.group_size = [width, height.min(device.max_group_size / width)];
+    strategy
+}
+
+/// A CPU takes any access at any address, and a gather costs it one load for each lane, whatever
+/// the size. So a row of taps is rounded up to the fewest loads.
+fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
+    let run_bytes = match request.taps() * request.pixel_bytes() {
+        bytes @ ..=16 => bytes.next_power_of_two().max(4),
+        bytes => bytes.next_multiple_of(16),
+    };
+    // Three elements are stored as one access only if each is aligned.
+    let destination_alignment = match request.channels {
+        3 => usable_alignment(&regions.destination, request, request.element_type.bytes()),
+        _ => 1,
+    };
+    Strategy {
+        variant: &LANES,
+        reason: "the device runs work-items as the lanes of a vector".into(),
+        block: [1, 1],
+        group_size: [128, 8],
+        fetch: Fetch {
+            run_bytes,
+            alignment: 1,
+            realigned: false,
+        },
+        map_alignment: 1,
+        destination_alignment,
+        prefetch: true,
+    }
+}
+
+/// A GPU needs aligned accesses, and several pixels to a work-item to hide their latency.
+fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
+    let pixel_bytes = request.pixel_bytes();
+    let wants_quads = !pixel_bytes.is_multiple_of(4) && request.taps() < 8;
+    let quad_obstacle = obstacle(request, regions, 4).filter(|_| wants_quads);
+    let (variant, reason) = match (misaligned_element(request, regions), quad_obstacle) {
+        (Some(reason), _) => (&BYTES, reason),
+        (None, Some(reason)) => (&PIXELS, reason),
+        (None, None) if wants_quads => (&QUADS, "maps and destination are aligned".into()),
+        (None, None) => (&PIXELS, "wider accesses would gain nothing".into()),
+    };
+    let block = if std::ptr::eq(variant, &QUADS) {
+        [4, 1]
+    } else {
+        [1, (32 / (request.taps() * pixel_bytes)).clamp(1, 4) as u32]
+    };
+    let columns = u64::from(block[0]);
+    let widest_store = widest_access(columns * pixel_bytes);
+    Strategy {
+        variant,
+        reason,
+        block,
+        group_size: [16, 8],
+        fetch: gpu_fetch(request, &regions.source),
+        map_alignment: map_alignment(request, regions, columns),
+        destination_alignment: usable_alignment(&regions.destination, request, widest_store),
+        prefetch: false,
+    }
+}
+
+fn gpu_fetch(request: &Request, source: &Region) -> Fetch {
+    let tap_bytes = request.taps() * request.pixel_bytes();
+    let alignment = usable_alignment(source, request, widest_access(request.pixel_bytes()));
+    // The first word may start up to `4 - alignment` bytes early, but never before the source.
+    let words = (tap_bytes + 4u64.saturating_sub(alignment)).div_ceil(4);
+    let realigned = source.start().0.is_multiple_of(4) && words < tap_bytes / alignment;
+    Fetch {
+        run_bytes: if realigned { 4 * words } else { tap_bytes },
+        alignment,
+        realigned,
+    }
+}
+
+/// The largest power of two up to 16 that divides `bytes`.
+fn widest_access(bytes: u64) -> u64 {
+    1 << (bytes | 16).trailing_zeros()
+}
+
+/// The alignment of an image up to `most`, or 1 if it is less than that of an element.
+fn usable_alignment(image: &Region, request: &Request, most: u64) -> u64 {
+    let alignment = image.alignment(most);
+    if alignment < request.element_type.bytes() {
+        1
+    } else {
+        alignment
+    }
+}
+
+/// The widest access to `columns` pixels of a region that has the destination's width.
+fn access_to(region: &Region, request: &Request, columns: u64) -> u64 {
+    widest_access(columns * region.extent()[0] / request.size[0])
+}
+
+/// One constant serves both maps, so it is the alignment of the one that falls short, if any does.
+fn map_alignment(request: &Request, regions: &Regions, columns: u64) -> u64 {
+    let widest = access_to(&regions.map, request, columns);
+    let falls_short = |map: &&Region| map.alignment(16) < access_to(map, request, columns);
+    let alignments = regions
+        .maps()
+        .filter(falls_short)
+        .map(|map| map.alignment(16));
+    alignments.fold(widest, u64::min)
+}
+
+/// What keeps `columns` pixels of the maps or of the destination from moving in the widest accesses.
+fn obstacle(request: &Request, regions: &Regions, columns: u64) -> Option<String> {
+    let mut regions = regions.maps().chain([&regions.destination]);
+    regions.find_map(|region| region.misalignment(access_to(region, request, columns)))
+}
+
+fn misaligned_element(request: &Request, regions: &Regions) -> Option<String> {
+    let element_bytes = request.element_type.bytes();
+    let images = [&regions.source, &regions.destination].map(|image| (image, element_bytes));
+    let maps = regions.maps().map(|map| (map, request.map.element_bytes()));
+    let mut regions = images.into_iter().chain(maps);
+    regions.find_map(|(region, bytes)| region.misalignment(bytes))
+}
