@@ -9,6 +9,7 @@ pub mod copy;
 mod error;
 pub mod labels;
 mod plan;
+pub mod raycast;
 mod region;
 mod registry;
 pub mod remap;

@@ -24,6 +24,7 @@ static FAMILIES: &[&[&Variant]] = &[
     crate::copy::VARIANTS,
     crate::remap::VARIANTS,
     crate::labels::VARIANTS,
+    crate::raycast::VARIANTS,
 ];
 
 /// Every variant, with those of one operation together.

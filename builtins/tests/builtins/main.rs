@@ -2,6 +2,7 @@
 
 mod copy;
 mod labels;
+mod raycast;
 mod region;
 mod registry;
 mod remap;

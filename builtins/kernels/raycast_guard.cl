@@ -1,0 +1,35 @@
+// Copies a brick and two cells around it, with each index held to the source's readable box.
+//
+// A work-item moves one float, bit for bit. Both sides are 4-byte aligned.
+
+#include "raycast_source.h"
+
+typedef struct {
+    Source source;
+    // The snapshot's first cell, counted in the readable box, which it may miss.
+    int3 first;
+    int3 extent;
+    ulong row_pitch_bytes;
+    ulong slice_pitch_bytes;
+} Snapshot;
+
+kernel void raycast_update_guard(global uchar *cells, Snapshot snapshot) {
+    Source source = snapshot.source;
+    int components = source.components;
+    int3 id = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
+    if (id.x >= snapshot.extent.x * components || any(id.yz >= snapshot.extent.yz))
+        return;
+
+    int2 row = clamp(snapshot.first.yz + id.yz, (int2)0, source.last.yz);
+    ulong read_at = row.x * source.row_pitch_bytes + row.y * source.slice_pitch_bytes;
+    ulong write_at = id.y * snapshot.row_pitch_bytes + id.z * snapshot.slice_pitch_bytes;
+    global const uint *from = (global const uint *)(source.address + read_at);
+    global uint *to = (global uint *)(cells + write_at);
+
+    int column = id.x + snapshot.first.x * components;
+    int last_voxel = source.last.x * components;
+    if (column >= 0 && column < last_voxel + components)
+        to[id.x] = from[column];
+    else
+        to[id.x] = from[(column < 0 ? 0 : last_voxel) + id.x % components];
+}

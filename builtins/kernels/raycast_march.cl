@@ -1,0 +1,228 @@
+// Draws one brick of a volume, as a glowing cloud or as shaded iso-surfaces.
+//
+// A work-item follows the ray of one pixel. Each run of 256 work-items along x covers a tile of
+// 16 x 16 pixels, and the ids along y are the rows of tiles. Voxels and pixels are 4-byte aligned.
+
+#include "raycast_cells.h"
+#include "raycast_pixel.h"
+#include "raycast_ray.h"
+#include "raycast_sample.h"
+
+#define ISO __spirv_SpecConstant(4, 0)
+#define ONE_SOURCE __spirv_SpecConstant(5, 0)
+#define SKIP __spirv_SpecConstant(6, 1)
+
+#define OPAQUE 0.99f
+#define FLAT 1e-5f
+
+typedef struct {
+    Frame frame;
+    Box brick;
+    // Where the eight voxels of a sample are readable in every source.
+    Box interior;
+    Cells cells;
+    // The viewport's first pixel in the frame.
+    int2 corner;
+    uint source_count;
+    uint plane_count;
+    uint planes_at;
+    // How many samples a ray takes before it looks for empty space again.
+    float run;
+    uint specular;
+    uint show_bricks;
+    // Whether earlier launches left the colours of nearer bricks.
+    uint behind_others;
+    uint padding[3];
+} March;
+
+// What stays the same along a ray.
+typedef struct {
+    Ray ray;
+    Times interior;
+    float opacity_factor;
+    Bytes tables;
+    global const Source *sources;
+    uint source_count;
+    // Read once, so that the commonest march keeps its source in registers.
+    Source only_source;
+} Path;
+
+// What a ray has met so far.
+typedef struct {
+    float time;
+    float4 colour;
+    // In iso mode, once the colour is opaque: whose surface the sample before `time` hit.
+    uint hit;
+} Progress;
+
+// Neighbouring rays read neighbouring voxels, so a vector of 8, 16 or 32 work-items is a block of
+// 4 x 2, 4 x 4 or 8 x 4 pixels.
+static int2 pixel_in_tiles(void) {
+    uint id = get_global_id(0);
+    uint x = (id & 3) | (id >> 2 & 4) | (id >> 3 & 8) | (id >> 4 & ~15u);
+    uint y = (id >> 2 & 3) | (id >> 3 & 4) | (id >> 4 & 8) | (uint)get_global_id(1) << 4;
+    return (int2)(x, y);
+}
+
+static Source source_of(const Path *path, uint index) {
+    if (ONE_SOURCE)
+        return path->only_source;
+    return path->sources[index];
+}
+
+static global const float *classify(const Path *path, Source source, float time) {
+    bool interior = (time >= path->interior.first) & (time < path->interior.end);
+    float value = value_at(source, path->tables, point_at(path->ray, time), interior);
+    uint offset = entry_of(source, value) * (uint)sizeof(float4);
+    return (global const float *)(path->tables + source.colours_at + offset);
+}
+
+// In volume mode a table's entries are premultiplied and weighted.
+static float4 emission(const Path *path, uint index, float time) {
+    return *(global const float4 *)classify(path, source_of(path, index), time);
+}
+
+static void take_volume_sample(const Path *path, Progress *progress) {
+    float4 sum = emission(path, 0, progress->time);
+    for (uint i = 1; !ONE_SOURCE && i < path->source_count; i++)
+        sum += emission(path, i, progress->time);
+    float factor = path->opacity_factor;
+    if (sum.w * factor > 1.0f)
+        factor = 1.0f / sum.w;
+    float share = (1.0f - progress->colour.w) * factor;
+    progress->colour = mad((float4)share, sum, progress->colour);
+}
+
+static void take_iso_sample(const Path *path, Progress *progress) {
+    for (uint i = 0; i < path->source_count; i++) {
+        if (classify(path, source_of(path, i), progress->time)[3] >= 0.5f) {
+            progress->colour.w = 1.0f;
+            progress->hit = i;
+        }
+    }
+}
+
+static bool goes_on(const Progress *progress, float end) {
+    return (progress->time < end) & (progress->colour.w <= OPAQUE);
+}
+
+static void march_until(const Path *path, Progress *progress, float end) {
+    for (; goes_on(progress, end); progress->time += 1.0f) {
+        if (ISO)
+            take_iso_sample(path, progress);
+        else
+            take_volume_sample(path, progress);
+    }
+}
+
+// The first time, from `time` on, at which the ray is in a cell that may show.
+static float skip_empty(Ray ray, const March *march, Bytes distances, float time, float end) {
+    float3 origin = convert_float3(march->cells.origin) - 0.5f;
+    float3 forwards = copysign((float3)1.0f, ray.stride);
+    float3 steps_per_voxel = 1.0f / fmax(fabs(ray.stride), 0x1p-60f);
+    while (time < end) {
+        float3 point = point_at(ray, time) - origin;
+        int3 cell = convert_int3(point) >> CELL_BITS;
+        int cells_to_go = distances[cell_index(&march->cells, cell)];
+        if (cells_to_go == 0)
+            break;
+        // All of a cube around the cell is empty. Go to the first sample that may lie outside it.
+        float3 from_centre = point - convert_float3((cell << CELL_BITS) + CELL / 2);
+        float half_side = cells_to_go * CELL - CELL / 2 - march->frame.slack;
+        float steps = least_of((half_side - from_centre * forwards) * steps_per_voxel);
+        time += floor(fmax(steps, 0.0f)) + 1.0f;
+    }
+    return time;
+}
+
+// Where a probe lands when it has been moved to stay between the centres of the readable box.
+static float3 hold_probes(Source source, float3 probes) {
+    float3 low = convert_float3(source.low) + 0.5f;
+    probes = clamp(probes, low, low + convert_float3(source.last));
+    return LINEAR ? probes : floor(probes) + 0.5f;
+}
+
+// The differences in u between two probes on each axis.
+static float3 measure_rises(Source source, Bytes tables, float3 point, float3 behind,
+                            float3 ahead) {
+    float3 rises = 0.0f;
+    for (int probe = 0; probe < 6; probe++) {
+        int3 on_axis = (int3)(0, 1, 2) == probe >> 1;
+        float3 moved = probe & 1 ? ahead : behind;
+        float value = value_at(source, tables, select(point, moved, on_axis), false);
+        rises = select(rises, value - rises, on_axis);
+    }
+    return rises * (source.range_scale / (source.entries - 1));
+}
+
+static float3 unit(float3 vector) {
+    vector /= greatest_of(fabs(vector));
+    return vector / sqrt(dot3(vector, vector));
+}
+
+static float3 shade(const Path *path, const March *march, Source source, float time) {
+    float3 colour = vload3(0, classify(path, source, time));
+    float3 point = point_at(path->ray, time);
+    float3 behind = hold_probes(source, point - 1.0f);
+    float3 ahead = hold_probes(source, point + 1.0f);
+    float3 rises = measure_rises(source, path->tables, point, behind, ahead);
+    if (!all(isfinite(rises)) || greatest_of(fabs(rises)) <= FLAT)
+        return colour;
+
+    float3 voxel_size = march->frame.voxel_size;
+    float3 runs = (ahead - behind) * voxel_size;
+    float3 gradient = select((float3)0.0f, rises / runs, runs > 0.0f);
+    float facing = fabs(dot3(unit(gradient), unit(path->ray.stride * voxel_size)));
+    float highlight = march->specular ? facing * facing * facing * facing : 0.0f;
+    return fmin(colour * facing + highlight, 1.0f);
+}
+
+static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
+    Progress progress = {times.first, 0.0f, 0};
+    if (SKIP) {
+        while (goes_on(&progress, times.end)) {
+            progress.time = skip_empty(path->ray, march, distances, progress.time, times.end);
+            march_until(path, &progress, fmin(progress.time + march->run, times.end));
+        }
+    } else if (path->source_count > 0) {
+        march_until(path, &progress, times.end);
+    }
+    for (uint i = 0; ISO && i < path->source_count; i++) {
+        if (progress.colour.w > OPAQUE && progress.hit == i)
+            progress.colour.xyz = shade(path, march, source_of(path, i), progress.time - 1.0f);
+    }
+    if (march->show_bricks && progress.colour.w <= OPAQUE)
+        return over(progress.colour, (float4)((float3)0.0f, fmin(10 * path->opacity_factor, 1.0f)));
+    return progress.colour;
+}
+
+kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Bytes tables,
+                          global const Source *sources, Bytes distances, Target target,
+                          March march) {
+    int2 pixel = pixel_in_tiles();
+    if (pixel.x >= target.size.x || pixel.y >= target.size.y)
+        return;
+
+    Times times;
+    global const float4 *planes = (global const float4 *)(tables + march.planes_at);
+    Ray ray = cast_ray(&march.frame, pixel + march.corner, planes, march.plane_count, &times);
+    times = within_box(times, ray, march.brick, march.frame.slack);
+
+    float4 colour = 0.0f;
+    if (times.first < times.end) {
+        float3 world_stride = ray.stride * march.frame.voxel_size;
+        Path path = {
+            .ray = ray,
+            .interior = LINEAR ? within_box(times, ray, march.interior, march.frame.slack) : times,
+            .opacity_factor = sqrt(dot3(world_stride, world_stride)),
+            .tables = tables,
+            .sources = sources,
+            .source_count = ONE_SOURCE ? 1 : march.source_count,
+            .only_source = *sources,
+        };
+        colour = trace(&path, &march, distances, times);
+    }
+    if (march.behind_others)
+        colour = over(nearer[(ulong)pixel.y * target.size.x + pixel.x], colour);
+    store_pixel(pixels, &target, pixel, colour);
+}
