@@ -1,0 +1,104 @@
+# Installs the outside tools that the tests use. Sourced by tests/run and .ci/run.
+#
+# Python packages and oneAPI go to a cache folder. Debian's packages are installed only by root, or
+# where sudo needs no password. What cannot be installed makes its tests skip.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${ZERUN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/zerun-test-tools}
+
+# The mpi feature needs these to build.
+build_packages=(libopenmpi-dev openmpi-bin libclang-15-dev)
+test_packages=(
+    g++ pkg-config clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15
+    libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev
+)
+oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt)
+
+say() {
+    echo "tests: $*" >&2
+}
+
+# Runs a step with its output in a log, which is shown only if the step fails.
+logged() {
+    local log=$tools/$1.log
+    shift
+    "$@" >"$log" 2>&1 </dev/null && return
+    say "failed: $*"
+    tail -n 20 "$log" >&2
+    return 1
+}
+
+install_debian() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+    command -v apt-get >/dev/null || return 0
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        apt=(sudo -n "${apt[@]}")
+        if ! sudo -n true 2>/dev/null; then
+            say "for all tests to run: sudo apt-get install ${missing[*]}"
+            return 0
+        fi
+    fi
+    say "installing ${missing[*]}"
+    logged apt "${apt[@]}" update || true
+    # One package that this release or processor lacks must not keep the others out.
+    mapfile -t missing < <(apt-cache show --no-all-versions "${missing[@]}" 2>/dev/null |
+        sed -n 's/^Package: //p')
+    logged apt "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || true
+}
+
+# A prefix is complete once it holds the list of what was asked of it.
+holds() {
+    [[ -f $1/installed && $(<"$1/installed") == "$2" ]]
+}
+
+install_python() {
+    local prefix=$tools/python wanted
+    wanted=$(<"$root/tests/requirements.txt")
+    if [[ -n ${ZERUN_TEST_PYTHON:-} ]] || holds "$prefix" "$wanted"; then
+        return
+    fi
+    say "installing Python packages in $prefix"
+    logged pip python3 -m venv --clear "$prefix" &&
+        logged pip "$prefix/bin/pip" install --no-compile -r "$root/tests/requirements.txt" &&
+        echo "$wanted" >"$prefix/installed" || true
+}
+
+install_oneapi() {
+    local prefix=$tools/oneapi
+    if [[ -n ${ZERUN_TEST_ONEAPI:-} ]] || holds "$prefix" "${oneapi_packages[*]}"; then
+        return
+    elif ! command -v micromamba >/dev/null; then
+        say "for the oneAPI tests to run: install micromamba, or set ZERUN_TEST_ONEAPI"
+        return
+    fi
+    say "installing ${oneapi_packages[*]} in $prefix"
+    rm -rf "$prefix"
+    logged micromamba micromamba create -y -r "$tools/micromamba" -p "$prefix" \
+        --override-channels -c conda-forge "${oneapi_packages[@]}" &&
+        echo "${oneapi_packages[*]}" >"$prefix/installed" || true
+}
+
+# Returns once cargo can build. The rest goes on in the background until finish_installing.
+start_installing() {
+    mkdir -p "$tools"
+    (flock 9 && install_oneapi) 9>"$tools/oneapi.lock" &
+    python3 -c 'import ensurepip' 2>/dev/null || build_packages+=(python3-venv)
+    install_debian "${build_packages[@]}"
+    (flock 9 && install_python) 9>"$tools/python.lock" &
+    install_debian "${test_packages[@]}" &
+}
+
+finish_installing() {
+    wait
+    if [[ -z ${ZERUN_TEST_PYTHON:-} && -f $tools/python/installed ]]; then
+        export ZERUN_TEST_PYTHON=$tools/python/bin/python
+    fi
+    if [[ -z ${ZERUN_TEST_ONEAPI:-} && -f $tools/oneapi/installed ]]; then
+        export ZERUN_TEST_ONEAPI=$tools/oneapi
+    fi
+}
