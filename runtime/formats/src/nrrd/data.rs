@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::header::Header;
 use super::parse;
-use crate::SampleType;
 use crate::error::{DEFLATE_EXPANSION, Problem, Result, check_promise, malformed, unsupported};
 use crate::input::Input;
 use crate::sample::with_sample;
+use crate::{Sample, SampleType};
 
 const MAX_FILES: usize = 1 << 20;
 /// A block of some 32 bytes can hold 45 MB of one value.
@@ -208,7 +208,7 @@ impl Storage {
                 let mut word = Vec::new();
                 for sample in bytemuck::cast_slice_mut::<u8, T>(samples) {
                     read_word(stream, usize::MAX, &mut word)?;
-                    *sample = parse("the data", &String::from_utf8_lossy(&word))?;
+                    *sample = parse_sample(&String::from_utf8_lossy(&word))?;
                 }
             }),
             Encoding::Hex => {
@@ -227,6 +227,15 @@ impl Storage {
         self.sample_type.swap_order(self.big_endian, samples);
         Ok(())
     }
+}
+
+/// Some writers spell whole numbers as `1.0` or `1e+17`.
+fn parse_sample<T: Sample>(word: &str) -> Result<T> {
+    let sample = word
+        .parse()
+        .ok()
+        .or_else(|| T::from_f64(word.parse().ok()?));
+    sample.ok_or_else(|| malformed!("its sample '{word:.40}' is no {}", T::TYPE))
 }
 
 /// Reads the next run of up to `most` characters between white space or commas.

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::file::Resolution;
 use super::ome;
-use super::page::{Page, Resolution};
+use super::page::Page;
 use crate::Axis;
 use crate::error::{Result, malformed};
 use crate::layout::{Axes, Geometry};

@@ -1,6 +1,7 @@
 //! TIFF: single pictures, and stacks as ImageJ, OME and tifffile describe them.
 
 mod description;
+mod file;
 mod ome;
 mod page;
 mod plain;
@@ -14,14 +15,15 @@ use crate::error::{Problem, Result, malformed, unsupported};
 use crate::input::Input;
 use crate::{Array, Axis, Layout};
 use description::Description;
-use page::{Page, Pages};
+use file::TiffFile;
+use page::Page;
 pub(crate) use write::write;
 
 /// Formats that keep the axes of a stack in a tag of their own.
 const FOREIGN_STACKS: [(u16, &str); 2] = [(34412, "Zeiss LSM"), (33629, "MetaMorph STK")];
 
 pub(crate) fn read(input: Input) -> Result<Array> {
-    let mut file = Pages::open(input)?;
+    let mut file = TiffFile::open(input)?;
     for (tag, name) in FOREIGN_STACKS {
         if file.has_tag(Tag::Unknown(tag)) {
             return Err(unsupported!("{name}, which Fiji can convert to OME-TIFF,"));

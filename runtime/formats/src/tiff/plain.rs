@@ -1,12 +1,12 @@
-//! Shows the `tiff` crate each page as plain samples.
+//! Shows the `tiff` crate each page as plain samples in whole tiles, by overriding a few tags.
 //!
-//! The crate refuses palette pages, inverts white-is-zero ones and drops extra samples of RGB ones.
-//! Labels and measurements must come through unchanged, so this reader presents the page's
-//! photometric interpretation as black-is-zero, for which the crate does none of that.
+//! The crate refuses palette pages, inverts white-is-zero ones and drops the extra samples of RGB
+//! ones, but leaves black-is-zero pages alone. It fails on some LZW tiles at the right edge and
+//! misplaces planar tiles at the bottom, but decodes whole tiles rightly.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use tiff::tags::{PhotometricInterpretation, Tag};
+use tiff::tags::{Tag, Type};
 
 use crate::input::Input;
 
@@ -15,8 +15,8 @@ pub(super) struct Plain {
     position: u64,
     big_endian: bool,
     big_tiff: bool,
-    /// Where the byte lies that is presented as black-is-zero.
-    patch: Option<u64>,
+    /// Offsets in the file, and the bytes that are read in place of those there.
+    patches: Vec<(u64, u8)>,
 }
 
 impl Plain {
@@ -29,7 +29,7 @@ impl Plain {
             position: 0,
             big_endian: signature[0] == b'M',
             big_tiff: signature.contains(&43),
-            patch: None,
+            patches: Vec::new(),
         })
     }
 
@@ -41,22 +41,33 @@ impl Plain {
         self.big_endian
     }
 
-    /// Presents the page whose directory is at `offset` as black-is-zero from now on.
-    pub fn present_as_plain(&mut self, offset: u64) -> io::Result<()> {
+    /// Gives tags of the directory at `offset` other values, until the next call.
+    pub fn override_tags(&mut self, offset: u64, values: &[(Tag, u32)]) -> io::Result<()> {
         let (count_bytes, field_bytes) = if self.big_tiff { (8, 8) } else { (2, 4) };
+        self.patches.clear();
         self.seek(SeekFrom::Start(offset))?;
         for _ in 0..self.read_number(count_bytes)? {
-            let (tag, field_type) = (self.read_number(2)?, self.read_number(2)?);
-            self.read_number(field_bytes)?;
-            if tag == u64::from(Tag::PhotometricInterpretation.to_u16()) {
-                const LONG: u64 = 4;
-                let last_byte = if field_type == LONG { 3 } else { 1 };
-                self.patch = Some(self.position + if self.big_endian { last_byte } else { 0 });
-                break;
+            let tag = Tag::from_u16_exhaustive(self.read_number(2)? as u16);
+            if let Some(&(_, value)) = values.iter().find(|(wanted, _)| *wanted == tag) {
+                let long = self.encode(Type::LONG.to_u16().into(), 2);
+                let entry = [
+                    long,
+                    self.encode(1, field_bytes),
+                    self.encode(value.into(), 4),
+                ];
+                self.patches.extend((self.position..).zip(entry.concat()));
             }
-            self.read_number(field_bytes)?;
+            self.read_exact(&mut [0; 18][..2 + 2 * field_bytes])?;
         }
         Ok(())
+    }
+
+    fn encode(&self, number: u64, size: usize) -> Vec<u8> {
+        if self.big_endian {
+            number.to_be_bytes()[8 - size..].to_vec()
+        } else {
+            number.to_le_bytes()[..size].to_vec()
+        }
     }
 
     fn read_number(&mut self, size: usize) -> io::Result<u64> {
@@ -72,13 +83,17 @@ impl Plain {
 impl Read for Plain {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.reader.read(buffer)?;
-        let index = self
-            .patch
-            .and_then(|patch| patch.checked_sub(self.position));
-        if let Some(byte) = index.and_then(|index| buffer[..count].get_mut(index as usize)) {
-            *byte = PhotometricInterpretation::BlackIsZero.to_u16() as u8;
+        let range = self.position..self.position + count as u64;
+        let first = self
+            .patches
+            .partition_point(|&(offset, _)| offset < range.start);
+        for &(offset, byte) in self.patches[first..]
+            .iter()
+            .take_while(|(at, _)| range.contains(at))
+        {
+            buffer[(offset - range.start) as usize] = byte;
         }
-        self.position += count as u64;
+        self.position = range.end;
         Ok(count)
     }
 }
