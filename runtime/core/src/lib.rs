@@ -1,1 +1,50 @@
 //! zerun's engine: Level Zero's semantics on raw addresses, and the back ends.
+//!
+//! The safe API and the Level Zero driver are both thin layers on it. A [`List`] checks and compiles
+//! commands, a [`Queue`] runs them in order, and [`Event`]s order queues among each other and with
+//! the host. This crate is internal to zerun: programs use the `zerun` crate.
+//!
+//! # Tracing
+//!
+//! All at the debug level. The spans are `discover`, `load`, `compile` (`kernel`, `cached`),
+//! `append` (`command`, `kind`), `submit` (`queue`, `submission`) and `transfer` (`bytes`). Each
+//! launch or transfer that has run is an event with the target `zerun::device` and the fields
+//! `device`, `queue`, `submission`, `command`, `kernel`, `variant`, `reason`, `bytes`, `start_ns` and
+//! `end_ns`, on the clock of [`now`]. Commands are timed only while that target is enabled.
+
+mod backend;
+mod builtin_kernels;
+mod clock;
+mod command;
+mod device;
+mod discovery;
+mod error;
+mod event;
+mod exit;
+mod image;
+mod kernel;
+mod list;
+mod memory;
+mod module;
+mod properties;
+mod queue;
+mod signal;
+mod usage;
+
+pub use backend::CpuOptions;
+pub use clock::{Interval, now};
+pub use command::{Dependencies, Label};
+pub use device::Device;
+pub use discovery::{DeviceId, Family};
+pub use error::{Error, Result};
+pub use event::{Event, EventOptions};
+pub use image::{Image, ImageFormat, ImageKind, ImageShape};
+pub use kernel::{Argument, Kernel, KernelResources, Range};
+pub use list::{ImageRegion, List};
+pub use memory::{Allocation, AllocationRequest, Edge, MemoryKind};
+pub use module::Module;
+pub use properties::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Properties};
+pub use queue::{Queue, Ticket};
+pub use usage::{Access, Usage, Use};
+pub use zerun_builtins::{Address, Span, View};
+pub use zerun_spirv::{Isa, ParameterKind, Sampler, Specialization};

@@ -1,0 +1,152 @@
+//! What a back end does for the engine: allocate, compile, and run work in order.
+//!
+//! Everything that a back end is given has been checked. Events, barriers and the order between
+//! queues never reach it.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use zerun_builtins::{Address, Region, Span};
+use zerun_spirv::Specialization;
+
+use crate::{
+    AllocationRequest, Argument, Family, ImageShape, Interval, KernelResources, MemoryKind,
+    Properties, Range, Result,
+};
+
+/// Settings of a CPU device. Each one left out comes from the environment or the machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CpuOptions {
+    pub isa: Option<zerun_spirv::Isa>,
+    /// Work-items to a vector.
+    pub lanes: Option<u32>,
+    pub threads: Option<usize>,
+}
+
+/// The stack of each thread of ours that may run a kernel.
+pub(crate) const KERNEL_STACK_BYTES: usize = 8 << 20;
+
+/// A back end's own object, which the engine keeps and hands back.
+pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
+
+/// Devices, or why there is none and what to install.
+pub(crate) type Discovered<T> = std::result::Result<T, String>;
+
+pub(crate) fn discover(family: Family) -> Discovered<Vec<Box<dyn Backend>>> {
+    Err(format!("this build has no {} back end", family.name()))
+}
+
+pub(crate) fn open_cpu(_options: CpuOptions) -> Discovered<Box<dyn Backend>> {
+    Err("this build has no cpu back end".into())
+}
+
+/// One device.
+pub(crate) trait Backend: Send + Sync {
+    fn properties(&self) -> &Properties;
+
+    /// None if the device cannot tell.
+    fn free_bytes(&self) -> Option<u64>;
+
+    fn allocate(&self, request: &AllocationRequest) -> Result<Memory>;
+
+    /// The kind of memory at an address that someone else allocated, if kernels reach it.
+    fn locate(&self, address: Address) -> Option<MemoryKind>;
+
+    /// Copies at once, beside whatever the streams are doing.
+    ///
+    /// # Safety
+    /// Both regions are live, and nothing else writes them or reads the destination.
+    unsafe fn transfer(&self, transfer: &Transfer) -> Result<()>;
+
+    /// None if the device keeps its images in pitched memory.
+    fn create_image(&self, _shape: &ImageShape) -> Result<Option<Opaque>> {
+        Ok(None)
+    }
+
+    fn load(&self, source: Source) -> Result<Box<dyn Program>>;
+
+    fn create_stream(&self) -> Result<Box<dyn Stream>>;
+}
+
+/// Memory that lives as long as its owner.
+pub(crate) struct Memory {
+    pub address: Address,
+    pub _owner: Opaque,
+}
+
+/// SPIR-V modules that make up one program.
+pub(crate) struct Source {
+    pub binaries: Vec<Cow<'static, [u8]>>,
+    pub module: Arc<zerun_spirv::Module>,
+    pub constants: Specialization,
+}
+
+/// A [`Source`] on a device. Kernels are named by their index in the source's module.
+pub(crate) trait Program: Send + Sync {
+    /// Where a program-scope variable lies.
+    fn variable(&self, name: &str) -> Option<Span>;
+
+    fn resources(&self, kernel: usize) -> Result<KernelResources>;
+
+    /// Makes a launch that any of the device's streams can start, any number of times.
+    fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque>;
+}
+
+/// A copy without a kernel, between boxes of one extent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    pub destination: Region,
+    pub source: Region,
+}
+
+pub(crate) enum Work {
+    /// From [`Program::prepare`].
+    Launch(Opaque),
+    Transfer(Transfer),
+    /// Only marks a place in the stream.
+    Nothing,
+}
+
+/// What the engine will ask about a piece of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interest {
+    None,
+    End,
+    Times,
+}
+
+/// Runs work in order.
+pub(crate) trait Stream: Send + Sync {
+    /// Whether [`Stream::start`] runs the work to its end, on the calling thread.
+    fn is_synchronous(&self) -> bool;
+
+    /// Starts `work` once all earlier work has ended. There is one call at a time. An asynchronous
+    /// stream returns a marker unless the interest is `None`.
+    ///
+    /// # Safety
+    /// The work and the memory that it uses stay alive until it has ended.
+    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>>;
+
+    /// Whether all work started so far has ended, and its writes are visible to the host.
+    fn drain(&self, block: bool) -> Result<bool>;
+}
+
+/// The end of one piece of work.
+pub(crate) trait Marker: Send + Sync {
+    /// As [`Stream::drain`], up to this piece.
+    fn reach(&self, block: bool) -> Result<bool>;
+
+    /// When the work ran, once it has ended and if that was of interest.
+    fn times(&self) -> Option<Interval>;
+}
+
+impl Marker for Interval {
+    fn reach(&self, _block: bool) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn times(&self) -> Option<Interval> {
+        Some(*self)
+    }
+}

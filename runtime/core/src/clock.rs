@@ -1,0 +1,74 @@
+//! The one clock of all timestamps, and brief waits on it.
+
+use std::time::{Duration, Instant};
+
+/// When something started and ended, on the clock of [`now`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub start_ns: u64,
+    pub end_ns: u64,
+}
+
+impl Interval {
+    pub(crate) fn since(start_ns: u64) -> Self {
+        let end_ns = now();
+        Self { start_ns, end_ns }
+    }
+
+    /// Moves an interval that a device's clock measured into one that is known to hold it.
+    pub(crate) fn fit_into(self, bounds: Self) -> Self {
+        let length = self.end_ns.saturating_sub(self.start_ns);
+        let length = length.min(bounds.end_ns - bounds.start_ns);
+        let start_ns = self.start_ns.clamp(bounds.start_ns, bounds.end_ns - length);
+        let end_ns = start_ns + length;
+        Self { start_ns, end_ns }
+    }
+}
+
+/// `CLOCK_MONOTONIC` in nanoseconds. Every device's times are converted to it.
+pub fn now() -> u64 {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the clock exists on every Linux, and the pointer is to a live value.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Polls `is_done` for about as long as sleeping and waking would cost, and gives the core away
+/// between looks in case the awaited thread needs it.
+pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
+    const LONGEST: Duration = Duration::from_micros(50);
+    let start = Instant::now();
+    while start.elapsed() < LONGEST {
+        for _ in 0..64 {
+            if is_done() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        std::thread::yield_now();
+    }
+    is_done()
+}
+
+/// How long a host thread is willing to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Patience {
+    None,
+    Until(Instant),
+    Endless,
+}
+
+impl From<Option<Duration>> for Patience {
+    fn from(timeout: Option<Duration>) -> Self {
+        /// C programs spell "for ever" with several large numbers.
+        const AS_GOOD_AS_ENDLESS: Duration = Duration::from_secs(365 * 24 * 3600);
+        match timeout {
+            Some(Duration::ZERO) => Self::None,
+            Some(timeout) if timeout < AS_GOOD_AS_ENDLESS => Self::Until(Instant::now() + timeout),
+            _ => Self::Endless,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A device: a back end, and what the engine keeps beside it.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+use zerun_builtins::DeviceTraits;
+
+use crate::backend::Backend;
+use crate::builtin_kernels::BuiltinKernels;
+use crate::queue::Schedule;
+use crate::{DeviceId, Error, Properties, Result};
+
+/// A device. Clones are the same device.
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    id: DeviceId,
+    backend: Box<dyn Backend>,
+    builtin_kernels: BuiltinKernels,
+    schedules: Mutex<Vec<Weak<Schedule>>>,
+    loss: OnceLock<Error>,
+}
+
+impl Device {
+    pub(crate) fn new(id: DeviceId, backend: Box<dyn Backend>) -> Self {
+        Self(Arc::new(Inner {
+            id,
+            backend,
+            builtin_kernels: BuiltinKernels::default(),
+            schedules: Mutex::default(),
+            loss: OnceLock::new(),
+        }))
+    }
+
+    pub fn id(&self) -> DeviceId {
+        self.0.id
+    }
+
+    pub fn properties(&self) -> &Properties {
+        self.0.backend.properties()
+    }
+
+    /// What the builtins' planners may know about this device.
+    pub fn traits(&self) -> DeviceTraits {
+        self.properties().traits()
+    }
+
+    /// How much of its memory is free now, if it can tell.
+    pub fn free_bytes(&self) -> Option<u64> {
+        self.0.backend.free_bytes()
+    }
+
+    /// An error once the device is lost.
+    pub fn status(&self) -> Result<()> {
+        self.0.loss.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Waits for everything submitted so far to any of its queues.
+    pub fn synchronize(&self) -> Result<()> {
+        let schedules = self.0.schedules.lock().clone();
+        for schedule in schedules.iter().filter_map(Weak::upgrade) {
+            schedule.latest().wait(None)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(crate) fn builtin_kernels(&self) -> &BuiltinKernels {
+        &self.0.builtin_kernels
+    }
+
+    pub(crate) fn enrol(&self, schedule: &Arc<Schedule>) {
+        let mut schedules = self.0.schedules.lock();
+        schedules.retain(|known| known.strong_count() > 0);
+        schedules.push(Arc::downgrade(schedule));
+    }
+
+    pub(crate) fn note_failure(&self, error: &Error) {
+        if matches!(error, Error::DeviceLost(_)) {
+            self.0.loss.get_or_init(|| error.clone());
+        }
+    }
+
+    /// Requires an object, described as `what`, to have been made for this device.
+    pub fn check_owns(&self, what: &str, owner: &Self) -> Result<()> {
+        if self == owner {
+            return Ok(());
+        }
+        let (ours, theirs) = (self.id(), owner.id());
+        Err(Error::Invalid(format!(
+            "{what} belongs to another device ({theirs}) than the one it is used on ({ours})"
+        )))
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.id(), self.properties().name)
+    }
+}

@@ -1,0 +1,49 @@
+//! What can go wrong in the engine.
+
+use crate::MemoryKind;
+
+/// What can go wrong in the engine.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The reason ends with the remedy.
+    #[error("no device `{id}`: {reason}")]
+    NoDevice { id: String, reason: String },
+    #[error("{0}")]
+    Invalid(String),
+    #[error("kernel `{kernel}` cannot run groups of {size:?}: {rule}")]
+    GroupSize {
+        kernel: String,
+        size: [u32; 3],
+        rule: String,
+    },
+    #[error(transparent)]
+    Builtin(#[from] zerun_builtins::Error),
+    #[error(transparent)]
+    Spirv(#[from] zerun_spirv::Error),
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("cannot allocate {bytes} bytes: the size must be from 1 to {limit}")]
+    AllocationSize { bytes: u64, limit: u64 },
+    #[error("out of memory: cannot allocate {bytes} bytes of {kind} memory")]
+    OutOfMemory { bytes: u64, kind: MemoryKind },
+    /// The log of LLVM or of a GPU's driver.
+    #[error("cannot build the kernel: {0}")]
+    Build(String),
+    /// A call into the system or a GPU's driver failed, and the device still works.
+    #[error("{call} failed: {cause}")]
+    System { call: &'static str, cause: String },
+    #[error("the device is lost: {0}")]
+    DeviceLost(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+macro_rules! invalid {
+    ($($text:tt)*) => { $crate::Error::Invalid(format!($($text)*)) };
+}
+
+macro_rules! unsupported {
+    ($($text:tt)*) => { $crate::Error::Unsupported(format!($($text)*)) };
+}
+
+pub(crate) use {invalid, unsupported};

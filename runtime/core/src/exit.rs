@@ -1,0 +1,19 @@
+//! Notices that the process is exiting, after which the libraries below us may be torn down.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Call this after initialising a library, so that [`is_exiting`] turns true before that library's
+/// own exit handlers run.
+pub(crate) fn watch() {
+    extern "C" fn note_exit() {
+        EXITING.store(true, Ordering::SeqCst);
+    }
+    // SAFETY: the handler only stores to a static.
+    unsafe { libc::atexit(note_exit) };
+}
+
+pub(crate) fn is_exiting() -> bool {
+    EXITING.load(Ordering::SeqCst)
+}

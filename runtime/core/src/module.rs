@@ -1,0 +1,80 @@
+//! SPIR-V modules on a device.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use zerun_builtins::Span;
+use zerun_spirv::Specialization;
+
+use crate::backend::{Program, Source};
+use crate::{Device, Kernel, Result};
+
+/// One or more SPIR-V modules, linked and specialized for a device. Kernels compile on first use.
+#[derive(Clone)]
+pub struct Module {
+    device: Device,
+    loaded: Arc<Loaded>,
+}
+
+/// A module without its device, so that the device can keep it.
+pub(crate) struct Loaded {
+    pub reflection: Arc<zerun_spirv::Module>,
+    pub program: Box<dyn Program>,
+}
+
+impl Loaded {
+    pub fn new(device: &Device, source: Source) -> Result<Arc<Self>> {
+        let reflection = Arc::clone(&source.module);
+        let program = device.backend().load(source)?;
+        Ok(Arc::new(Self {
+            reflection,
+            program,
+        }))
+    }
+}
+
+impl Module {
+    /// Links `binaries`. The error's text is the build log.
+    pub fn new(device: &Device, binaries: &[&[u8]], constants: Specialization) -> Result<Self> {
+        let bytes: usize = binaries.iter().map(|binary| binary.len()).sum();
+        let _span = tracing::debug_span!("load", bytes).entered();
+        let module = zerun_spirv::Module::link(binaries)?;
+        module.check(&constants)?;
+        let binaries = binaries.iter().map(|binary| Cow::Owned(binary.to_vec()));
+        let source = Source {
+            binaries: binaries.collect(),
+            module: Arc::new(module),
+            constants,
+        };
+        Ok(Self {
+            device: device.clone(),
+            loaded: Loaded::new(device, source)?,
+        })
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The signature of every kernel.
+    pub fn kernels(&self) -> &[zerun_spirv::Kernel] {
+        self.loaded.reflection.kernels()
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        Kernel::new(&self.device, &self.loaded, name)
+    }
+
+    /// Where a program-scope variable lies. It lives as long as the module.
+    pub fn variable(&self, name: &str) -> Option<Span> {
+        self.loaded.program.variable(name)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self.kernels().iter().map(|kernel| &kernel.name);
+        f.debug_list().entries(names).finish()
+    }
+}
