@@ -1,0 +1,1 @@
+//! The builtins, as methods of [`CommandList`](crate::CommandList). One module to a family.
