@@ -158,9 +158,10 @@ static uint4 encode(const Image *image, float4 channels) {
         return saturate(image, as_uint4(convert_int4_sat_rte(channels)));
     if (type_is(image, TYPES_UINT))
         return saturate(image, convert_uint4_sat_rte(channels));
-    float least = type_is(image, TYPES_SNORM) ? -1.0f : 0.0f;
-    float4 clamped = select(fmin(fmax(channels, least), 1.0f), (float4)0, isnan(channels));
-    return as_uint4(convert_int4(rint(clamped * full_scale(image))));
+    float4 scale = full_scale(image);
+    float4 least = type_is(image, TYPES_SNORM) ? -scale - 1 : 0;
+    float4 scaled = select(channels * scale, (float4)0, isnan(channels));
+    return as_uint4(convert_int4(rint(fmin(fmax(scaled, least), scale))));
 }
 
 // Channels that the image lacks arrive as zero; `one` is an opaque alpha.
