@@ -9,15 +9,21 @@ use crate::error::Result;
 use crate::{DeviceTraits, Plan, Region, Span};
 
 /// The type of a label's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum IdType {
+    /// `u8`
     U8,
+    /// `u16`
     U16,
+    /// `u32`
     U32,
+    /// `i32`, whose negative values are background.
     I32,
 }
 
 impl IdType {
+    /// The size of one.
     pub fn bytes(self) -> u64 {
         match self {
             Self::U8 => 1,

@@ -48,15 +48,21 @@ pub enum Precision {
 }
 
 /// The type of one channel of a pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ElementType {
+    /// `u8`
     U8,
+    /// `u16`
     U16,
+    /// `i16`
     I16,
+    /// `f32`
     F32,
 }
 
 impl ElementType {
+    /// The size of one.
     pub fn bytes(self) -> u64 {
         match self {
             Self::U8 => 1,
