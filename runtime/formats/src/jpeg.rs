@@ -19,9 +19,7 @@ pub(crate) const EXPANSION: u64 = 8 * 64 * 3;
 pub(crate) fn read(mut input: Input) -> Result<Array> {
     let mut file = Vec::new();
     input.reader.read_to_end(&mut file)?;
-    // Without strict mode, a cut-off picture is padded with grey.
     let options = DecoderOptions::default()
-        .set_strict_mode(true)
         .set_max_width(u16::MAX.into())
         .set_max_height(u16::MAX.into());
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&file), options);
@@ -30,7 +28,12 @@ pub(crate) fn read(mut input: Input) -> Result<Array> {
         Some(ColorSpace::Luma) => ColorSpace::Luma,
         _ => ColorSpace::RGB,
     };
-    decoder.set_options(options.jpeg_set_out_colorspace(colours));
+    // Stray bytes between headers are common, but a cut-off picture must not be padded with grey.
+    decoder.set_options(
+        options
+            .jpeg_set_out_colorspace(colours)
+            .set_strict_mode(true),
+    );
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let layout = Layout::image(width, height, colours.num_components(), SampleType::U8);
     let bytes = layout.checked_bytes()?;

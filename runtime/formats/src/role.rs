@@ -57,7 +57,8 @@ impl Role {
         } else if channels > 1 && self == Self::Labels {
             return Err(unsuitable!(
                 "it has {channels} channels (shape {:?}); which holds the labels? Save that channel \
-                 alone, or if these are slices, save them as grey pages",
+                 alone. If these are slices, save them as such (in tifffile, with \
+                 photometric='minisblack' or the axes 'ZYX')",
                 layout.shape()
             ));
         } else if channels > 4 {

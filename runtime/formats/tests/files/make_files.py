@@ -141,6 +141,10 @@ def jpeg() -> None:
     save("grey.jpg", photo.convert("L"))
     save("cmyk.jpg", photo.convert("CMYK"))
     save("really-a-jpeg.png", photo)
+    clean = (FOLDER / "photo.jpg").read_bytes()
+    stray = clean.replace(b"\xff\xdb", bytes(6) + b"\xff\xdb", 1)[:-2] + bytes(3) + clean[-2:]
+    pixels = np.array(Image.open(FOLDER / "photo.jpg"))
+    expect("stray-bytes.jpg", pixels, "YXC", tolerance=4).write_bytes(stray + b"trailer")
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[0x112] = orientation
