@@ -42,3 +42,22 @@ pub use image::{Addressing, Channel, Image, ImageFormat, Sampler};
 pub use kernel::{Kernel, Launch, Module, ModuleBuilder};
 pub use list::{Choice, CommandList};
 pub use queue::{Queue, Submission};
+/// Profiles a program from within its own subscriber.
+///
+/// ```
+/// use tracing_subscriber::prelude::*;
+///
+/// # fn main() -> zerun::Result<()> {
+/// let profiler = zerun::Profiler::new();
+/// tracing_subscriber::registry().with(profiler.clone()).init();
+///
+/// let device = zerun::Device::open_default()?;
+/// let mut list = device.immediate_list()?;
+/// list.copy(&device.buffer(1 << 20)?, &device.buffer(1 << 20)?)?;
+/// list.finish()?;
+/// assert!(profiler.summary().contains("copy.aligned"));
+/// # Ok(())
+/// # }
+/// ```
+#[doc(inline)]
+pub use zerun_profile::Profiler;

@@ -1,7 +1,6 @@
 //! The `zerun` command.
 
 mod commands;
-mod diagnostics;
 mod options;
 mod repeat;
 mod terminal;
@@ -9,6 +8,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use zerun_profile::Session;
 
 use commands::Command;
 use options::{Options, WrongCall};
@@ -26,14 +26,13 @@ struct Cli {
 
 const ENVIRONMENT: &str = "\
 Environment:
+  ZERUN_DEVICE   The device, unless --device names one
   ZERUN_THREADS  The most threads that the cpu device uses
   ZERUN_LLVM     The libLLVM to compile with
   ZERUN_LOG      What to log on standard error, such as debug";
 
 fn main() -> ExitCode {
-    let result = run(Cli::parse());
-    terminal::end_progress();
-    match result {
+    match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::note(format_args!("error: {error:#}"));
@@ -43,6 +42,13 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { command, options }: Cli) -> anyhow::Result<()> {
-    diagnostics::start()?;
-    command.run(&options)
+    let settings = options.profile_settings();
+    settings.clear_trace()?;
+    let session = Session::start(settings).map_err(|error| match error {
+        zerun_profile::Error::Filter(..) => WrongCall(error.to_string()).into(),
+        other => anyhow::Error::from(other),
+    })?;
+    let result = command.run(&options);
+    terminal::end_progress();
+    result.and(session.finish().map_err(Into::into))
 }

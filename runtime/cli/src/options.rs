@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
+use zerun::Device;
+use zerun_core::DeviceId;
 use zerun_formats::Format;
+use zerun_profile::Settings;
 
 use crate::terminal;
 
@@ -14,16 +17,36 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command", about = None, long_about = None)]
 pub struct Options {
-    /// cpu, cuda[:N] or ze[:N] [default: the first GPU, else cpu]
-    #[arg(long, global = true, env = "ZERUN_DEVICE")]
-    pub device: Option<String>,
+    /// cpu, cuda[:N] or ze[:N] [default: ZERUN_DEVICE, else the first GPU, else cpu]
+    #[arg(long, global = true)]
+    pub device: Option<DeviceId>,
 
     /// Print one JSON value instead of text
     #[arg(long, global = true)]
     pub json: bool,
+
+    /// Write a trace that Perfetto opens
+    #[arg(long, global = true, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
+
+    /// Print where the time went, by kernel and by call, on standard error
+    #[arg(long, global = true)]
+    summary: bool,
 }
 
 impl Options {
+    pub fn open_device(&self) -> Result<Device> {
+        Ok(match self.device {
+            Some(id) => Device::open(&id.to_string())?,
+            None => Device::open_default()?,
+        })
+    }
+
+    pub fn profile_settings(&self) -> Settings {
+        let (trace, summary) = (self.trace.clone(), self.summary);
+        Settings { trace, summary }
+    }
+
     /// Prints a command's result, as text or as JSON. Empty text prints nothing.
     pub fn print(&self, report: &(impl Serialize + fmt::Display)) -> Result<()> {
         if self.json {

@@ -1,6 +1,9 @@
 //! The subcommands, one to a file. A command's help is the comment on its arguments.
 
+mod builtins;
 mod completions;
+mod demo;
+mod devices;
 mod info;
 
 use anyhow::Result;
@@ -9,6 +12,9 @@ use crate::options::Options;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Demo(demo::Demo),
+    Devices(devices::Devices),
+    Builtins(builtins::Builtins),
     Info(info::Info),
     Completions(completions::Completions),
 }
@@ -16,6 +22,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, options: &Options) -> Result<()> {
         match self {
+            Self::Demo(command) => command.run(options),
+            Self::Devices(command) => command.run(options),
+            Self::Builtins(command) => command.run(options),
             Self::Info(command) => command.run(options),
             Self::Completions(command) => command.run(),
         }

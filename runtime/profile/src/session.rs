@@ -1,0 +1,121 @@
+//! The log, the trace and the summary of a whole process.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use tracing::Level;
+use tracing_subscriber::filter::{EnvFilter, ParseError, Targets};
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
+
+use crate::Profiler;
+
+const LOG: &str = "ZERUN_LOG";
+const TRACE: &str = "ZERUN_TRACE";
+const SUMMARY: &str = "ZERUN_SUMMARY";
+
+/// Why a process cannot be logged or traced.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{LOG}={0} is no filter: {1}")]
+    Filter(String, ParseError),
+    #[error("cannot write the trace {}: {}", .0.display(), .1)]
+    Trace(PathBuf, io::Error),
+}
+
+/// What to record besides the log, which `ZERUN_LOG` asks for.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The trace that the process adds to.
+    pub trace: Option<PathBuf>,
+    pub summary: bool,
+}
+
+impl Settings {
+    /// The settings that [`Self::pass_to`] gave this process.
+    pub fn from_environment() -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        Self {
+            trace: variable(TRACE).map(PathBuf::from),
+            summary: variable(SUMMARY).is_some_and(|value| value != "0"),
+        }
+    }
+
+    /// Has the driver record `program` and all that it starts, in whatever folder they run.
+    pub fn pass_to(&self, program: &mut Command) -> io::Result<()> {
+        if let Some(trace) = &self.trace {
+            program.env(TRACE, std::path::absolute(trace)?);
+        }
+        if self.summary {
+            program.env(SUMMARY, "1");
+        }
+        Ok(())
+    }
+
+    /// Empties the trace, so that it holds only what follows.
+    pub fn clear_trace(&self) -> Result<(), Error> {
+        let clear =
+            |path| fs::write(path, "").map_err(|error| Error::Trace(PathBuf::from(path), error));
+        self.trace.as_ref().map_or(Ok(()), clear)
+    }
+}
+
+/// The global subscriber of a process. If nothing is to be recorded there is none, and spans cost
+/// next to nothing.
+pub struct Session {
+    settings: Settings,
+    profiler: Option<Profiler>,
+}
+
+impl Session {
+    pub fn start(settings: Settings) -> Result<Self, Error> {
+        let log = log_filter()?.map(|filter| {
+            let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+            let log = log
+                .with_ansi(io::stderr().is_terminal())
+                .log_internal_errors(false);
+            log.with_span_events(FmtSpan::CLOSE).with_filter(filter)
+        });
+        let profiler = match &settings.trace {
+            Some(path) => {
+                let profiler = Profiler::adding_to_trace(path);
+                Some(profiler.map_err(|error| Error::Trace(path.clone(), error))?)
+            }
+            None => settings.summary.then(Profiler::new),
+        };
+        if log.is_some() || profiler.is_some() {
+            let ours = Targets::new()
+                .with_target("zerun", Level::TRACE)
+                .with_target("ze_zerun", Level::TRACE);
+            let profile = profiler.clone().map(|profiler| profiler.with_filter(ours));
+            // A subscriber that is there already belongs to the program, and stays.
+            _ = tracing::subscriber::set_global_default(
+                tracing_subscriber::registry().with(log).with(profile),
+            );
+        }
+        Ok(Self { settings, profiler })
+    }
+
+    /// Prints the summary on standard error, and completes the trace.
+    pub fn finish(&self) -> Result<(), Error> {
+        let Some(profiler) = &self.profiler else {
+            return Ok(());
+        };
+        if self.settings.summary {
+            _ = writeln!(io::stderr(), "{}", profiler.summary());
+        }
+        let path = || self.settings.trace.clone().unwrap_or_default();
+        profiler
+            .finish()
+            .map_err(|error| Error::Trace(path(), error))
+    }
+}
+
+fn log_filter() -> Result<Option<EnvFilter>, Error> {
+    let text = env::var(LOG).ok().filter(|text| !text.is_empty());
+    let parse =
+        |text: String| EnvFilter::try_new(&text).map_err(|error| Error::Filter(text, error));
+    text.map(parse).transpose()
+}
