@@ -1,7 +1,14 @@
 //! The builtins, as methods of [`CommandList`](crate::CommandList). One module to a family.
 
+mod copy;
+mod generate;
+mod image_copy;
 mod labels;
+mod pitched;
 mod remap;
 
+pub use generate::{SequenceElement, TaskElement};
+pub use image_copy::ImagePart;
 pub use labels::{ExcludeOptions, IdType, LabelCounts, Labels};
+pub use pitched::Pitched;
 pub use remap::{Border, ElementType, Interpolation, Picture, Positions, Precision, RemapOptions};
