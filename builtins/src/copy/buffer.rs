@@ -11,20 +11,7 @@ const NARROW_ELEMENTS: u64 = 32;
 
 /// Copies `bytes` from the start of `source` to the start of `destination`.
 pub fn buffer(device: &DeviceTraits, destination: Span, source: Span, bytes: u64) -> Result<Plan> {
-    elements(device, destination, source, 1, bytes)
-}
-
-/// Copies `count` elements of any size, bit for bit.
-pub fn elements(
-    device: &DeviceTraits,
-    destination: Span,
-    source: Span,
-    element_bytes: u64,
-    count: u64,
-) -> Result<Plan> {
-    let destination = Region::linear("the destination", destination, element_bytes, count)?;
-    let source = Region::linear("the source", source, element_bytes, count)?;
-    plan(device, &destination, &source)
+    boxed(device, destination.into(), source.into(), [bytes, 1, 1])
 }
 
 /// Copies a box whose `extent` is bytes in a row, rows and slices.

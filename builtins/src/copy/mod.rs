@@ -8,7 +8,7 @@ mod image;
 mod launch;
 mod variants;
 
-pub use buffer::{boxed, buffer, elements};
+pub use buffer::{boxed, buffer};
 pub use generate::{MAX_PATTERN_BYTES, Number, fill, sequence, tasks};
 pub use image::{ImageBox, ImageShape, buffer_to_image, image_to_buffer, image_to_image};
 pub(crate) use variants::VARIANTS;

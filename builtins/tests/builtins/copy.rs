@@ -193,7 +193,7 @@ fn empty_requests_launch_nothing() {
     let mut texels = whole_image([4, 4, 4], 3, true);
     texels.extent[1] = 0;
     let plans = [
-        copy::elements(&CPU, nowhere, nowhere, 24, 0),
+        copy::buffer(&CPU, nowhere, nowhere, 0),
         copy::boxed(&CPU, nowhere.into(), nowhere.into(), [9, 9, 0]),
         copy::fill(&CPU, nowhere, &[1, 2], 0),
         copy::sequence(&CPU, nowhere, Number::U8, -7..-7),
@@ -210,7 +210,7 @@ fn copies_refuse_overlap_and_wrapping() {
         message(copy::buffer(&CPU, at(0x1009), at(0x1000), 10)),
         "the destination and the source overlap, first at address 0x1009"
     );
-    let wrapping = copy::elements(&CPU, at(DESTINATION), at(SOURCE), 1 << 32, 1 << 32);
+    let wrapping = copy::buffer(&CPU, at(DESTINATION), at(SOURCE), u64::MAX - 9);
     assert!(matches!(wrapping, Err(Error::OutOfBounds { .. })));
 }
 

@@ -1,0 +1,4 @@
+//! What lies around the builtins: users' own kernels, lists, queues and events.
+
+pub(crate) mod kernels;
+pub(crate) mod lists;
