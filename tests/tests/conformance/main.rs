@@ -1,0 +1,4 @@
+//! The conformance suite on this machine's devices, and the evidence for Intel's.
+
+mod intel;
+mod suite;
