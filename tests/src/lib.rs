@@ -7,8 +7,10 @@
 mod case;
 pub mod copies;
 mod engine;
+pub mod labels;
 mod memory;
 mod random;
+pub mod remap;
 mod report;
 
 use zerun::Device;
@@ -23,6 +25,8 @@ const GROUPS: &[(&str, &[case::Case])] = &[
     ("box", copies::boxes::CASES),
     ("generate", copies::generators::CASES),
     ("image", copies::images::CASES),
+    ("remap", remap::cases::CASES),
+    ("labels", labels::cases::CASES),
     ("kernels", engine::kernels::CASES),
     ("lists", engine::lists::CASES),
     ("large", copies::far::CASES),

@@ -5,23 +5,24 @@ use zerun_builtins::remap::{self, Map, Request, Sampling};
 pub use zerun_builtins::remap::{Border, ElementType, Interpolation, Precision};
 
 use crate::error::{Result, invalid};
-use crate::{Buffer, CommandList};
+use crate::{CommandList, Pitched};
 
-/// Rows of pixels in a buffer, from its first byte on. [`Buffer::slice`] gives any other start.
+/// Rows of pixels in a buffer.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Picture<'a> {
-    rows: Rows<'a>,
+    rows: Pitched<'a>,
     size: [usize; 2],
     element_type: ElementType,
     channels: usize,
 }
 
 impl<'a> Picture<'a> {
-    /// A picture of one channel, with no gap between its rows. `size` is its width and height.
-    pub fn new(buffer: &'a Buffer, size: [usize; 2], element_type: ElementType) -> Self {
+    /// A picture of one channel, whose `size` is its width and height. `rows` is a `&Buffer`, or a
+    /// [`Pitched`] with any offset and pitch.
+    pub fn new(rows: impl Into<Pitched<'a>>, size: [usize; 2], element_type: ElementType) -> Self {
         Self {
-            rows: Rows::tight(buffer),
+            rows: rows.into(),
             size,
             element_type,
             channels: 1,
@@ -33,12 +34,6 @@ impl<'a> Picture<'a> {
         Self { channels, ..self }
     }
 
-    /// Starts the rows this many bytes apart. Any number will do, and 0 means no gap.
-    pub fn row_pitch(mut self, bytes: usize) -> Self {
-        self.rows.pitch = bytes;
-        self
-    }
-
     fn pixel_format(&self) -> String {
         format!("{} x {:?}", self.channels, self.element_type)
     }
@@ -47,57 +42,46 @@ impl<'a> Picture<'a> {
 /// A map: where in the source each pixel of the destination comes from.
 ///
 /// It has the destination's width and height. The centres of pixels lie on whole numbers.
+/// Each plane is a `&Buffer`, or a [`Pitched`] with any offset and pitch.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Positions<'a> {
     form: fn(View, View) -> Map,
-    planes: [Rows<'a>; 2],
+    planes: [Pitched<'a>; 2],
     relative: bool,
 }
 
 impl<'a> Positions<'a> {
     /// An x and a y of `f32` for each pixel.
-    pub fn pairs(xy: &'a Buffer) -> Self {
-        Self::new(|xy, _| Map::Pairs(xy), [xy, xy])
+    pub fn pairs(xy: impl Into<Pitched<'a>>) -> Self {
+        Self::new(|xy, _| Map::Pairs(xy), [xy.into(); 2])
     }
 
     /// One plane of `f32` for x, and one for y.
-    pub fn planes(x: &'a Buffer, y: &'a Buffer) -> Self {
-        Self::new(|x, y| Map::Planes { x, y }, [x, y])
+    pub fn planes(x: impl Into<Pitched<'a>>, y: impl Into<Pitched<'a>>) -> Self {
+        Self::new(|x, y| Map::Planes { x, y }, [x.into(), y.into()])
     }
 
     /// An x and a y of `i16` for each pixel. These are always sampled as nearest.
-    pub fn whole(xy: &'a Buffer) -> Self {
-        Self::new(|xy, _| Map::Whole(xy), [xy, xy])
+    pub fn whole(xy: impl Into<Pitched<'a>>) -> Self {
+        Self::new(|xy, _| Map::Whole(xy), [xy.into(); 2])
     }
 
     /// Pairs of `i16`, and a plane of `u16` that adds 32nds of a pixel: to x in bits 0 to 4, and to
     /// y in bits 5 to 9. OpenCV's `convertMaps` makes these.
-    pub fn fixed_point(xy: &'a Buffer, fractions: &'a Buffer) -> Self {
+    pub fn fixed_point(xy: impl Into<Pitched<'a>>, fractions: impl Into<Pitched<'a>>) -> Self {
         Self::new(
             |whole, fraction| Map::FixedPoint { whole, fraction },
-            [xy, fractions],
+            [xy.into(), fractions.into()],
         )
     }
 
-    fn new(form: fn(View, View) -> Map, buffers: [&'a Buffer; 2]) -> Self {
+    fn new(form: fn(View, View) -> Map, planes: [Pitched<'a>; 2]) -> Self {
         Self {
             form,
-            planes: buffers.map(Rows::tight),
+            planes,
             relative: false,
         }
-    }
-
-    /// Starts the rows of the first buffer this many bytes apart. 0 means no gap.
-    pub fn row_pitch(mut self, bytes: usize) -> Self {
-        self.planes[0].pitch = bytes;
-        self
-    }
-
-    /// The same for the plane of y, or of fractions.
-    pub fn second_row_pitch(mut self, bytes: usize) -> Self {
-        self.planes[1].pitch = bytes;
-        self
     }
 
     /// Whether the map holds displacements, to which each pixel's own x and y are added.
@@ -136,25 +120,6 @@ impl RemapOptions {
     pub fn precision(mut self, precision: Precision) -> Self {
         self.0.precision = Some(precision);
         self
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Rows<'a> {
-    buffer: &'a Buffer,
-    pitch: usize,
-}
-
-impl<'a> Rows<'a> {
-    fn tight(buffer: &'a Buffer) -> Self {
-        Self { buffer, pitch: 0 }
-    }
-
-    fn view(self) -> View {
-        View {
-            row_pitch: self.pitch as u64,
-            ..self.buffer.span().into()
-        }
     }
 }
 

@@ -4,7 +4,9 @@ mod builtins;
 mod completions;
 mod demo;
 mod devices;
+mod exclude_edges;
 mod info;
+mod remap;
 
 use anyhow::Result;
 
@@ -16,6 +18,8 @@ pub enum Command {
     Devices(devices::Devices),
     Builtins(builtins::Builtins),
     Info(info::Info),
+    Remap(remap::Remap),
+    ExcludeEdges(exclude_edges::ExcludeEdges),
     Completions(completions::Completions),
 }
 
@@ -26,6 +30,8 @@ impl Command {
             Self::Devices(command) => command.run(options),
             Self::Builtins(command) => command.run(options),
             Self::Info(command) => command.run(options),
+            Self::Remap(command) => command.run(options),
+            Self::ExcludeEdges(command) => command.run(options),
             Self::Completions(command) => command.run(),
         }
     }

@@ -1,7 +1,9 @@
 //! The `zerun` command, run as its users run it.
 
+mod exclude_edges;
 mod frame;
 mod info;
+mod remap;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

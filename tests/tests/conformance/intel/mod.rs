@@ -1,9 +1,11 @@
 //! The evidence that zerun suits Intel GPUs, short of running on one.
 
 mod copies;
-mod families;
+mod labels;
 mod ocloc;
 mod opencl;
+mod raycast;
+mod remap;
 mod samples;
 
 use zerun_builtins::DeviceTraits;

@@ -1,5 +1,8 @@
 //! `zerun demo`. Each family of builtins has a module here.
 
+mod labels;
+mod remap;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
@@ -13,7 +16,7 @@ use zerun_profile::table;
 use crate::options::Options;
 use crate::terminal;
 
-const FAMILIES: &[fn(&mut Stage) -> Result<()>] = &[];
+const FAMILIES: &[fn(&mut Stage) -> Result<()>] = &[remap::run, labels::run];
 
 /// Each job runs this often at most, and stops being repeated after this long.
 const MOST_RUNS: usize = 5;

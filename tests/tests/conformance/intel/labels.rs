@@ -1,0 +1,36 @@
+//! Exclusion of labels on Intel's OpenCL CPU runtime.
+
+use zerun_builtins::labels::{self, IdType};
+use zerun_conformance::Random;
+use zerun_conformance::labels::{Problem, Spread};
+
+use super::GPU;
+use super::opencl::{Memory, OpenCl};
+
+#[test]
+fn small_and_huge_ids() {
+    let Some(runtime) = OpenCl::open() else {
+        return;
+    };
+    let random = &mut Random::new(1);
+    for id_type in [IdType::U16, IdType::I32] {
+        for spread in [
+            Spread::Small,
+            Spread::Wide,
+            Spread::Noise,
+            Spread::Clustered,
+        ] {
+            for extent in [[33, 31, 1], [21, 19, 11]] {
+                let problem = Problem::random(random, id_type, extent, spread);
+                let [mut input, mut output] = [(); 2].map(|()| Memory::new(&problem.bytes()));
+                let mut counts = Memory::new(&[[u32::MAX; 2]]);
+                let request = problem.request(input.span(), output.span(), counts.span());
+                // SAFETY: the memories outlive the run.
+                unsafe { runtime.run(&labels::plan(&request, &GPU).unwrap(), &[]) };
+                problem
+                    .check(output.contents(), counts.contents()[0])
+                    .unwrap();
+            }
+        }
+    }
+}
