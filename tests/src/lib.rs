@@ -44,8 +44,3 @@ pub fn run(device: &Device, mut is_wanted: impl FnMut(&str) -> bool) -> Report {
     }
     report
 }
-
-/// The names of the groups.
-pub fn groups() -> impl Iterator<Item = &'static str> {
-    GROUPS.iter().map(|&(name, _)| name)
-}

@@ -1,6 +1,7 @@
 //! The `zerun` command.
 
 mod commands;
+mod filter;
 mod options;
 mod repeat;
 mod terminal;

@@ -1,7 +1,9 @@
 //! The subcommands, one to a file. A command's help is the comment on its arguments.
 
+mod bench;
 mod builtins;
 mod completions;
+mod conformance;
 mod demo;
 mod devices;
 mod exclude_edges;
@@ -20,6 +22,8 @@ pub enum Command {
     Info(info::Info),
     Remap(remap::Remap),
     ExcludeEdges(exclude_edges::ExcludeEdges),
+    Conformance(conformance::Conformance),
+    Bench(bench::Bench),
     Completions(completions::Completions),
 }
 
@@ -32,6 +36,8 @@ impl Command {
             Self::Info(command) => command.run(options),
             Self::Remap(command) => command.run(options),
             Self::ExcludeEdges(command) => command.run(options),
+            Self::Conformance(command) => command.run(options),
+            Self::Bench(command) => command.run(options),
             Self::Completions(command) => command.run(),
         }
     }

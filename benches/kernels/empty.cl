@@ -1,0 +1,3 @@
+// Does nothing, to time a launch.
+
+kernel void empty(void) {}
