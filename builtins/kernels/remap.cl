@@ -62,7 +62,7 @@ static void load_positions(private const Job *job, private float2 *positions, si
     global const uchar *map = job->map + y * job->layout.map_pitch_bytes + x * first_bytes;
     global const uchar *second_map =
         job->second_map + y * job->layout.second_map_pitch_bytes + x * second_bytes;
-    uint first[2 * MOST_COLUMNS], second[MOST_COLUMNS];
+    uint first[2 * MOST_BLOCK_PIXELS], second[MOST_BLOCK_PIXELS];
     load_words(first, map, count * first_bytes, MAP_ALIGNMENT);
     load_words(second, second_map, count * second_bytes, MAP_ALIGNMENT);
     if (PREFETCH) {
@@ -150,7 +150,7 @@ static void sample_inside(private const Job *job, private uint *result, int colu
         for (int tap = 0; tap < TAPS; tap++) {
             row_sum = mad(across[tap], pixel_value(run, tap), row_sum);
         }
-        sum = mad(pop_weight(down), row_sum, sum);
+        sum = mad(next_weight(down), row_sum, sum);
     }
     put_value(result, column, sum);
 }
@@ -190,7 +190,7 @@ static void sample_anywhere(private const Job *job, private uint *pixel, float2 
             row_sum = mad(across[tap], pixel_value(words, 0), row_sum);
             x_phase = next_phase(x_phase, width);
         }
-        sum = mad(pop_weight(down), row_sum, sum);
+        sum = mad(next_weight(down), row_sum, sum);
         y_phase = next_phase(y_phase, height);
     }
     put_value(pixel, 0, sum);
@@ -212,41 +212,55 @@ static void remap_pixel(private const Job *job, size_t x, size_t y) {
     store_words(destination, pixel, PIXEL_BYTES, DESTINATION_ALIGNMENT);
 }
 
-static void store_block(private const Job *job, size_t x, size_t y,
-                        private const uint (*block)[MOST_COLUMNS * PIXEL_WORDS]) {
+// Each row of a block starts at a word.
+static private uint *block_row(private uint *block, int row) {
+    return block + row * ((COLUMNS * PIXEL_BYTES + 3) / 4);
+}
+
+static void sample_in_block(private const Job *job, private uint *block,
+                            private const float2 *positions, int pixel) {
+    if (pixel < BLOCK_PIXELS) {
+        sample_inside(job, block_row(block, pixel / COLUMNS), pixel % COLUMNS, positions[pixel]);
+    }
+}
+
+static void store_block(private const Job *job, size_t x, size_t y, private uint *block) {
     for (int row = 0; row < ROWS; row++) {
         global uchar *destination = destination_at(job, x, y + row * get_local_size(1));
-        store_words(destination, block[row], COLUMNS * PIXEL_BYTES, DESTINATION_ALIGNMENT);
+        store_words(destination, block_row(block, row), COLUMNS * PIXEL_BYTES,
+                    DESTINATION_ALIGNMENT);
     }
 }
 
 // Remaps a whole block, unless its pixels need to be taken one by one.
 static bool remap_block(private const Job *job, size_t x, size_t y) {
-    float2 positions[MOST_ROWS * MOST_COLUMNS];
+    float2 positions[MOST_BLOCK_PIXELS];
     for (int row = 0; row < ROWS; row++) {
         load_positions(job, positions + row * COLUMNS, x, y + row * get_local_size(1), COLUMNS);
     }
-    uint block[MOST_ROWS][MOST_COLUMNS * PIXEL_WORDS];
+    uint block[MOST_BLOCK_WORDS];
 
     bool all_inside = true;
-    for (int pixel = 0; pixel < ROWS * COLUMNS; pixel++) {
+    for (int pixel = 0; pixel < BLOCK_PIXELS; pixel++) {
         all_inside &= is_well_inside(job, positions[pixel]);
     }
     if (all_inside) {
-        for (int pixel = 0; pixel < ROWS * COLUMNS; pixel++) {
-            sample_inside(job, block[pixel / COLUMNS], pixel % COLUMNS, positions[pixel]);
-        }
+        // Intel's compiler would not unroll a loop this large, and would put the block in memory.
+        sample_in_block(job, block, positions, 0);
+        sample_in_block(job, block, positions, 1);
+        sample_in_block(job, block, positions, 2);
+        sample_in_block(job, block, positions, 3);
         store_block(job, x, y, block);
         return true;
     }
 
-    if (BORDER != CONSTANT || ROWS * COLUMNS == 1) {
+    if (BORDER != CONSTANT || BLOCK_PIXELS == 1) {
         return false;
     }
     bool any_sampled = false;
-    for (int pixel = 0; pixel < ROWS * COLUMNS; pixel++) {
+    for (int pixel = 0; pixel < BLOCK_PIXELS; pixel++) {
         any_sampled |= is_sampled(job, positions[pixel]);
-        put_pixel(block[pixel / COLUMNS], pixel % COLUMNS, job->layout.border_pixel);
+        put_pixel(block_row(block, pixel / COLUMNS), pixel % COLUMNS, job->layout.border_pixel);
     }
     if (!any_sampled) {
         store_block(job, x, y, block);
@@ -266,7 +280,7 @@ kernel void remap(global const uchar *restrict source, global uchar *restrict de
         return;
     }
 
-    int pixels = ROWS * COLUMNS == 1 ? 1 : ROWS * COLUMNS + layout.zero;
+    int pixels = BLOCK_PIXELS == 1 ? 1 : BLOCK_PIXELS + layout.zero;
     for (int pixel = 0; pixel < pixels; pixel++) {
         size_t pixel_x = x + pixel % COLUMNS, pixel_y = y + pixel / COLUMNS * get_local_size(1);
         if (((uint)pixel_x < layout.width) & ((uint)pixel_y < layout.height)) {

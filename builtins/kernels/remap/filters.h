@@ -53,12 +53,13 @@ static void filter_weights(private float *weights, float t) {
     }
 }
 
-// Takes the first weight and moves the others up. An index would put them in memory wherever the
-// loop over the taps is not unrolled.
-static float pop_weight(private float *weights) {
+// Rotates the weights, and gives the one that was first. An index would put them in memory wherever
+// the loop over the taps is not unrolled.
+static float next_weight(private float *weights) {
     float first = weights[0];
     for (int tap = 1; tap < TAPS; tap++) {
         weights[tap - 1] = weights[tap];
     }
+    weights[TAPS - 1] = first;
     return first;
 }

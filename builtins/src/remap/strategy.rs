@@ -105,6 +105,8 @@ fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
     };
     let block = if std::ptr::eq(variant, &QUADS) {
         [4, 1]
+    } else if request.taps() == 8 {
+        [1, 1]
     } else {
         [1, (32 / (request.taps() * pixel_bytes)).clamp(1, 4) as u32]
     };
