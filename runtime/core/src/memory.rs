@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
-use zerun_builtins::{Address, Region, Span};
+use zerun_builtins::{Address, Span};
 
 use crate::Device;
 use crate::backend::{Memory, Transfer};
@@ -53,8 +53,6 @@ pub struct AllocationRequest {
 }
 
 impl AllocationRequest {
-    pub(crate) const LEAST_ALIGNMENT: u64 = 256;
-
     pub fn new(kind: MemoryKind, bytes: u64) -> Self {
         Self {
             kind,
@@ -63,6 +61,10 @@ impl AllocationRequest {
             zeroed: false,
             guard: None,
         }
+    }
+
+    pub(crate) fn alignment(&self) -> u64 {
+        self.alignment.max(256)
     }
 
     pub(crate) fn out_of_memory(&self) -> Error {
@@ -176,7 +178,7 @@ impl Drop for Inner {
 }
 
 impl Device {
-    pub fn allocate(&self, mut request: AllocationRequest) -> Result<Allocation> {
+    pub fn allocate(&self, request: AllocationRequest) -> Result<Allocation> {
         let AllocationRequest { kind, bytes, .. } = request;
         let limit = match kind {
             MemoryKind::Host => isize::MAX as u64,
@@ -189,7 +191,6 @@ impl Device {
             let alignment = request.alignment;
             return Err(invalid!("the alignment {alignment} is not a power of two"));
         }
-        request.alignment = request.alignment.max(AllocationRequest::LEAST_ALIGNMENT);
         let allocation = Allocation::new(self, kind, bytes, self.backend().allocate(&request)?);
         let entry = Entry {
             id: allocation.id(),
@@ -211,10 +212,7 @@ impl Device {
                 "the kernels of {id} cannot reach {bytes} bytes at {start:?}"
             ));
         };
-        let memory = Memory {
-            address: start,
-            _owner: Box::new(owner),
-        };
+        let memory = Memory::new(start, owner);
         Ok(Allocation::new(self, kind, bytes, memory))
     }
 
@@ -238,9 +236,8 @@ impl Device {
     /// # Safety
     /// The destination is live, and nothing else uses it during the call.
     pub unsafe fn write(&self, destination: Address, data: &[u8]) -> Result<()> {
-        let source = Address(data.as_ptr() as u64);
         // SAFETY: the slice is borrowed, and the caller vouches for the destination.
-        unsafe { self.transfer(destination, source, data.len() as u64) }
+        unsafe { self.transfer(&Transfer::from_host(destination, data)?) }
     }
 
     /// Fills `data` from memory of any kind, at once and beside whatever the queues are doing.
@@ -248,28 +245,13 @@ impl Device {
     /// # Safety
     /// The source is live, and nothing writes it during the call.
     pub unsafe fn read(&self, source: Address, data: &mut [u8]) -> Result<()> {
-        let destination = Address(data.as_mut_ptr() as u64);
         // SAFETY: the slice is borrowed, and the caller vouches for the source.
-        unsafe { self.transfer(destination, source, data.len() as u64) }
+        unsafe { self.transfer(&Transfer::to_host(data, source)?) }
     }
 
-    unsafe fn transfer(&self, destination: Address, source: Address, bytes: u64) -> Result<()> {
-        if bytes == 0 {
-            return Ok(());
-        }
-        let _span = tracing::debug_span!("transfer", bytes).entered();
-        let transfer = Transfer::linear(destination, source, bytes)?;
+    unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+        let _span = tracing::debug_span!("transfer", bytes = transfer.source.bytes()).entered();
         // SAFETY: the caller vouches for both sides.
-        unsafe { self.backend().transfer(&transfer) }
-    }
-}
-
-impl Transfer {
-    pub(crate) fn linear(destination: Address, source: Address, bytes: u64) -> Result<Self> {
-        let region = |name, start| Region::linear(name, Span::unbounded(start), 1, bytes);
-        Ok(Self {
-            destination: region("the destination", destination)?,
-            source: region("the source", source)?,
-        })
+        unsafe { self.backend().transfer(transfer) }
     }
 }

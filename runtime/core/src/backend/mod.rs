@@ -3,11 +3,15 @@
 //! Everything that a back end is given has been checked. Events, barriers and the order between
 //! queues never reach it.
 
+mod cpu;
+mod jit;
+mod transfer;
+
 use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use zerun_builtins::{Address, Region, Span};
+use zerun_builtins::{Address, Span};
 use zerun_spirv::Specialization;
 
 use crate::{
@@ -15,14 +19,9 @@ use crate::{
     Properties, Range, Result,
 };
 
-/// Settings of a CPU device. Each one left out comes from the environment or the machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CpuOptions {
-    pub isa: Option<zerun_spirv::Isa>,
-    /// Work-items to a vector.
-    pub lanes: Option<u32>,
-    pub threads: Option<usize>,
-}
+pub use cpu::CpuOptions;
+pub(crate) use cpu::open as open_cpu;
+pub(crate) use transfer::Transfer;
 
 /// The stack of each thread of ours that may run a kernel.
 pub(crate) const KERNEL_STACK_BYTES: usize = 8 << 20;
@@ -34,11 +33,16 @@ pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
 pub(crate) type Discovered<T> = std::result::Result<T, String>;
 
 pub(crate) fn discover(family: Family) -> Discovered<Vec<Box<dyn Backend>>> {
-    Err(format!("this build has no {} back end", family.name()))
+    match family {
+        Family::Cpu => Ok(vec![cpu::open(CpuOptions::default())?]),
+        _ => Err(format!("this build has no {} back end", family.name())),
+    }
 }
 
-pub(crate) fn open_cpu(_options: CpuOptions) -> Discovered<Box<dyn Backend>> {
-    Err("this build has no cpu back end".into())
+/// Takes back what a back end handed to the engine.
+fn recover<T: Any>(object: &Opaque) -> Result<&T> {
+    let object = object.downcast_ref();
+    object.ok_or_else(|| crate::Error::Invalid("an object of another device was used".into()))
 }
 
 /// One device.
@@ -72,7 +76,14 @@ pub(crate) trait Backend: Send + Sync {
 /// Memory that lives as long as its owner.
 pub(crate) struct Memory {
     pub address: Address,
-    pub _owner: Opaque,
+    _owner: Opaque,
+}
+
+impl Memory {
+    pub fn new(address: Address, owner: impl Any + Send + Sync) -> Self {
+        let _owner = Box::new(owner);
+        Self { address, _owner }
+    }
 }
 
 /// SPIR-V modules that make up one program.
@@ -91,13 +102,6 @@ pub(crate) trait Program: Send + Sync {
 
     /// Makes a launch that any of the device's streams can start, any number of times.
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque>;
-}
-
-/// A copy without a kernel, between boxes of one extent.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Transfer {
-    pub destination: Region,
-    pub source: Region,
 }
 
 pub(crate) enum Work {

@@ -1,0 +1,34 @@
+//! Shows what LLVM makes of a kernel, for any target and without a device.
+
+use zerun_spirv::{Compiled, Isa, Target};
+
+use crate::llvm::{self, Llvm, Machine, Output};
+use crate::{Error, Result};
+
+/// The major compute capability that PTX is shown for.
+const CAPABILITY: u32 = 8;
+
+/// Takes `kernel`, which was compiled for `target`, through LLVM just as a device would.
+pub fn inspect(kernel: &Compiled, target: Target, output: Output) -> Result<Vec<u8>> {
+    let llvm = Llvm::get().map_err(Error::Unsupported)?;
+    let machine = match target {
+        Target::Cpu(cpu) => Machine::cpu(llvm, cpu.isa),
+        Target::Ptx => Machine::ptx(llvm, CAPABILITY),
+    };
+    llvm.compile(kernel, &machine, output)
+}
+
+/// The instruction set of the `cpu` device: what `ZERUN_CPU_ISA` names, else the widest.
+pub fn host_isa() -> Result<Isa> {
+    let name = std::env::var("ZERUN_CPU_ISA").unwrap_or_default();
+    match name.trim().to_lowercase().as_str() {
+        "" => Ok(llvm::best_isa()),
+        "avx512" => Ok(Isa::Avx512),
+        "avx2" => Ok(Isa::Avx2),
+        "sse" => Ok(Isa::Sse),
+        "neon" => Ok(Isa::Neon),
+        _ => Err(Error::Invalid(format!(
+            "ZERUN_CPU_ISA is `{name}`, but must be avx512, avx2, sse or neon"
+        ))),
+    }
+}
