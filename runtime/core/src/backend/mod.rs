@@ -4,6 +4,7 @@
 //! queues never reach it.
 
 mod cpu;
+mod cuda;
 mod jit;
 mod transfer;
 
@@ -35,6 +36,7 @@ pub(crate) type Discovered<T> = std::result::Result<T, String>;
 pub(crate) fn discover(family: Family) -> Discovered<Vec<Box<dyn Backend>>> {
     match family {
         Family::Cpu => Ok(vec![cpu::open(CpuOptions::default())?]),
+        Family::Cuda => cuda::discover(),
         _ => Err(format!("this build has no {} back end", family.name())),
     }
 }

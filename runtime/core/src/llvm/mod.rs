@@ -5,6 +5,8 @@ mod compile;
 mod link;
 mod machine;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{CStr, c_char};
 use std::os::unix::fs::MetadataExt;

@@ -1,0 +1,138 @@
+//! A GPU's primary context, which zerun shares with any CUDA code in the process, and errors.
+
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::{self as cu, CUresult};
+
+use super::marker::Events;
+use crate::{Error, Result, exit};
+
+/// Calls a function of the driver, and names it in the error.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::backend::cuda::context::check(
+            stringify!($function),
+            cudarc::driver::sys::$function($($argument),*),
+        )
+    };
+}
+
+pub(super) use call;
+
+pub(super) fn check(call: &'static str, status: CUresult) -> Result<()> {
+    let code = status as u32;
+    if code == 0 {
+        return Ok(());
+    }
+    let mut text = std::ptr::null();
+    // SAFETY: the driver gives a static C string, or null for a code that it does not know.
+    let text = unsafe {
+        _ = cu::cuGetErrorString(status, &mut text);
+        (!text.is_null()).then(|| std::ffi::CStr::from_ptr(text).to_string_lossy())
+    };
+    let cause = format!("{} (CUDA error {code})", text.unwrap_or_default());
+    match code {
+        // After a fault in a kernel or in memory, the context refuses everything.
+        214 | 700 | 702 | 710 | 714..=719 => Err(Error::DeviceLost(cause)),
+        _ => Err(Error::System { call, cause }),
+    }
+}
+
+/// Whether the work that a query asked about has ended.
+pub(super) fn check_ready(call: &'static str, status: CUresult) -> Result<bool> {
+    match status {
+        CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+        status => check(call, status).map(|()| true),
+    }
+}
+
+/// One of the driver's objects.
+pub(super) struct Handle<T>(pub *mut T);
+
+// SAFETY: the driver API is thread-safe, and its handles work on any thread with their context.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+pub(super) struct Context {
+    pub device: cu::CUdevice,
+    handle: Handle<cu::CUctx_st>,
+    /// For work outside any queue. It does not wait for other streams.
+    service: Handle<cu::CUstream_st>,
+    pub events: Events,
+}
+
+/// Keeps a context current on this thread, then restores the program's own.
+pub(super) struct Entered {
+    was_pushed: bool,
+    _on_this_thread: PhantomData<*const ()>,
+}
+
+impl Context {
+    /// The context lives as long as the process, as do the devices.
+    pub fn retain(device: cu::CUdevice) -> Result<&'static Self> {
+        let mut context = Self {
+            device,
+            handle: Handle(null_mut()),
+            service: Handle(null_mut()),
+            events: Events::default(),
+        };
+        // SAFETY: the result is live.
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context.handle.0, device)) }?;
+        exit::watch();
+        context.service = context.create_stream()?;
+        Ok(Box::leak(Box::new(context)))
+    }
+
+    pub fn enter(&self) -> Result<Entered> {
+        let mut current = null_mut();
+        // SAFETY: the result is live, and the context is never released.
+        unsafe {
+            call!(cuCtxGetCurrent(&mut current))?;
+            if current != self.handle.0 {
+                call!(cuCtxPushCurrent_v2(self.handle.0))?;
+            }
+        }
+        Ok(Entered {
+            was_pushed: current != self.handle.0,
+            _on_this_thread: PhantomData,
+        })
+    }
+
+    pub fn create_stream(&self) -> Result<Handle<cu::CUstream_st>> {
+        let _entered = self.enter()?;
+        let mut stream = null_mut();
+        let flags = cu::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: the result is live.
+        unsafe { call!(cuStreamCreate(&mut stream, flags)) }?;
+        Ok(Handle(stream))
+    }
+
+    /// Lets `start` put work on the service stream, and waits for it.
+    pub fn run_now<T>(&self, start: impl FnOnce(cu::CUstream) -> Result<T>) -> Result<T> {
+        let _entered = self.enter()?;
+        let started = start(self.service.0);
+        // SAFETY: the stream is never destroyed.
+        unsafe { call!(cuStreamSynchronize(self.service.0)) }.and(started)
+    }
+
+    /// Lets `release` free something, unless the process is about to free everything.
+    pub fn release(&self, release: impl FnOnce() -> Result<()>) {
+        if exit::is_exiting() {
+            return;
+        }
+        if let Err(error) = self.enter().and_then(|_entered| release()) {
+            tracing::debug!(%error, "cannot release a CUDA object");
+        }
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if self.was_pushed {
+            // SAFETY: this thread pushed the context, and the result is live.
+            _ = unsafe { cu::cuCtxPopCurrent_v2(&mut null_mut()) };
+        }
+    }
+}

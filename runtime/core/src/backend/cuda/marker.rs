@@ -1,0 +1,125 @@
+//! CUDA events as markers, and their times on the host's clock.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys as cu;
+use parking_lot::Mutex;
+
+use super::context::{Context, Handle, call, check_ready};
+use crate::backend::Marker;
+use crate::clock::now;
+use crate::{Interval, Result};
+
+/// The driver gives differences as `f32` milliseconds, which lose precision as they grow.
+const ANCHOR_LIFE_NS: u64 = 1_000_000_000;
+
+/// What a context keeps for its events.
+#[derive(Default)]
+pub(super) struct Events {
+    /// Those without and with timing.
+    spare: [Mutex<Vec<Handle<cu::CUevent_st>>>; 2],
+    anchor: Mutex<Option<Arc<Anchor>>>,
+}
+
+/// An event that has been recorded. The context must be current to make one.
+pub(super) struct Recorded {
+    context: &'static Context,
+    handle: Handle<cu::CUevent_st>,
+    is_timed: bool,
+}
+
+/// One moment by both clocks.
+pub(super) struct Anchor {
+    event: Recorded,
+    host_ns: u64,
+}
+
+pub(super) struct EventMarker {
+    pub end: Recorded,
+    pub start: Option<(Arc<Anchor>, Recorded)>,
+}
+
+impl Recorded {
+    pub fn new(context: &'static Context, stream: cu::CUstream, is_timed: bool) -> Result<Self> {
+        use cu::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
+        let spare = context.events.spare[usize::from(is_timed)].lock().pop();
+        let mut handle = spare.unwrap_or(Handle(null_mut()));
+        let flags = if is_timed {
+            CU_EVENT_DEFAULT
+        } else {
+            CU_EVENT_DISABLE_TIMING
+        };
+        // SAFETY: the result and the stream are live, and nobody else has the event.
+        unsafe {
+            if handle.0.is_null() {
+                call!(cuEventCreate(&mut handle.0, flags as u32))?;
+            }
+            let event = Self {
+                context,
+                handle,
+                is_timed,
+            };
+            call!(cuEventRecord(event.handle.0, stream))?;
+            Ok(event)
+        }
+    }
+
+    fn nanoseconds_since(&self, earlier: &Self) -> Option<u64> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the result and both events are live.
+        unsafe {
+            call!(cuEventElapsedTime(
+                &mut milliseconds,
+                earlier.handle.0,
+                self.handle.0
+            ))
+        }
+        .ok()?;
+        Some((f64::from(milliseconds) * 1e6) as u64)
+    }
+}
+
+impl Drop for Recorded {
+    fn drop(&mut self) {
+        let spare = &self.context.events.spare[usize::from(self.is_timed)];
+        spare.lock().push(Handle(self.handle.0));
+    }
+}
+
+impl Anchor {
+    /// An anchor that lies shortly before now.
+    pub fn recent(context: &'static Context) -> Result<Arc<Self>> {
+        let mut anchor = context.events.anchor.lock();
+        if let Some(recent) = anchor
+            .as_ref()
+            .filter(|a| now() - a.host_ns < ANCHOR_LIFE_NS)
+        {
+            return Ok(Arc::clone(recent));
+        }
+        let event = context.run_now(|stream| Recorded::new(context, stream, true))?;
+        let host_ns = now();
+        Ok(Arc::clone(anchor.insert(Arc::new(Self { event, host_ns }))))
+    }
+}
+
+impl Marker for EventMarker {
+    fn reach(&self, block: bool) -> Result<bool> {
+        let _entered = self.end.context.enter()?;
+        // SAFETY: the event is live.
+        unsafe {
+            if block {
+                return call!(cuEventSynchronize(self.end.handle.0)).map(|()| true);
+            }
+            check_ready("cuEventQuery", cu::cuEventQuery(self.end.handle.0))
+        }
+    }
+
+    fn times(&self) -> Option<Interval> {
+        let _entered = self.end.context.enter().ok()?;
+        let (anchor, start) = self.start.as_ref()?;
+        let start_ns = anchor.host_ns + start.nanoseconds_since(&anchor.event)?;
+        let end_ns = start_ns + self.end.nanoseconds_since(start)?;
+        Some(Interval { start_ns, end_ns })
+    }
+}

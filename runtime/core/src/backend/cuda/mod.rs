@@ -1,0 +1,150 @@
+//! NVIDIA GPUs: kernels as PTX, through the CUDA driver API.
+
+mod context;
+mod marker;
+mod memory;
+mod program;
+mod properties;
+mod stream;
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::sys::{self as cu, CUresult};
+use zerun_builtins::Address;
+
+use super::jit::Printer;
+use super::{Backend, Discovered, Memory, Program, Source, Stream, Transfer};
+use crate::llvm::{Llvm, Machine};
+use crate::{AllocationRequest, MemoryKind, Properties, Result, exit};
+use context::{Context, call};
+use properties::Attributes;
+
+/// CUDA 11.0, which reads the PTX version that LLVM is asked for.
+const OLDEST_DRIVER: i32 = 11_000;
+/// Pascal, which brought atomics on `double` and across the bus.
+const OLDEST_CAPABILITY: u32 = 6;
+
+#[derive(Clone)]
+struct Gpu(Arc<Inner>);
+
+struct Inner {
+    device: cu::CUdevice,
+    properties: Properties,
+    /// Whether the host may touch managed memory while a kernel runs.
+    shares_managed_memory: bool,
+    llvm: &'static Llvm,
+    machine: Machine,
+    /// Made on first use, since it takes a good part of a second and of the card's memory.
+    context: OnceLock<Result<&'static Context>>,
+    managed_bytes: Arc<AtomicU64>,
+    printer: OnceLock<Arc<Printer>>,
+}
+
+pub(super) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
+    let count = initialise()?;
+    let llvm = Llvm::get()?;
+    let mut found: Vec<Box<dyn Backend>> = Vec::new();
+    let mut reason = "the NVIDIA driver finds no GPU".to_owned();
+    for ordinal in 0..count {
+        match Gpu::open(ordinal, llvm) {
+            Ok(gpu) => found.push(Box::new(gpu)),
+            Err(error) => reason = error.to_string(),
+        }
+    }
+    if found.is_empty() {
+        Err(reason)
+    } else {
+        Ok(found)
+    }
+}
+
+/// The number of GPUs.
+fn initialise() -> Discovered<i32> {
+    const REMEDY: &str = "install NVIDIA's driver (nvidia-driver on Debian, nvidia-driver-NNN on \
+                          Ubuntu); the CUDA toolkit is not needed";
+    let (mut version, mut count) = (0, 0);
+    let failed = |error| format!("{error}; {REMEDY}");
+    // SAFETY: the library is asked for before any of its functions, which take live results.
+    unsafe {
+        if !cu::is_culib_present() {
+            return Err(format!("libcuda.so.1 was not found; {REMEDY}"));
+        }
+        call!(cuDriverGetVersion(&mut version)).map_err(failed)?;
+        if version < OLDEST_DRIVER {
+            return Err(format!("the driver is older than CUDA 11; {REMEDY}"));
+        }
+        match cu::cuInit(0) {
+            CUresult::CUDA_ERROR_NO_DEVICE => return Ok(0),
+            status => context::check("cuInit", status).map_err(failed)?,
+        }
+        exit::watch();
+        call!(cuDeviceGetCount(&mut count)).map_err(failed)?;
+    }
+    Ok(count)
+}
+
+impl Gpu {
+    fn open(ordinal: i32, llvm: &'static Llvm) -> Result<Self> {
+        let mut device = 0;
+        // SAFETY: the result is live.
+        unsafe { call!(cuDeviceGet(&mut device, ordinal)) }?;
+        let attributes = Attributes(device);
+        let properties = attributes.properties(llvm.version)?;
+        if attributes.capability() < OLDEST_CAPABILITY {
+            let name = properties.name;
+            return Err(crate::error::unsupported!(
+                "{name} is older than compute capability {OLDEST_CAPABILITY}.0"
+            ));
+        }
+        Ok(Self(Arc::new(Inner {
+            device,
+            properties,
+            shares_managed_memory: attributes.shares_managed_memory(),
+            llvm,
+            machine: Machine::ptx(llvm, attributes.capability()),
+            context: OnceLock::new(),
+            managed_bytes: Arc::default(),
+            printer: OnceLock::new(),
+        })))
+    }
+
+    fn context(&self) -> Result<&'static Context> {
+        self.0
+            .context
+            .get_or_init(|| Context::retain(self.0.device))
+            .clone()
+    }
+}
+
+impl Backend for Gpu {
+    fn properties(&self) -> &Properties {
+        &self.0.properties
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        self.context().and_then(memory::free_bytes).ok()
+    }
+
+    fn allocate(&self, request: &AllocationRequest) -> Result<Memory> {
+        memory::allocate(self, request)
+    }
+
+    fn locate(&self, address: Address) -> Option<MemoryKind> {
+        memory::locate(self.context().ok()?, address)
+    }
+
+    unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+        let context = self.context()?;
+        // SAFETY: the caller vouches for the regions, and the copy ends before this returns.
+        context.run_now(|stream| unsafe { stream::copy(context, stream, transfer) })
+    }
+
+    fn load(&self, source: Source) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::PtxProgram::new(self, source)?))
+    }
+
+    fn create_stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(stream::GpuStream::new(self)?))
+    }
+}

@@ -1,0 +1,297 @@
+//! Modules and launches on an NVIDIA GPU.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self as cu, CUfunction_attribute::*, CUjit_option::*};
+use zerun_builtins::Span;
+use zerun_spirv::{ENTRY_POINT, Interface, Target};
+
+use super::Gpu;
+use super::context::{Context, Handle, call};
+use crate::backend::jit::{self, Artifact, JitModule, Printer};
+use crate::backend::{Opaque, Program, Source};
+use crate::error::{Error, Result, invalid, unsupported};
+use crate::{Argument, KernelResources, Range};
+
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// Enough for the longest range along any one axis.
+const MAX_GRIDS: u64 = 1 << 17;
+const REGISTERS_PER_GROUP: u32 = 64 << 10;
+/// A launch that needs more must opt in.
+const PLAIN_LOCAL_BYTES: u32 = 48 << 10;
+
+/// The most registers that a work-item may have, if groups of some size need a limit.
+type RegisterLimit = Option<u32>;
+
+pub(super) struct PtxProgram {
+    gpu: Gpu,
+    module: Arc<JitModule<RegisterLimit, Code>>,
+}
+
+struct Code {
+    interface: Interface,
+    context: &'static Context,
+    module: Handle<cu::CUmod_st>,
+    function: Handle<cu::CUfunc_st>,
+    max_group_items: u32,
+}
+
+pub(super) struct Launch {
+    code: Arc<Code>,
+    group_size: [u32; 3],
+    local_bytes: u32,
+    grids: Vec<Grid>,
+    printer: Option<Arc<Printer>>,
+    /// Holds the program-scope variables.
+    _module: Arc<JitModule<RegisterLimit, Code>>,
+}
+
+struct Grid {
+    group_count: [u32; 3],
+    /// Padded to whole words, as the kernel's parameter may be.
+    arguments: Vec<u128>,
+}
+
+impl PtxProgram {
+    pub fn new(gpu: &Gpu, source: Source) -> Result<Self> {
+        let module = Arc::new(JitModule::new(gpu, source)?);
+        let gpu = gpu.clone();
+        Ok(Self { gpu, module })
+    }
+
+    fn code(&self, kernel: usize, registers: RegisterLimit) -> Result<Arc<Code>> {
+        let gpu = &*self.gpu.0;
+        self.module.code(kernel, registers, || {
+            let signature = self.module.signature(kernel);
+            let warp = gpu.properties.limits.preferred_sub_group_size;
+            if let Some(size) = signature
+                .required_sub_group_size
+                .filter(|&size| size != warp)
+            {
+                let name = &signature.name;
+                return Err(unsupported!(
+                    "kernel `{name}` requires sub-groups of {size}, but NVIDIA GPUs have {warp}"
+                ));
+            }
+            let built = self
+                .module
+                .build(kernel, Target::Ptx, gpu.llvm, &gpu.machine)?;
+            Code::load(self.gpu.context()?, built, registers)
+        })
+    }
+
+    /// Level Zero lets any kernel run the largest groups, so a greedy one is built again with
+    /// fewer registers. They are dealt out in eights, to four warps at a time.
+    fn code_for_group(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
+        let items: u32 = group_size.iter().product();
+        let code = self.code(kernel, None)?;
+        if items <= code.max_group_items {
+            return Ok(code);
+        }
+        let registers = REGISTERS_PER_GROUP / items.next_multiple_of(128) / 8 * 8;
+        self.code(kernel, Some(registers))
+    }
+}
+
+impl Program for PtxProgram {
+    fn variable(&self, name: &str) -> Option<Span> {
+        self.module.variable(name)
+    }
+
+    fn resources(&self, kernel: usize) -> Result<KernelResources> {
+        let code = self.code(kernel, None)?;
+        Ok(jit::resources(&code.interface, code.max_group_items))
+    }
+
+    fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
+        let (gpu, module) = (&self.gpu, &self.module);
+        let code = self.code_for_group(kernel, range.group_size)?;
+        let printer = Printer::lend(&gpu.0.printer, gpu, &code.interface)?;
+        let mut shape = module.shape(range, printer.as_deref());
+        let (mut grids, mut local_bytes) = (Vec::new(), 0);
+        for (first_group, group_count) in split(range.group_count)? {
+            shape.first_group = first_group;
+            let packed = module.pack(gpu, kernel, &code.interface, &shape, arguments)?;
+            let arguments = bytemuck::pod_collect_to_vec(&packed.arguments);
+            grids.push(Grid {
+                group_count,
+                arguments,
+            });
+            local_bytes = packed.local_bytes as u32;
+        }
+        if local_bytes > PLAIN_LOCAL_BYTES {
+            code.allow_local_bytes(gpu.0.properties.limits.local_bytes as i32)?;
+        }
+        Ok(Box::new(Launch {
+            code,
+            group_size: range.group_size,
+            local_bytes,
+            grids,
+            printer,
+            _module: Arc::clone(module),
+        }))
+    }
+}
+
+/// The first group and the group count of each grid that a range takes.
+fn split(count: [u32; 3]) -> Result<impl Iterator<Item = ([u32; 3], [u32; 3])>> {
+    let [x, y, z] = [0, 1, 2].map(|axis| u64::from(count[axis].div_ceil(MAX_GRID[axis])));
+    if x * y * z > MAX_GRIDS {
+        return Err(invalid!(
+            "{count:?} groups are more than a GPU could ever run"
+        ));
+    }
+    Ok((0..x * y * z).map(move |grid| {
+        let place = [grid % x, grid / x % y, grid / x / y];
+        let first = [0, 1, 2].map(|axis| place[axis] as u32 * MAX_GRID[axis]);
+        (
+            first,
+            [0, 1, 2].map(|axis| MAX_GRID[axis].min(count[axis] - first[axis])),
+        )
+    }))
+}
+
+impl Code {
+    fn load(context: &'static Context, built: Artifact, registers: RegisterLimit) -> Result<Self> {
+        let text = |bytes: Vec<u8>| CString::new(bytes).map_err(|e| Error::Build(e.to_string()));
+        let (ptx, name) = (text(built.code)?, text(ENTRY_POINT.into())?);
+        let _entered = context.enter()?;
+        let mut code = Self {
+            interface: built.interface,
+            context,
+            module: load_ptx(&ptx, registers)?,
+            function: Handle(null_mut()),
+            max_group_items: 0,
+        };
+        let mut items = 0;
+        // SAFETY: the results, the module and the name are live.
+        unsafe {
+            call!(cuModuleGetFunction(
+                &mut code.function.0,
+                code.module.0,
+                name.as_ptr()
+            ))?;
+            let attribute = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+            call!(cuFuncGetAttribute(&mut items, attribute, code.function.0))?;
+        }
+        code.max_group_items = items as u32;
+        Ok(code)
+    }
+
+    fn allow_local_bytes(&self, limit: i32) -> Result<()> {
+        let _entered = self.context.enter()?;
+        let (function, mut fixed) = (self.function.0, 0);
+        // SAFETY: the result and the function are live.
+        unsafe {
+            call!(cuFuncGetAttribute(
+                &mut fixed,
+                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                function
+            ))?;
+            let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            call!(cuFuncSetAttribute(function, attribute, limit - fixed))
+        }
+    }
+}
+
+fn load_ptx(ptx: &CStr, registers: RegisterLimit) -> Result<Handle<cu::CUmod_st>> {
+    let mut log = vec![0u8; 16 << 10];
+    let mut options = [
+        CU_JIT_ERROR_LOG_BUFFER,
+        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        CU_JIT_MAX_REGISTERS,
+    ];
+    let values = [
+        log.as_mut_ptr() as usize,
+        log.len(),
+        registers.unwrap_or(0) as usize,
+    ];
+    let mut values = values.map(|value| value as *mut c_void);
+    let count = 2 + u32::from(registers.is_some());
+    let mut module = null_mut();
+    // SAFETY: the text, the log and the result are live, and there are `count` options.
+    let loaded = unsafe {
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+        call!(cuModuleLoadDataEx(
+            &mut module,
+            ptx.as_ptr().cast(),
+            count,
+            options,
+            values
+        ))
+    };
+    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+    match loaded {
+        Err(error) if !log.is_empty() => {
+            Err(Error::Build(format!("{error}\n{}", log.to_string_lossy())))
+        }
+        loaded => loaded.map(|()| Handle(module)),
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        // SAFETY: every launch of the module has ended, since each held it.
+        self.context
+            .release(|| unsafe { call!(cuModuleUnload(self.module.0)) });
+    }
+}
+
+impl Launch {
+    /// # Safety
+    /// The context is current, and the kernel is sound with these arguments.
+    pub unsafe fn start(&self, gpu: &Gpu, stream: cu::CUstream) -> Result<()> {
+        // SAFETY: the caller vouches for the kernel and the stream.
+        unsafe {
+            let Some(printer) = &self.printer else {
+                return self.start_grids(stream);
+            };
+            printer.around(gpu, &self.code.interface, || {
+                let started = self.start_grids(stream);
+                started.and(call!(cuStreamSynchronize(stream)))
+            })
+        }
+    }
+
+    unsafe fn start_grids(&self, stream: cu::CUstream) -> Result<()> {
+        let (function, [width, height, depth]) = (self.code.function.0, self.group_size);
+        self.grids.iter().try_for_each(|grid| {
+            let [x, y, z] = grid.group_count;
+            let mut block = grid.arguments.as_ptr() as *mut c_void;
+            let (local, extra) = (self.local_bytes, null_mut());
+            // SAFETY: the block is the kernel's one parameter, which the driver only copies.
+            unsafe {
+                call!(cuLaunchKernel(
+                    function, x, y, z, width, height, depth, local, stream, &mut block, extra
+                ))
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn grids_cover_the_range_once() {
+        assert!(
+            split([7, 65_535, 1])
+                .unwrap()
+                .eq([([0; 3], [7, 65_535, 1])])
+        );
+        let grids: Vec<_> = split([1, 65_536, 70_000]).unwrap().collect();
+        let expected = [
+            ([0, 0, 0], [1, 65_535, 65_535]),
+            ([0, 65_535, 0], [1, 1, 65_535]),
+            ([0, 0, 65_535], [1, 65_535, 4465]),
+            ([0, 65_535, 65_535], [1, 1, 4465]),
+        ];
+        assert_eq!(grids, expected);
+        let longest = split([u32::MAX, 1, 1]).unwrap();
+        assert_eq!(longest.map(|(_, count)| count[0]).sum::<u32>(), u32::MAX);
+        assert!(split([u32::MAX; 3]).is_err());
+    }
+}

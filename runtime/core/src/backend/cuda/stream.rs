@@ -1,0 +1,143 @@
+//! A queue's CUDA stream.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys as cu;
+use zerun_builtins::Region;
+
+use super::context::{Context, Handle, call, check_ready};
+use super::marker::{Anchor, EventMarker, Recorded};
+use super::program::Launch;
+use super::{Gpu, memory};
+use crate::Result;
+use crate::backend::{Interest, Marker, Stream, Transfer, Work, recover};
+
+/// The driver refuses pitches beyond this.
+const MAX_PITCH: u64 = i32::MAX as u64;
+
+pub(super) struct GpuStream {
+    gpu: Gpu,
+    context: &'static Context,
+    handle: Handle<cu::CUstream_st>,
+}
+
+impl GpuStream {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let context = gpu.context()?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            context,
+            handle: context.create_stream()?,
+        })
+    }
+}
+
+impl Stream for GpuStream {
+    fn is_synchronous(&self) -> bool {
+        false
+    }
+
+    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+        let (context, stream) = (self.context, self.handle.0);
+        let _entered = context.enter()?;
+        let is_timed = interest == Interest::Times;
+        let mut start = None;
+        if is_timed {
+            start = Some((
+                Anchor::recent(context)?,
+                Recorded::new(context, stream, true)?,
+            ));
+        }
+        // SAFETY: the caller keeps the work and its memory alive.
+        unsafe {
+            match work {
+                Work::Launch(launch) => recover::<Launch>(launch)?.start(&self.gpu, stream)?,
+                Work::Transfer(transfer) => copy(context, stream, transfer)?,
+                Work::Nothing => {}
+            }
+        }
+        if interest == Interest::None {
+            return Ok(None);
+        }
+        let end = Recorded::new(context, stream, is_timed)?;
+        Ok(Some(Arc::new(EventMarker { end, start })))
+    }
+
+    fn drain(&self, block: bool) -> Result<bool> {
+        let _entered = self.context.enter()?;
+        // SAFETY: the stream is live.
+        unsafe {
+            if block {
+                return call!(cuStreamSynchronize(self.handle.0)).map(|()| true);
+            }
+            check_ready("cuStreamQuery", cu::cuStreamQuery(self.handle.0))
+        }
+    }
+}
+
+impl Drop for GpuStream {
+    fn drop(&mut self) {
+        // SAFETY: the stream is not used again.
+        self.context
+            .release(|| unsafe { call!(cuStreamDestroy_v2(self.handle.0)) });
+    }
+}
+
+/// # Safety
+/// The context is current, and both regions stay live until the stream has passed the copy.
+pub(super) unsafe fn copy(
+    context: &Context,
+    stream: cu::CUstream,
+    transfer: &Transfer,
+) -> Result<()> {
+    let Transfer {
+        destination,
+        source,
+    } = transfer;
+    let [row_bytes, rows, slices] = source.extent();
+    let pitch = destination.row_pitch().max(source.row_pitch());
+    // The driver's 2D copy may refuse odd pitches within the device, where we send only a few bytes.
+    if transfer.is_dense() || rows <= 8 || pitch > MAX_PITCH {
+        return transfer.runs().try_for_each(|run| {
+            // SAFETY: the caller vouches for the memory.
+            unsafe {
+                call!(cuMemcpyAsync(
+                    run.destination,
+                    run.source,
+                    run.bytes as usize,
+                    stream
+                ))
+            }
+        });
+    }
+    let memory_type = |side: &Region| match memory::locate(context, side.start()) {
+        Some(_) => cu::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+        None => cu::CUmemorytype::CU_MEMORYTYPE_HOST,
+    };
+    let types = (memory_type(destination), memory_type(source));
+    (0..slices)
+        .map(|z| transfer.row(0, z))
+        .try_for_each(|first| {
+            let slice = cu::CUDA_MEMCPY2D {
+                srcXInBytes: 0,
+                srcY: 0,
+                srcMemoryType: types.1,
+                srcHost: first.source as _,
+                srcDevice: first.source,
+                srcArray: null_mut(),
+                srcPitch: source.row_pitch() as usize,
+                dstXInBytes: 0,
+                dstY: 0,
+                dstMemoryType: types.0,
+                dstHost: first.destination as _,
+                dstDevice: first.destination,
+                dstArray: null_mut(),
+                dstPitch: destination.row_pitch() as usize,
+                WidthInBytes: row_bytes as usize,
+                Height: rows as usize,
+            };
+            // SAFETY: the caller vouches for the memory, and the type says which address is read.
+            unsafe { call!(cuMemcpy2DAsync_v2(&slice, stream)) }
+        })
+}
