@@ -15,12 +15,12 @@ typedef struct {
 } Image;
 
 // SPIR-V's Image Channel Order.
-enum { R, A, RG, RA, RGB, RGBA, BGRA, ARGB, INTENSITY, LUMINANCE, DEPTH = 13, ABGR = 19 };
+enum { R, A, RG, RA, RGB, RGBA, BGRA, ARGB, INTENSITY, LUMINANCE, ABGR = 19 };
 
 // SPIR-V's Image Channel Data Type.
 enum {
-    SNORM_8, SNORM_16, UNORM_8, UNORM_16, UNORM_565, UNORM_555, UNORM_101010,
-    SINT_8, SINT_16, SINT_32, UINT_8, UINT_16, UINT_32, HALF, FLOAT, UNORM_1010102 = 16
+    SNORM_8, SNORM_16, UNORM_8, UNORM_16, UNORM_565,
+    SINT_8 = 7, SINT_16, SINT_32, UINT_8, UINT_16, UINT_32, HALF, FLOAT
 };
 
 #define TYPES_8 (1 << SNORM_8 | 1 << UNORM_8 | 1 << SINT_8 | 1 << UINT_8)
@@ -34,44 +34,26 @@ static bool type_is(const Image *image, uint types) {
     return types >> image->channel_type & 1;
 }
 
-// The width of a channel that is not packed.
 static uint channel_bits(const Image *image) {
     return select(select(32, 16, (int)type_is(image, TYPES_16)), 8, (int)type_is(image, TYPES_8));
 }
 
-// The largest unsigned value of each channel.
-static uint4 channel_masks(const Image *image) {
-    switch (image->channel_type) {
-    case UNORM_565:
-        return (uint4)(31, 63, 31, 0);
-    case UNORM_555:
-        return (uint4)(31, 31, 31, 0);
-    case UNORM_101010:
-        return (uint4)(1023, 1023, 1023, 0);
-    case UNORM_1010102:
-        return (uint4)(1023, 1023, 1023, 3);
-    default:
-        return UINT_MAX >> (32 - channel_bits(image));
-    }
-}
+#define MASKS_565 ((uint4)(31, 63, 31, 0))
+#define SHIFTS_565 ((uint4)(11, 5, 0, 0))
 
-// Where each channel of a packed texel starts. The first is the most significant.
-static uint4 packed_shifts(const Image *image) {
-    uint4 bits = popcount(channel_masks(image));
-    return (uint4)(bits.y + bits.z + bits.w, bits.z + bits.w, bits.w, 0);
+static uint largest_unsigned(const Image *image) {
+    return UINT_MAX >> (32 - channel_bits(image));
 }
 
 // Each texel size has an access of its own, so that neighbouring texels make one vector access.
-#define LOAD_CHANNELS(T)                                        \
-    switch (image->texel_bytes / (uint)sizeof(T)) {             \
-    case 1:                                                     \
-        return (uint4)(((global T *)row)[x], 0, 0, 0);          \
-    case 2:                                                     \
+#define LOAD_CHANNELS(T)                                              \
+    switch (image->texel_bytes / (uint)sizeof(T)) {                   \
+    case 1:                                                           \
+        return (uint4)(((global T *)row)[x], 0, 0, 0);                \
+    case 2:                                                           \
         return (uint4)(convert_uint2(((global T##2 *)row)[x]), 0, 0); \
-    case 3:                                                     \
-        return (uint4)(convert_uint3(vload3(x, (global T *)row)), 0); \
-    default:                                                    \
-        return convert_uint4(((global T##4 *)row)[x]);          \
+    default:                                                          \
+        return convert_uint4(((global T##4 *)row)[x]);                \
     }
 
 static uint4 load_channels(const Image *image, global uchar *row, int x) {
@@ -81,24 +63,21 @@ static uint4 load_channels(const Image *image, global uchar *row, int x) {
         LOAD_CHANNELS(uchar)
     if (type_is(image, TYPES_16))
         LOAD_CHANNELS(ushort)
-    uint packed = image->texel_bytes == 2 ? ((global ushort *)row)[x] : ((global uint *)row)[x];
-    return (uint4)packed >> packed_shifts(image) & channel_masks(image);
+    uint4 packed = ((global ushort *)row)[x];
+    return packed >> SHIFTS_565 & MASKS_565;
 }
 
-#define STORE_CHANNELS(T)                                          \
-    switch (image->texel_bytes / (uint)sizeof(T)) {                \
-    case 1:                                                        \
-        ((global T *)row)[x] = channels.x;                         \
-        return;                                                    \
-    case 2:                                                        \
-        ((global T##2 *)row)[x] = convert_##T##2(channels.xy);     \
-        return;                                                    \
-    case 3:                                                        \
-        vstore3(convert_##T##3(channels.xyz), x, (global T *)row); \
-        return;                                                    \
-    default:                                                       \
-        ((global T##4 *)row)[x] = convert_##T##4(channels);        \
-        return;                                                    \
+#define STORE_CHANNELS(T)                                             \
+    switch (image->texel_bytes / (uint)sizeof(T)) {                   \
+    case 1:                                                           \
+        ((global T *)row)[x] = channels.x;                            \
+        return;                                                       \
+    case 2:                                                           \
+        ((global T##2 *)row)[x] = convert_##T##2(channels.xy);        \
+        return;                                                       \
+    default:                                                          \
+        ((global T##4 *)row)[x] = convert_##T##4(channels);           \
+        return;                                                       \
     }
 
 static void store_channels(const Image *image, global uchar *row, int x, uint4 channels) {
@@ -108,12 +87,8 @@ static void store_channels(const Image *image, global uchar *row, int x, uint4 c
         STORE_CHANNELS(uchar)
     if (type_is(image, TYPES_16))
         STORE_CHANNELS(ushort)
-    uint4 fields = channels << packed_shifts(image);
-    uint packed = fields.x | fields.y | fields.z | fields.w;
-    if (image->texel_bytes == 2)
-        ((global ushort *)row)[x] = packed;
-    else
-        ((global uint *)row)[x] = packed;
+    uint4 fields = channels << SHIFTS_565;
+    ((global ushort *)row)[x] = fields.x | fields.y | fields.z;
 }
 
 static uint4 extend_sign(const Image *image, uint4 channels) {
@@ -126,7 +101,7 @@ static uint4 extend_sign(const Image *image, uint4 channels) {
 static uint4 saturate(const Image *image, uint4 channels) {
     if (type_is(image, TYPES_32))
         return channels;
-    uint largest = UINT_MAX >> (32 - channel_bits(image));
+    uint largest = largest_unsigned(image);
     if (!type_is(image, TYPES_SINT))
         return min(channels, largest);
     int limit = largest / 2;
@@ -135,7 +110,9 @@ static uint4 saturate(const Image *image, uint4 channels) {
 
 // The channel value that stands for 1 in a normalized type.
 static float4 full_scale(const Image *image) {
-    return convert_float4(channel_masks(image) >> (uint)type_is(image, TYPES_SNORM));
+    if (image->channel_type == UNORM_565)
+        return convert_float4(MASKS_565);
+    return (float)(largest_unsigned(image) >> type_is(image, TYPES_SNORM));
 }
 
 static float4 decode(const Image *image, uint4 channels) {
