@@ -159,7 +159,8 @@ impl Image {
         }
     }
 
-    pub(crate) fn descriptor(&self) -> Option<ImageDescriptor> {
+    /// Where its texels lie, if it is pitched memory.
+    pub fn descriptor(&self) -> Option<ImageDescriptor> {
         let Storage::Pitched(allocation, pitches) = &*self.storage else {
             return None;
         };

@@ -1,0 +1,79 @@
+//! Contexts, which own allocations. Everything is always resident.
+
+use std::collections::BTreeMap;
+
+use level_zero_sys::*;
+use parking_lot::RwLock;
+use zerun_core::Address;
+
+use super::memory::Owned;
+use super::{Device, Driver, Image, answer, device};
+use crate::abi::{Destroyed, Shared};
+use crate::error::{Result, check_enumeration};
+
+pub(crate) struct Context {
+    /// Not empty, and in the driver's order, so a GPU is first if there is one.
+    pub devices: Vec<Shared<Device>>,
+    /// By their first address.
+    pub allocations: RwLock<BTreeMap<u64, Owned>>,
+}
+
+impl Context {
+    pub fn new(devices: Vec<Shared<Device>>) -> Self {
+        let allocations = RwLock::default();
+        Self {
+            devices,
+            allocations,
+        }
+    }
+}
+
+pub(crate) fn create(
+    driver: &Driver,
+    desc: &ze_context_desc_t,
+    context: &mut ze_context_handle_t,
+) -> Result<()> {
+    create_for(driver, desc, Vec::new(), context)
+}
+
+/// No devices stand for all.
+pub(crate) fn create_for(
+    driver: &Driver,
+    desc: &ze_context_desc_t,
+    chosen: Vec<Shared<Device>>,
+    context: &mut ze_context_handle_t,
+) -> Result<()> {
+    check_enumeration("desc->flags", desc.flags, 0x1)?;
+    let mut devices = driver.devices.clone();
+    devices.retain(|device| chosen.is_empty() || chosen.contains(device));
+    answer(context, Shared::new(Context::new(devices)).into_handle())
+}
+
+/// Frees the context's memory, though its other objects keep the context itself.
+pub(crate) fn destroy(Destroyed(context): Destroyed<Context>) -> Result<()> {
+    let allocations = std::mem::take(&mut *context.allocations.write());
+    allocations
+        .into_values()
+        .for_each(|owned| owned.allocation.free());
+    Ok(())
+}
+
+pub(crate) fn status(context: &Context) -> Result<()> {
+    context
+        .devices
+        .iter()
+        .try_for_each(|each| device::status(each))
+}
+
+/// Memory is coherent whenever a command has ended.
+pub(crate) fn system_barrier(_: &Context, device: &Device) -> Result<()> {
+    device::status(device)
+}
+
+pub(crate) fn memory_residency(_: &Context, _: &Device, _: Address, _: usize) -> Result<()> {
+    Ok(())
+}
+
+pub(crate) fn image_residency(_: &Context, _: &Device, _: &Image) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,246 @@
+//! Command lists, regular and immediate. Every list runs in order, whatever its flags.
+
+use level_zero_sys::*;
+use parking_lot::RwLock;
+use zerun_core::{Dependencies, List};
+
+use super::{CommandQueue, Context, Device, answer, queue};
+use crate::abi::{Events, NoExtension, Shared};
+use crate::error::{Result, check_enumeration, ensure, refusal};
+
+pub(crate) struct CommandList {
+    context: Shared<Context>,
+    pub device: Shared<Device>,
+    /// Only an immediate list has one.
+    queue: Option<CommandQueue>,
+    flags: ze_command_list_flags_t,
+    state: RwLock<State>,
+}
+
+struct State {
+    list: List,
+    is_closed: bool,
+}
+
+impl CommandList {
+    /// Every command is appended through here.
+    pub fn append(
+        &self,
+        events: Events,
+        append: impl FnOnce(&mut List, Dependencies) -> zerun_core::Result<()>,
+    ) -> Result<()> {
+        let waits: Vec<_> = events
+            .waits
+            .iter()
+            .map(|event| event.core.clone())
+            .collect();
+        let dependencies = Dependencies {
+            waits: &waits,
+            signal: events.signal.map(|event| &event.core),
+            ..Dependencies::default()
+        };
+        let append = || {
+            let mut state = self.state.write();
+            ensure!(
+                !state.is_closed,
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "the command list is closed: reset it first"
+            );
+            Ok(append(&mut state.list, dependencies)?)
+        };
+        match &self.queue {
+            Some(queue) => queue.submit(append),
+            None => append(),
+        }
+    }
+
+    /// Appends several of the core's commands as one: the waits come first and the signal last.
+    pub fn append_several(
+        &self,
+        events: Events,
+        append: impl FnOnce(&mut List) -> zerun_core::Result<()>,
+    ) -> Result<()> {
+        self.append(events, |list, dependencies| {
+            let (signal, waits) = (None, &[][..]);
+            list.append_barrier(Dependencies {
+                signal,
+                ..dependencies
+            })?;
+            append(list)?;
+            list.append_barrier(Dependencies {
+                waits,
+                ..dependencies
+            })
+        })
+    }
+
+    fn queue(&self) -> Result<&CommandQueue> {
+        let regular = || {
+            refusal!(
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "the list is not immediate"
+            )
+        };
+        self.queue.as_ref().ok_or_else(regular)
+    }
+}
+
+/// Gives `submit` the commands of lists that are ready to be executed.
+pub(super) fn with_closed(
+    lists: &[&CommandList],
+    submit: impl FnOnce(&[&List]) -> zerun_core::Result<()>,
+) -> Result<()> {
+    check_executable(lists)?;
+    // A list may be named twice.
+    let states: Vec<_> = lists
+        .iter()
+        .map(|list| list.state.read_recursive())
+        .collect();
+    Ok(submit(
+        &states.iter().map(|state| &state.list).collect::<Vec<_>>(),
+    )?)
+}
+
+fn check_executable(lists: &[&CommandList]) -> Result<()> {
+    ensure!(
+        !lists.is_empty(),
+        ZE_RESULT_ERROR_INVALID_SIZE,
+        "numCommandLists is 0"
+    );
+    for (index, list) in lists.iter().enumerate() {
+        ensure!(
+            list.queue.is_none(),
+            ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+            "command list {index} is immediate"
+        );
+        ensure!(
+            list.state.read().is_closed,
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "command list {index} is not closed"
+        );
+    }
+    Ok(())
+}
+
+fn new_handle(
+    context: Shared<Context>,
+    device: Shared<Device>,
+    queue: Option<CommandQueue>,
+    flags: ze_command_list_flags_t,
+) -> ze_command_list_handle_t {
+    let list = match &queue {
+        Some(queue) => List::immediate(&queue.core),
+        None => List::recorded(&device.core),
+    };
+    let is_closed = false;
+    let list = CommandList {
+        context,
+        device,
+        queue,
+        flags,
+        state: RwLock::new(State { list, is_closed }),
+    };
+    Shared::new(list).into_handle()
+}
+
+pub(crate) fn create(
+    context: Shared<Context>,
+    device: Shared<Device>,
+    desc: &ze_command_list_desc_t,
+    handle: &mut ze_command_list_handle_t,
+) -> Result<()> {
+    check_enumeration("desc->flags", desc.flags, 0x3f)?;
+    queue::check_ordinal(desc.commandQueueGroupOrdinal)?;
+    answer(handle, new_handle(context, device, None, desc.flags))
+}
+
+pub(crate) fn create_immediate(
+    context: Shared<Context>,
+    device: Shared<Device>,
+    desc: &ze_command_queue_desc_t,
+    handle: &mut ze_command_list_handle_t,
+) -> Result<()> {
+    let queue = CommandQueue::new(&device, desc)?;
+    let flags = match desc.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER {
+        0 => 0,
+        _ => ZE_COMMAND_LIST_FLAG_IN_ORDER,
+    };
+    answer(handle, new_handle(context, device, Some(queue), flags))
+}
+
+/// An immediate list stays open.
+pub(crate) fn close(list: &CommandList) -> Result<()> {
+    list.state.write().is_closed = list.queue.is_none();
+    Ok(())
+}
+
+pub(crate) fn reset(list: &CommandList) -> Result<()> {
+    let mut state = list.state.write();
+    state.list.reset();
+    state.is_closed = false;
+    Ok(())
+}
+
+pub(crate) fn synchronize(list: &CommandList, timeout_ns: u64) -> Result<()> {
+    queue::synchronize(list.queue()?, timeout_ns)
+}
+
+pub(crate) fn append_lists(
+    immediate: &CommandList,
+    lists: Vec<&CommandList>,
+    events: Events,
+) -> Result<()> {
+    let queue = &immediate.queue()?.core;
+    check_executable(&lists)?;
+    let states: Vec<_> = lists
+        .iter()
+        .map(|list| list.state.read_recursive())
+        .collect();
+    let lists: Vec<_> = states.iter().map(|state| &state.list).collect();
+    immediate.append_several(events, |_| queue.submit(&lists, None).map(drop))
+}
+
+pub(crate) fn append_lists_extended(
+    immediate: &CommandList,
+    lists: Vec<&CommandList>,
+    _: NoExtension,
+    events: Events,
+) -> Result<()> {
+    append_lists(immediate, lists, events)
+}
+
+pub(crate) fn context(list: &CommandList, context: &mut ze_context_handle_t) -> Result<()> {
+    answer(context, list.context.handle())
+}
+
+pub(crate) fn device(list: &CommandList, device: &mut ze_device_handle_t) -> Result<()> {
+    answer(device, list.device.handle())
+}
+
+pub(crate) fn ordinal(_: &CommandList, ordinal: &mut u32) -> Result<()> {
+    answer(ordinal, 0)
+}
+
+pub(crate) fn flags(list: &CommandList, flags: &mut u32) -> Result<()> {
+    answer(flags, list.flags)
+}
+
+pub(crate) fn is_immediate(list: &CommandList, is_immediate: &mut ze_bool_t) -> Result<()> {
+    answer(is_immediate, list.queue.is_some().into())
+}
+
+pub(crate) fn queue_index(list: &CommandList, index: &mut u32) -> Result<()> {
+    queue::index(list.queue()?, index)
+}
+
+pub(crate) fn queue_flags(list: &CommandList, flags: &mut u32) -> Result<()> {
+    queue::flags(list.queue()?, flags)
+}
+
+pub(crate) fn queue_mode(list: &CommandList, mode: &mut u32) -> Result<()> {
+    queue::mode(list.queue()?, mode)
+}
+
+pub(crate) fn queue_priority(list: &CommandList, priority: &mut u32) -> Result<()> {
+    queue::priority(list.queue()?, priority)
+}

@@ -1,0 +1,29 @@
+//! The log, the trace and the summary of the program that loaded the driver.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use zerun_profile::{Session, Settings};
+
+static SESSION: OnceLock<Session> = OnceLock::new();
+
+/// The library has its own copy of `tracing`, so the program's own subscriber is not disturbed.
+pub(crate) fn start() {
+    extern "C" fn finish() {
+        if let Some(Err(error)) = SESSION.get().map(Session::finish) {
+            complain(error);
+        }
+    }
+    match Session::start(Settings::from_environment()) {
+        Ok(session) => _ = SESSION.set(session),
+        Err(error) => complain(error),
+    }
+    // SAFETY: the library is never unloaded, so the handler is still there at exit.
+    unsafe { libc::atexit(finish) };
+}
+
+/// Tells the user of what the program has no way to ask about.
+pub(crate) fn complain(error: impl Display) {
+    _ = writeln!(std::io::stderr(), "zerun: {error}");
+}
