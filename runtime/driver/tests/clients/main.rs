@@ -1,0 +1,181 @@
+//! The C client of `tests/c`, run on the driver through real loaders.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use zerun_test_support::{oneapi, output_of, program, root};
+
+/// The library, which cargo builds beside this test.
+fn library() -> PathBuf {
+    std::env::current_exe()
+        .unwrap()
+        .with_file_name("libze_zerun.so")
+}
+
+fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+fn build_client(compiler: &Path) -> PathBuf {
+    let (folder, client) = (root().join("tests/c"), scratch("c-client"));
+    let files = fs::read_dir(&folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    output_of(
+        Command::new(compiler)
+            .current_dir(&folder)
+            .args(["-Wall", "-Werror", "-pthread", "-o"])
+            .arg(&client)
+            .args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")))
+            .arg("-lze_loader"),
+    );
+    client
+}
+
+/// The client under the system's loader, with our driver alone and a minute to finish.
+fn client(arguments: &[&str]) -> Option<Command> {
+    static CLIENT: OnceLock<PathBuf> = OnceLock::new();
+    let compiler = program("cc", "gcc and libze-dev")?;
+    let mut command = Command::new("timeout");
+    command
+        .arg("60")
+        .arg(CLIENT.get_or_init(|| build_client(&compiler)))
+        .args(arguments);
+    command
+        .env("ZE_ENABLE_ALT_DRIVERS", library())
+        .env_remove("LD_LIBRARY_PATH");
+    Some(command)
+}
+
+fn under_recent_loader(client: Option<Command>) -> Option<Command> {
+    let mut client = client?;
+    client.env("LD_LIBRARY_PATH", oneapi()?.join("lib"));
+    Some(client)
+}
+
+/// To the loader, a copy of the library is another driver. The client uses the last.
+fn with_two_drivers(client: Option<Command>) -> Option<Command> {
+    static DRIVERS: OnceLock<String> = OnceLock::new();
+    let drivers = DRIVERS.get_or_init(|| {
+        let other = scratch("libze_other.so");
+        fs::copy(library(), &other).unwrap();
+        format!("{},{}", other.display(), library().display())
+    });
+    let mut client = client?;
+    client.env("ZE_ENABLE_ALT_DRIVERS", drivers);
+    Some(client)
+}
+
+fn with(name: &str, value: &str, client: Option<Command>) -> Option<Command> {
+    let mut client = client?;
+    client.env(name, value);
+    Some(client)
+}
+
+#[track_caller]
+fn prints(client: Option<Command>, expected: &str) {
+    if let Some(mut client) = client {
+        let output = output_of(&mut client);
+        assert!(output.contains(expected), "{output}");
+    }
+}
+
+#[track_caller]
+fn passes(client: Option<Command>) {
+    prints(client, " cases passed");
+}
+
+#[test]
+fn cases_pass_under_the_systems_loader() {
+    passes(client(&[]));
+}
+
+#[test]
+fn cases_pass_under_a_recent_loader() {
+    passes(under_recent_loader(client(&[])));
+}
+
+#[test]
+fn cases_pass_beside_another_driver() {
+    prints(with_two_drivers(client(&["--describe"])), "drivers=2 ");
+    passes(with_two_drivers(client(&[])));
+}
+
+#[test]
+fn cases_pass_beside_another_driver_under_a_recent_loader() {
+    let client = |arguments| under_recent_loader(with_two_drivers(client(arguments)));
+    prints(client(&["--describe"]), "drivers=2 ");
+    passes(client(&[]));
+    passes(with("ZE_ENABLE_LOADER_DDI_PATH", "0", client(&[])));
+}
+
+#[test]
+fn large_cases_pass() {
+    passes(client(&["large"]));
+}
+
+#[test]
+fn a_program_may_end_in_any_state() {
+    let scenarios = [
+        ("--exit-with-work-in-flight", 100),
+        ("--destroy-in-exit-handler", 100),
+        ("--exit-with-work-that-cannot-start", 4),
+    ];
+    for (scenario, runs) in scenarios {
+        for run in 0..runs {
+            let plain = client(&[scenario]);
+            let client = if run % 2 == 0 {
+                plain
+            } else {
+                under_recent_loader(plain)
+            };
+            prints(client, "");
+        }
+    }
+}
+
+#[test]
+fn features_can_be_hidden() {
+    let without = |features| with("ZERUN_WITHOUT", features, client(&["--describe"]));
+    prints(without(""), "fp64=1 images=1");
+    prints(without("fp64"), "fp64=0 images=1");
+    prints(without("images, fp64"), "fp64=0 images=0");
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    let Some(mut client) = with("ZERUN_WITHOUT", "doubles", client(&["--describe"])) else {
+        return;
+    };
+    let output = client.output().unwrap();
+    assert!(!output.status.success());
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("ZERUN_WITHOUT=doubles"), "{message}");
+}
+
+#[test]
+fn the_nth_allocation_fails() {
+    let client = client(&["--three-allocations"]);
+    prints(
+        with("ZERUN_FAIL_ALLOCATION", "2", client),
+        "0\n70000003\n0\n",
+    );
+}
+
+#[test]
+fn the_device_is_lost_from_the_nth_submission_on() {
+    let lost = "70000001 70000001 70000001\n";
+    let client = with("ZERUN_LOSE_DEVICE", "2", client(&["--three-submissions"]));
+    prints(client, &format!("0 0 0\n{lost}{lost}"));
+}
+
+#[test]
+fn the_log_names_each_call() {
+    let Some(mut client) = with("ZERUN_LOG", "debug", client(&["--describe"])) else {
+        return;
+    };
+    let log = String::from_utf8(client.output().unwrap().stderr).unwrap();
+    assert!(log.contains("zeDeviceGetImageProperties"), "{log}");
+}

@@ -1,0 +1,113 @@
+// Wrong calls get the specification's codes, and a description.
+#include "client.h"
+
+static void check_description(const char* part) {
+    if (zeDriverGetLastErrorDescription) {
+        const char* description;
+        OK(zeDriverGetLastErrorDescription(driver, &description));
+        TRUE(strstr(description, part));
+    }
+}
+
+CASE(null_and_foreign_handles_are_refused) {
+    // A loader that serves several drivers, or a recent one, reads a handle before we see it.
+    uint32_t drivers = 0;
+    OK(zeDriverGet(&drivers, NULL));
+    if (drivers == 1 && !zeDriverGetLastErrorDescription) {
+        REFUSED(zeCommandListClose(NULL), INVALID_NULL_HANDLE);
+        REFUSED(zeEventHostSignal(NULL), INVALID_NULL_HANDLE);
+    }
+    REFUSED(zeCommandListClose((ze_command_list_handle_t)queue), INVALID_ARGUMENT);
+    check_description("hCommandList");
+    REFUSED(zeDeviceGetProperties(device, NULL), INVALID_NULL_POINTER);
+    check_description("pDeviceProperties is null");
+}
+
+CASE(bad_allocations_are_refused) {
+    ze_device_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    void* memory;
+    REFUSED(zeMemAllocDevice(context, &desc, 0, 0, device, &memory), UNSUPPORTED_SIZE);
+    REFUSED(zeMemAllocDevice(context, &desc, SIZE_MAX, 0, device, &memory), UNSUPPORTED_SIZE);
+    REFUSED(zeMemAllocDevice(context, &desc, 8, 48, device, &memory), UNSUPPORTED_ALIGNMENT);
+    check_description("48");
+    desc.flags = 0x100;
+    REFUSED(zeMemAllocDevice(context, &desc, 8, 0, device, &memory), INVALID_ENUMERATION);
+    REFUSED(zeMemFree(context, &desc), INVALID_ARGUMENT);
+}
+
+CASE(bad_commands_are_refused) {
+    char* memory = device_memory(64);
+    char heap[128];
+    ze_command_list_handle_t list = new_list();
+    REFUSED(zeCommandListAppendMemoryCopy(list, NULL, heap, 1, NULL, 0, NULL), INVALID_NULL_POINTER);
+    REFUSED(zeCommandListAppendMemoryCopy(list, memory, heap, 65, NULL, 0, NULL), INVALID_SIZE);
+    REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 2, 7, NULL, 0, NULL), INVALID_SIZE);
+    REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 0, 8, NULL, 0, NULL), INVALID_SIZE);
+    REFUSED(zeCommandListAppendBarrier(list, NULL, 1, NULL), INVALID_SIZE);
+    ze_copy_region_t left = {0, 0, 0, 8, 2, 0}, right = {4, 0, 0, 8, 2, 0};
+    REFUSED(zeCommandListAppendMemoryCopyRegion(
+                list, memory, &left, 16, 0, memory, &right, 16, 0, NULL, 0, NULL),
+            OVERLAPPING_REGIONS);
+    finish(list);
+    release(memory);
+}
+
+CASE(a_list_must_be_in_the_right_state) {
+    ze_command_list_handle_t list = new_list();
+    REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL), INVALID_ARGUMENT);
+    check_description("not closed");
+    OK(zeCommandListClose(list));
+    REFUSED(zeCommandListAppendBarrier(list, NULL, 0, NULL), INVALID_ARGUMENT);
+    check_description("closed");
+    REFUSED(zeCommandQueueExecuteCommandLists(queue, 0, &list, NULL), INVALID_SIZE);
+    OK(zeCommandListReset(list));
+    barrier(list);
+    finish(list);
+
+    list = new_immediate_list(ZE_COMMAND_QUEUE_MODE_DEFAULT);
+    REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL), INVALID_COMMAND_LIST_TYPE);
+    OK(zeCommandListDestroy(list));
+}
+
+CASE(a_broken_module_has_a_build_log) {
+    ze_module_desc_t desc = module_desc(NULL);
+    desc.inputSize -= 8;
+    ze_module_handle_t module;
+    ze_module_build_log_handle_t log;
+    REFUSED(zeModuleCreate(context, device, &desc, &module, &log), MODULE_BUILD_FAILURE);
+    char text[512];
+    size_t size = sizeof text;
+    OK(zeModuleBuildLogGetString(log, &size, text));
+    TRUE(strstr(text, "malformed SPIR-V"));
+    OK(zeModuleBuildLogDestroy(log));
+    desc.inputSize = 0;
+    REFUSED(zeModuleCreate(context, device, &desc, &module, NULL), INVALID_SIZE);
+}
+
+CASE(bad_kernel_calls_are_refused) {
+    ze_module_handle_t module = new_module(NULL);
+    ze_kernel_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "absent"};
+    ze_kernel_handle_t kernel;
+    REFUSED(zeKernelCreate(module, &desc, &kernel), INVALID_KERNEL_NAME);
+    check_description("absent");
+
+    kernel = new_kernel(module, "ramp", 1);
+    uint64_t wide = 0;
+    REFUSED(zeKernelSetArgumentValue(kernel, 3, 8, &wide), INVALID_KERNEL_ARGUMENT_INDEX);
+    REFUSED(zeKernelSetArgumentValue(kernel, 1, 8, &wide), INVALID_KERNEL_ARGUMENT_SIZE);
+    REFUSED(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION);
+    REFUSED(zeKernelSetGroupSize(kernel, 65536, 65536, 1), INVALID_GROUP_SIZE_DIMENSION);
+    ze_command_list_handle_t list = new_list();
+    ze_group_count_t one = {1, 1, 1};
+    REFUSED(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL), INVALID_ARGUMENT);
+    check_description("argument 0");
+    finish(list);
+    OK(zeKernelDestroy(kernel));
+    OK(zeModuleDestroy(module));
+}
+
+CASE(other_functions_are_unsupported) {
+    size_t page;
+    REFUSED(zeVirtualMemQueryPageSize(context, device, 1, &page), UNSUPPORTED_FEATURE);
+    check_description("zeVirtualMemQueryPageSize");
+}

@@ -1,0 +1,96 @@
+// Whole programs, for what shows only in a process's output or in the way it ends.
+#include "client.h"
+
+static void* memory;
+
+static void start_fill(ze_event_handle_t after) {
+    enum { BYTES = 1 << 20 };
+    open_device();
+    memory = device_memory(BYTES);
+    ze_command_list_handle_t list = new_list();
+    OK(zeCommandListAppendMemoryFill(list, memory, "x", 1, BYTES, NULL, after != NULL, &after));
+    OK(zeCommandListClose(list));
+    OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+}
+
+static void destroy_everything(void) {
+    OK(zeCommandQueueSynchronize(queue, FOREVER));
+    release(memory);
+    OK(zeCommandQueueDestroy(queue));
+    OK(zeContextDestroy(context));
+}
+
+static void exit_with_work_in_flight(void) {
+    start_fill(NULL);
+}
+
+static void exit_with_work_that_cannot_start(void) {
+    open_device();
+    start_fill(new_event(new_pool(0, NULL), 0));
+}
+
+static void destroy_in_exit_handler(void) {
+    atexit(destroy_everything);
+    start_fill(NULL);
+}
+
+static void describe(void) {
+    open_device();
+    uint32_t drivers = 0, devices = 0;
+    ze_device_properties_t general = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    ze_device_module_properties_t module = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+    ze_device_image_properties_t image = {.stype = ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES};
+    OK(zeDriverGet(&drivers, NULL));
+    OK(zeDeviceGet(driver, &devices, NULL));
+    OK(zeDeviceGetProperties(device, &general));
+    OK(zeDeviceGetModuleProperties(device, &module));
+    OK(zeDeviceGetImageProperties(device, &image));
+    printf("drivers=%u devices=%u ", drivers, devices);
+    printf("fp64=%d ", (module.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0);
+    printf("images=%d name=%s\n", image.maxImageDims2D != 0, general.name);
+}
+
+static void print_three_allocations(void) {
+    open_device();
+    ze_device_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    for (int i = 0; i < 3; i++) {
+        printf("%x\n", zeMemAllocDevice(context, &desc, 64, 0, device, &memory));
+    }
+}
+
+static void print_three_submissions(void) {
+    open_device();
+    ze_command_list_handle_t list = new_list();
+    barrier(list);
+    OK(zeCommandListClose(list));
+    for (int i = 0; i < 3; i++) {
+        printf("%x ", zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+        printf("%x ", zeCommandQueueSynchronize(queue, FOREVER));
+        printf("%x\n", zeDeviceGetStatus(device));
+    }
+    OK(zeCommandListDestroy(list));
+    OK(zeCommandQueueDestroy(queue));
+    OK(zeContextDestroy(context));
+}
+
+int run_scenario(const char* name) {
+    static const struct {
+        const char* name;
+        void (*run)(void);
+    } scenarios[] = {
+        {"exit-with-work-in-flight", exit_with_work_in_flight},
+        {"exit-with-work-that-cannot-start", exit_with_work_that_cannot_start},
+        {"destroy-in-exit-handler", destroy_in_exit_handler},
+        {"describe", describe},
+        {"three-allocations", print_three_allocations},
+        {"three-submissions", print_three_submissions},
+    };
+    for (size_t i = 0; i < LENGTH(scenarios); i++) {
+        if (strcmp(name, scenarios[i].name) == 0) {
+            scenarios[i].run();
+            return 0;
+        }
+    }
+    fprintf(stderr, "there is no scenario named %s\n", name);
+    return 2;
+}
