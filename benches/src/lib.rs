@@ -6,8 +6,10 @@
 mod bench;
 mod copies;
 mod images;
+mod labels;
 mod launch;
 mod peer;
+mod remap;
 mod report;
 
 use std::path::Path;
@@ -21,6 +23,8 @@ pub use report::{Comparison, Report, Row};
 const FAMILIES: &[fn(&mut bench::Bench<'_>) -> Result<()>] = &[
     copies::rows,
     images::rows,
+    remap::rows,
+    labels::rows,
     launch::rows,
 ];
 

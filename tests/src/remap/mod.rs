@@ -9,3 +9,4 @@ mod reference;
 pub use device::Uploaded;
 pub use generate::Placement;
 pub use problem::{Kind, MapForm, Plane, Problem};
+pub use reference::values;

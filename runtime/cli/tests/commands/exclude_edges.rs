@@ -153,7 +153,7 @@ picture.save(sys.argv[1])";
 
 fn scikit_image() -> Option<Command> {
     let mut command = Command::new(python()?);
-    command.arg(root().join("tests/oracles/labels_skimage.py"));
+    command.arg(root().join("tests/oracles/compare_labels.py"));
     command.arg(env!("CARGO_BIN_EXE_zerun"));
     Some(command)
 }

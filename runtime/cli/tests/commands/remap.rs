@@ -205,7 +205,7 @@ fn a_doubtful_camera_file_is_refused() {
 
 fn opencv(task: &str) -> Option<Command> {
     let mut command = Command::new(python()?);
-    command.arg(root().join("tests/oracles/remap_opencv.py"));
+    command.arg(root().join("tests/oracles/compare_remap.py"));
     command.args([env!("CARGO_BIN_EXE_zerun"), task]);
     Some(command)
 }

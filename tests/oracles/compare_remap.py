@@ -1,7 +1,7 @@
 """Compares `zerun remap` with OpenCV 5.
 
-usage: remap_opencv.py ZERUN sweep COUNT
-       remap_opencv.py ZERUN undistort PHOTO CAMERA.json
+usage: compare_remap.py ZERUN sweep COUNT
+       compare_remap.py ZERUN undistort PHOTO CAMERA.json
 """
 
 import itertools

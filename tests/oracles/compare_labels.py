@@ -1,6 +1,6 @@
 """Compares `zerun exclude-edges` with scikit-image.
 
-usage: labels_skimage.py ZERUN [LABELS.tif...]
+usage: compare_labels.py ZERUN [LABELS.tif...]
 
 Without files it draws seeded labels. Each id must be one connected region, since scikit-image
 clears only the piece that touches an edge.
