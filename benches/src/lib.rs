@@ -11,6 +11,7 @@ mod launch;
 mod peer;
 mod remap;
 mod report;
+mod sycl;
 
 use std::path::Path;
 
@@ -26,6 +27,7 @@ const FAMILIES: &[fn(&mut bench::Bench<'_>) -> Result<()>] = &[
     remap::rows,
     labels::rows,
     launch::rows,
+    sycl::rows,
 ];
 
 /// Measures each workload that `is_wanted`, which is asked with `GROUP/WORKLOAD` just before its

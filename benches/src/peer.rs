@@ -11,8 +11,8 @@ use bytemuck::Pod;
 use tempfile::TempDir;
 use zerun::{Device, DeviceKind};
 
-use crate::Row;
 use crate::bench::TRIALS;
+use crate::{Row, sycl};
 
 pub struct Peers {
     sources: PathBuf,
@@ -44,6 +44,7 @@ impl Peers {
             batch,
             arguments: Vec::new(),
             build_flags: Vec::new(),
+            launcher: Vec::new(),
             inputs: Vec::new(),
         }
     }
@@ -57,6 +58,7 @@ pub struct Peer<'a> {
     batch: u32,
     arguments: Vec<String>,
     build_flags: Vec<OsString>,
+    launcher: Vec<OsString>,
     inputs: Vec<(&'a str, &'a [u8])>,
 }
 
@@ -82,6 +84,12 @@ impl<'a> Peer<'a> {
         self
     }
 
+    /// Runs a built program as the last argument of this command.
+    pub fn through(mut self, launcher: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.launcher.extend(launcher.into_iter().map(Into::into));
+        self
+    }
+
     /// Adds the peer's time to `row`, once `check` has accepted the bytes of its result. A peer
     /// that cannot run is noted, as few machines have them all.
     pub fn compare(self, row: &mut Row, check: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
@@ -97,7 +105,8 @@ impl<'a> Peer<'a> {
         Ok(())
     }
 
-    fn run(&self) -> Result<(String, f64, Vec<u8>)> {
+    /// Gives the program's name, its time and its result.
+    pub fn run(&self) -> Result<(String, f64, Vec<u8>)> {
         let folder = self.peers.work.path();
         let mut command = self.command()?;
         for (name, bytes) in &self.inputs {
@@ -123,8 +132,12 @@ impl<'a> Peer<'a> {
     fn command(&self) -> Result<Command> {
         let source = self.peers.sources.join(self.file);
         let (compiler, target) = match self.file.rsplit_once('.') {
-            Some((_, "cu")) => ("nvcc", "-arch=native"),
-            Some((_, "cpp")) => ("c++", "-march=native"),
+            _ if self.file == sycl::PROGRAM => match env::var_os(sycl::BUILT) {
+                Some(program) => return Ok(self.launch(program)),
+                None => (sycl::compiler(), "-fsycl"),
+            },
+            Some((_, "cu")) => ("nvcc".into(), "-arch=native"),
+            Some((_, "cpp")) => ("c++".into(), "-march=native"),
             _ => {
                 let python = env::var_os("ZERUN_TEST_PYTHON").unwrap_or("python3".into());
                 let mut command = Command::new(python);
@@ -140,7 +153,14 @@ impl<'a> Peer<'a> {
                 .args([&program, &source]);
             output_of(build.args(&self.build_flags))?;
         }
-        Ok(Command::new(program))
+        Ok(self.launch(program.into()))
+    }
+
+    fn launch(&self, program: OsString) -> Command {
+        let words = [&self.launcher[..], &[program]].concat();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
+        command
     }
 }
 

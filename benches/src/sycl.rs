@@ -1,0 +1,97 @@
+//! A SYCL program on zerun's driver, beside Intel's OpenCL CPU runtime and CUDA C.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::Row;
+use crate::bench::Bench;
+use crate::peer::Peer;
+
+pub const PROGRAM: &str = "kernels_sycl.cpp";
+/// Names a build of [`PROGRAM`], on a machine without DPC++.
+pub const BUILT: &str = "PEER_SYCL_PROGRAM";
+const ONEAPI: &str = "ZERUN_TEST_ONEAPI";
+
+struct Workload {
+    name: &'static str,
+    /// On a CPU, and on a GPU.
+    sizes: [usize; 2],
+    /// Read plus written, for a size.
+    bytes: fn(usize) -> usize,
+}
+
+#[rustfmt::skip]
+const WORKLOADS: [Workload; 6] = [
+    Workload { name: "triad", sizes: [1 << 27, 1 << 30], bytes: |count| 12 * count },
+    Workload { name: "reduction", sizes: [1 << 28, 1 << 31], bytes: |count| 4 * count },
+    Workload { name: "matmul", sizes: [1024, 4096], bytes: |_| 0 },
+    Workload { name: "nbody", sizes: [16384, 131072], bytes: |_| 0 },
+    Workload { name: "stencil", sizes: [12288, 32768], bytes: |side| 8 * side * side },
+    Workload { name: "mandelbrot", sizes: [3072, 16384], bytes: |_| 0 },
+];
+
+pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
+    let can_run = [ONEAPI, BUILT]
+        .into_iter()
+        .any(|name| env::var_os(name).is_some());
+    if can_run && bench.has_peers() && (bench.on_cpu() || bench.on_cuda()) {
+        for workload in &WORKLOADS {
+            let name = format!("sycl/{}", workload.name);
+            bench.add(&name, |bench| measure(bench, workload))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn compiler() -> PathBuf {
+    oneapi().join("bin/icpx")
+}
+
+fn oneapi() -> PathBuf {
+    env::var_os(ONEAPI).unwrap_or_default().into()
+}
+
+fn measure(bench: &Bench<'_>, workload: &Workload) -> Result<Row> {
+    let size = workload.sizes[usize::from(bench.on_cuda())];
+    let program = |file| {
+        let peer = bench.peer(file).context("peers are off")?;
+        anyhow::Ok(peer.arguments([workload.name]).arguments([size]))
+    };
+    let ours = with_libraries(program(PROGRAM)?).through([env::current_exe()?]);
+    let ours = ours.through(["run", "--device", &bench.device.id(), "--"]);
+    let (_, seconds, result) = ours.run()?;
+    let mut row = Row::new(format!("size {size}"), (workload.bytes)(size), seconds);
+    let peer = if bench.on_cuda() {
+        program("kernels.cu")?.build_flags(["--extended-lambda"])
+    } else {
+        let vendors = oneapi().join("etc/OpenCL/vendors");
+        let vendors = format!("OCL_ICD_VENDORS={}", vendors.display());
+        with_libraries(program(PROGRAM)?).through(["ONEAPI_DEVICE_SELECTOR=opencl:cpu", &vendors])
+    };
+    peer.compare(&mut row, |theirs| check_alike(&result, theirs))?;
+    Ok(row)
+}
+
+fn with_libraries(program: Peer<'_>) -> Peer<'_> {
+    let inherited = env::var("LD_LIBRARY_PATH").unwrap_or_default();
+    let libraries = oneapi().join("lib");
+    let path = format!("LD_LIBRARY_PATH={}:{inherited}", libraries.display());
+    program.through(["env", path.trim_end_matches(':')])
+}
+
+/// Compilers may round differently, which moves a few points across the Mandelbrot set's edge.
+fn check_alike(ours: &[u8], theirs: &[u8]) -> Result<()> {
+    let [ours, theirs] = [ours, theirs].map(bytemuck::pod_collect_to_vec::<u8, f32>);
+    let is_alike = |(a, b): &(&f32, &f32)| (*a - *b).abs() <= 1e-3 * b.abs().max(1.0);
+    let (alike, count) = (
+        ours.iter().zip(&theirs).filter(is_alike).count(),
+        ours.len(),
+    );
+    ensure!(
+        count > 0 && count == theirs.len() && alike >= count - count / 100,
+        "only {alike} of {count} numbers agree"
+    );
+    Ok(())
+}
