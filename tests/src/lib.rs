@@ -28,6 +28,7 @@ const GROUPS: &[(&str, &[case::Case])] = &[
     ("remap", remap::cases::CASES),
     ("labels", labels::cases::CASES),
     ("kernels", engine::kernels::CASES),
+    ("language", engine::language::CASES),
     ("lists", engine::lists::CASES),
     ("large", copies::far::CASES),
 ];

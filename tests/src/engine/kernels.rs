@@ -22,7 +22,7 @@ fn kernel(device: &Device, name: &str) -> Check<Kernel> {
     Ok(device.module(SPIRV)?.kernel(name)?)
 }
 
-fn run(device: &Device, launch: &Launch<'_>) -> zerun::Result<()> {
+pub(super) fn run(device: &Device, launch: &Launch<'_>) -> zerun::Result<()> {
     let mut list = device.immediate_list()?;
     // SAFETY: the kernels are free of races, and each case gives them the memory that they index.
     unsafe { list.launch(launch) }?;
