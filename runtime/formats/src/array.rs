@@ -16,18 +16,43 @@ const MOVE_STEP: usize = 1 << 18;
 pub struct Array {
     pub(crate) layout: Layout,
     pub(crate) path: PathBuf,
-    /// Words, so that samples of any type are aligned.
-    words: Vec<u64>,
+    words: Words,
+}
+
+/// Words of a sample's size, so that they are aligned and can be handed over as any such type.
+#[derive(Debug)]
+enum Words {
+    One(Vec<u8>),
+    Two(Vec<u16>),
+    Four(Vec<u32>),
+    Eight(Vec<u64>),
+}
+
+macro_rules! with_words {
+    ($words:expr, $name:ident => $body:expr) => {
+        match $words {
+            Words::One($name) => $body,
+            Words::Two($name) => $body,
+            Words::Four($name) => $body,
+            Words::Eight($name) => $body,
+        }
+    };
 }
 
 impl Array {
     /// Memory is not touched until samples are written to it.
     pub(crate) fn zeroed(layout: Layout) -> Result<Self> {
-        let bytes = layout.checked_bytes()?;
+        layout.checked_bytes()?;
+        let words = match layout.sample_type.bytes() {
+            1 => Words::One(zeroed(layout.count())?),
+            2 => Words::Two(zeroed(layout.count())?),
+            4 => Words::Four(zeroed(layout.count())?),
+            _ => Words::Eight(zeroed(layout.count())?),
+        };
         Ok(Self {
             layout,
             path: PathBuf::new(),
-            words: zeroed(bytes.div_ceil(8))?,
+            words,
         })
     }
 
@@ -36,16 +61,11 @@ impl Array {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &cast_slice(&self.words)[..self.byte_count()]
+        with_words!(&self.words, words => cast_slice(words))
     }
 
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
-        let bytes = self.byte_count();
-        &mut cast_slice_mut(&mut self.words)[..bytes]
-    }
-
-    fn byte_count(&self) -> usize {
-        self.layout.count() * self.layout.sample_type.bytes()
+        with_words!(&mut self.words, words => cast_slice_mut(words))
     }
 
     /// The samples, if they have the type `T`.
@@ -66,18 +86,23 @@ impl Array {
         assert_eq!(target.len(), self.layout.count());
         let sample_type = self.layout.sample_type;
         for (step, target) in target.chunks_mut(MOVE_STEP).enumerate().rev() {
-            let first_word = step * MOVE_STEP * sample_type.bytes() / 8;
-            let source = &self.words[first_word..];
+            let first = step * MOVE_STEP;
+            let source = &self.bytes()[first * sample_type.bytes()..];
             with_sample!(sample_type, S => convert::<S, T>(cast_slice(source), target))
                 .map_err(|problem| problem.of(&self.path))?;
-            self.words.truncate(first_word);
-            self.words.shrink_to_fit();
+            with_words!(&mut self.words, words => {
+                words.truncate(first);
+                words.shrink_to_fit();
+            });
         }
         Ok(())
     }
 
-    /// The samples as `T`, converted as by [`Self::move_into`].
+    /// The samples as `T`, converted as by [`Self::move_into`] or else not even copied.
     pub fn into_vec<T: Sample>(self) -> Result<Vec<T>, Error> {
+        if T::TYPE == self.layout.sample_type {
+            return Ok(with_words!(self.words, words => bytemuck::cast_vec(words)));
+        }
         let mut samples = zeroed(self.layout.count()).map_err(|problem| problem.of(&self.path))?;
         self.move_into(&mut samples)?;
         Ok(samples)
@@ -114,10 +139,10 @@ pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count).map_err(|()| Problem::OutOfMemory(bytes))
 }
 
-/// Fills `target` from the start of `source`.
+/// A float type rounds, and an integer type refuses what it cannot hold exactly.
 pub(crate) fn convert<S: Sample, T: Sample>(source: &[S], target: &mut [T]) -> Result<()> {
     if S::TYPE == T::TYPE {
-        target.copy_from_slice(cast_slice(&source[..target.len()]));
+        target.copy_from_slice(cast_slice(source));
         return Ok(());
     }
     for (to, &from) in target.iter_mut().zip(source) {
