@@ -2,6 +2,7 @@
 
 mod bench;
 mod builtins;
+mod compile;
 mod completions;
 mod conformance;
 mod demo;
@@ -24,6 +25,7 @@ pub enum Command {
     ExcludeEdges(exclude_edges::ExcludeEdges),
     Conformance(conformance::Conformance),
     Bench(bench::Bench),
+    Compile(compile::Compile),
     Completions(completions::Completions),
 }
 
@@ -38,6 +40,7 @@ impl Command {
             Self::ExcludeEdges(command) => command.run(options),
             Self::Conformance(command) => command.run(options),
             Self::Bench(command) => command.run(options),
+            Self::Compile(command) => command.run(options),
             Self::Completions(command) => command.run(),
         }
     }

@@ -1,9 +1,13 @@
 //! The `zerun` command, run as its users run it.
 
+mod compile;
 mod exclude_edges;
 mod frame;
 mod info;
+mod listings;
+mod profile;
 mod remap;
+mod writes;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,5 +1,6 @@
 //! `zerun demo`. Each family of builtins has a module here.
 
+mod copies;
 mod labels;
 mod remap;
 
@@ -16,7 +17,7 @@ use zerun_profile::table;
 use crate::options::Options;
 use crate::terminal;
 
-const FAMILIES: &[fn(&mut Stage) -> Result<()>] = &[remap::run, labels::run];
+const FAMILIES: &[fn(&mut Stage) -> Result<()>] = &[copies::run, remap::run, labels::run];
 
 /// Each job runs this often at most, and stops being repeated after this long.
 const MOST_RUNS: usize = 5;
