@@ -1,6 +1,7 @@
 //! The `zerun` command.
 
 mod commands;
+mod driver_library;
 mod filter;
 mod options;
 mod repeat;

@@ -25,7 +25,7 @@ impl Cache {
     pub fn get() -> Option<&'static Self> {
         static CACHE: OnceLock<Option<Cache>> = OnceLock::new();
         let cache = CACHE.get_or_init(|| {
-            let folder = location()?.join("kernels");
+            let folder = cache_folder()?.join("kernels");
             let opened = Self::open(&folder, SHARD_BYTES);
             opened
                 .inspect_err(|error| tracing::debug!(?folder, %error, "no kernel cache"))
@@ -35,13 +35,7 @@ impl Cache {
     }
 
     fn open(folder: &Path, shard_bytes: u64) -> io::Result<Self> {
-        create_private(folder)?;
-        let status = folder.metadata()?;
-        // SAFETY: `geteuid` takes nothing and cannot fail.
-        if status.uid() != unsafe { libc::geteuid() } || status.mode() & 0o022 != 0 {
-            return Err(io::Error::other("other users could put code in it"));
-        }
-        let folder = std::path::absolute(folder)?;
+        let folder = trusted_folder(folder)?;
         Ok(Self {
             folder,
             shard_bytes,
@@ -83,7 +77,19 @@ impl Cache {
     }
 }
 
-fn location() -> Option<PathBuf> {
+/// Creates a folder that may hold code, and gives its absolute path.
+pub fn trusted_folder(folder: &Path) -> io::Result<PathBuf> {
+    create_private(folder)?;
+    let status = folder.symlink_metadata()?;
+    // SAFETY: `geteuid` takes nothing and cannot fail.
+    if status.uid() != unsafe { libc::geteuid() } || status.mode() & 0o022 != 0 {
+        return Err(io::Error::other("other users could put code in it"));
+    }
+    std::path::absolute(folder)
+}
+
+/// Where zerun keeps what it can make again, unless that is switched off.
+pub fn cache_folder() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     match variable("ZERUN_CACHE") {
         Some(value) if value == "off" || value == "0" => None,

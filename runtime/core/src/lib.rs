@@ -35,6 +35,7 @@ mod signal;
 mod usage;
 
 pub use backend::CpuOptions;
+pub use cache::{cache_folder, trusted_folder};
 pub use clock::{Interval, now};
 pub use command::{Dependencies, Label};
 pub use device::Device;

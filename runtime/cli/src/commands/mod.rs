@@ -7,9 +7,11 @@ mod completions;
 mod conformance;
 mod demo;
 mod devices;
+mod driver;
 mod exclude_edges;
 mod info;
 mod remap;
+mod run;
 
 use anyhow::Result;
 
@@ -23,6 +25,9 @@ pub enum Command {
     Info(info::Info),
     Remap(remap::Remap),
     ExcludeEdges(exclude_edges::ExcludeEdges),
+    Run(run::Run),
+    #[command(subcommand)]
+    Driver(driver::Driver),
     Conformance(conformance::Conformance),
     Bench(bench::Bench),
     Compile(compile::Compile),
@@ -38,6 +43,8 @@ impl Command {
             Self::Info(command) => command.run(options),
             Self::Remap(command) => command.run(options),
             Self::ExcludeEdges(command) => command.run(options),
+            Self::Run(command) => command.run(options),
+            Self::Driver(command) => command.run(options),
             Self::Conformance(command) => command.run(options),
             Self::Bench(command) => command.run(options),
             Self::Compile(command) => command.run(options),

@@ -1,13 +1,12 @@
 //! Copies and fills of memory and of images.
 
 use level_zero_sys::*;
+use zerun_builtins::copy::MAX_PATTERN_BYTES;
 use zerun_core::{Address, Allocation, ImageRegion, View};
 
 use super::{CommandList, Context, Image, commands};
 use crate::abi::{Events, NoExtension, PitchedRegion, array};
 use crate::error::{Result, ensure};
-
-pub(super) const MAX_PATTERN_BYTES: usize = 128;
 
 /// Memory that ends with the allocation that holds `start`, if one does.
 fn view(start: Address, row_pitch: u32, slice_pitch: u32) -> View {

@@ -191,7 +191,7 @@ pub(crate) fn queue_groups(
     for group in groups.of(1) {
         group.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
             | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
-        group.maxMemoryFillPatternSize = super::copies::MAX_PATTERN_BYTES;
+        group.maxMemoryFillPatternSize = zerun_builtins::copy::MAX_PATTERN_BYTES;
         group.numQueues = queue::INDICES;
     }
     Ok(())

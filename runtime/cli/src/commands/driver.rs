@@ -1,0 +1,86 @@
+//! `zerun driver`
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::driver_library::{self, replace};
+use crate::options::Options;
+
+/// Find or install zerun's Level Zero driver, libze_zerun.so
+#[derive(clap::Subcommand)]
+pub enum Driver {
+    /// Print where the library is, for ZE_ENABLE_ALT_DRIVERS
+    Path,
+    /// Install the library, the C header and a pkg-config file
+    Install {
+        /// Gets lib/libze_zerun.so, include/zerun.h and lib/pkgconfig/zerun.pc
+        folder: PathBuf,
+    },
+}
+
+#[derive(Serialize)]
+struct Files {
+    library: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    header: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pkg_config: Option<PathBuf>,
+}
+
+impl Driver {
+    pub fn run(self, options: &Options) -> Result<()> {
+        options.print(&match self {
+            Self::Path => Files {
+                library: driver_library::unpacked()?,
+                header: None,
+                pkg_config: None,
+            },
+            Self::Install { folder } => install(&std::path::absolute(folder)?)?,
+        })
+    }
+}
+
+fn install(prefix: &Path) -> Result<Files> {
+    let library = prefix.join("lib").join(driver_library::FILE_NAME);
+    let pkg_config = prefix.join("lib/pkgconfig/zerun.pc");
+    replace(&library, driver_library::BYTES)?;
+    replace(&pkg_config, PKG_CONFIG.as_bytes())?;
+    Ok(Files {
+        library,
+        header: None,
+        pkg_config: Some(pkg_config),
+    })
+}
+
+/// Its paths are relative to itself, so the folder can be moved.
+const PKG_CONFIG: &str = concat!(
+    "prefix=${pcfiledir}/../..\n",
+    "libdir=${prefix}/lib\n",
+    "includedir=${prefix}/include\n",
+    "driver=${libdir}/libze_zerun.so\n",
+    "\n",
+    "Name: zerun\n",
+    "Description: zerun's builtin kernels for Level Zero programs, and its driver\n",
+    "Version: ",
+    env!("CARGO_PKG_VERSION"),
+    "\n",
+    "Cflags: -I${includedir}\n",
+    "Libs: -L${libdir} -Wl,-rpath,${libdir} -lze_zerun -lze_loader\n",
+);
+
+impl fmt::Display for Files {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let paths = [
+            Some(&self.library),
+            self.header.as_ref(),
+            self.pkg_config.as_ref(),
+        ];
+        paths
+            .iter()
+            .flatten()
+            .try_for_each(|path| writeln!(f, "{}", path.display()))
+    }
+}

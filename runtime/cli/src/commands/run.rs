@@ -1,0 +1,80 @@
+//! `zerun run`
+
+use std::ffi::OsString;
+use std::num::NonZeroU64;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use zerun_core::{Device, DeviceId, Family};
+
+use crate::driver_library;
+use crate::options::{Options, WrongCall};
+
+/// Run a Level Zero or SYCL program on zerun's driver
+///
+/// The program sees the cuda devices and then the cpu, or with --device that one alone. It takes
+/// over this process, and with it the streams, the signals and the exit status.
+#[derive(clap::Args)]
+pub struct Run {
+    /// Hide features that some Intel GPUs lack
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = ["images", "fp64"])]
+    without: Vec<String>,
+
+    /// Make the Nth allocation of memory or of an image fail
+    #[arg(long, value_name = "N")]
+    fail_allocation: Option<NonZeroU64>,
+
+    /// Lose the device at the Nth submission of work
+    #[arg(long, value_name = "N")]
+    lose_device: Option<NonZeroU64>,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let mut program = Command::new(&self.command[0]);
+        program.args(&self.command[1..]);
+        if let Some(id) = chosen_device(options)? {
+            program.env("ZERUN_DEVICE", id.to_string());
+        }
+        program.env("ZE_ENABLE_ALT_DRIVERS", driver_library::unpacked()?);
+        // Without a list, SYCL drops every Level Zero device whose vendor is not Intel.
+        if std::env::var_os("SYCL_DEVICE_ALLOWLIST").is_none() {
+            program.env("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero");
+        }
+        if !self.without.is_empty() {
+            program.env("ZERUN_WITHOUT", self.without.join(","));
+        }
+        program.envs(
+            self.fail_allocation
+                .map(|n| ("ZERUN_FAIL_ALLOCATION", n.to_string())),
+        );
+        program.envs(
+            self.lose_device
+                .map(|n| ("ZERUN_LOSE_DEVICE", n.to_string())),
+        );
+        options.profile_settings().pass_to(&mut program)?;
+        Err(program.exec()).with_context(|| format!("cannot run {}", self.command[0].display()))
+    }
+}
+
+/// The device that the user named, once it is known to exist.
+fn chosen_device(options: &Options) -> Result<Option<DeviceId>> {
+    let chosen = match options.device {
+        Some(id) => Some(id),
+        None => DeviceId::from_environment()?,
+    };
+    if let Some(id) = chosen {
+        if id.family == Family::Ze {
+            bail!(WrongCall(format!(
+                "zerun's driver offers cpu and cuda, not {id}: for that, run the program directly"
+            )));
+        }
+        Device::open(id)?;
+    }
+    Ok(chosen)
+}
