@@ -22,7 +22,7 @@ pub struct ImageFormat {
 
 impl ImageFormat {
     /// The unsigned integers as which the builtins see texels of this size.
-    pub(crate) fn raw(texel_bytes: u32) -> Self {
+    pub fn raw(texel_bytes: u32) -> Self {
         use spirv::ImageChannelDataType::{UnsignedInt8, UnsignedInt16, UnsignedInt32};
         use spirv::ImageChannelOrder::{R, RG, RGBA};
         let (order, channel) = match texel_bytes {
@@ -114,6 +114,14 @@ impl Image {
             device: device.clone(),
             storage: Arc::new(storage),
         })
+    }
+
+    pub(crate) fn from_native(device: &Device, shape: ImageShape, native: Opaque) -> Self {
+        Self {
+            shape,
+            device: device.clone(),
+            storage: Arc::new(Storage::Native(native)),
+        }
     }
 
     pub fn shape(&self) -> &ImageShape {

@@ -34,7 +34,7 @@ mod queue;
 mod signal;
 mod usage;
 
-pub use backend::CpuOptions;
+pub use backend::{CpuOptions, ForeignDevice, PlanResources};
 pub use cache::{cache_folder, trusted_folder};
 pub use clock::{Interval, now};
 pub use command::{Dependencies, Label};

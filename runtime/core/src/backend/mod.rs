@@ -7,6 +7,7 @@ mod cpu;
 mod cuda;
 mod jit;
 mod transfer;
+mod ze;
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -23,6 +24,7 @@ use crate::{
 pub use cpu::CpuOptions;
 pub(crate) use cpu::open as open_cpu;
 pub(crate) use transfer::Transfer;
+pub use ze::{ForeignDevice, PlanResources};
 
 /// The stack of each thread of ours that may run a kernel.
 pub(crate) const KERNEL_STACK_BYTES: usize = 8 << 20;
@@ -37,7 +39,7 @@ pub(crate) fn discover(family: Family) -> Discovered<Vec<Box<dyn Backend>>> {
     match family {
         Family::Cpu => Ok(vec![cpu::open(CpuOptions::default())?]),
         Family::Cuda => cuda::discover(),
-        _ => Err(format!("this build has no {} back end", family.name())),
+        Family::Ze => ze::discover(),
     }
 }
 

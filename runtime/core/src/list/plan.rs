@@ -64,14 +64,14 @@ fn upload(device: &Device, data: &[u8]) -> Result<Allocation> {
 }
 
 /// What the arguments of a plan refer to.
-pub(crate) struct Bindings<'a> {
-    pub scratch: Address,
-    pub tables: Address,
-    pub images: &'a [&'a Image],
+struct Bindings<'a> {
+    scratch: Address,
+    tables: Address,
+    images: &'a [&'a Image],
 }
 
 impl Bindings<'_> {
-    pub fn arguments(&self, launch: &Launch) -> Result<Vec<Argument>> {
+    fn arguments(&self, launch: &Launch) -> Result<Vec<Argument>> {
         launch.arguments.iter().map(|a| self.bind(a)).collect()
     }
 
@@ -126,7 +126,7 @@ impl List {
         })
     }
 
-    pub(super) fn add_plan(
+    pub(crate) fn add_plan(
         &mut self,
         command: &mut Command,
         plan: Plan,

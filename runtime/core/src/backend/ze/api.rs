@@ -1,0 +1,119 @@
+//! The loader, its handles and its errors.
+
+use std::sync::OnceLock;
+
+use level_zero_sys::*;
+
+use crate::llvm::describe;
+use crate::{Error, Result, exit};
+
+/// The process's loader, or why it cannot be opened.
+pub(super) fn loader() -> std::result::Result<&'static Loader, &'static str> {
+    static LOADER: OnceLock<std::result::Result<Loader, String>> = OnceLock::new();
+    let loader = LOADER.get_or_init(|| Loader::open().map_err(describe));
+    loader.as_ref().map_err(String::as_str)
+}
+
+/// Calls a function of the loader, and gives its status.
+macro_rules! status {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::backend::ze::api::loader() {
+            Ok(loader) => loader.$function($($argument),*),
+            Err(_) => level_zero_sys::ZE_RESULT_ERROR_UNINITIALIZED,
+        }
+    };
+}
+
+/// Calls a function of the loader, and names it in the error.
+macro_rules! call {
+    ($function:ident $arguments:tt) => {
+        $crate::backend::ze::api::check(
+            stringify!($function),
+            $crate::backend::ze::api::status!($function $arguments),
+        )
+    };
+}
+
+pub(super) use {call, status};
+
+pub(super) fn check(call: &'static str, status: ze_result_t) -> Result<()> {
+    let cause = || format!("Level Zero error {status:#x}");
+    match status {
+        ZE_RESULT_SUCCESS => Ok(()),
+        ZE_RESULT_ERROR_DEVICE_LOST => Err(Error::DeviceLost(format!("{call} gave {}", cause()))),
+        ZE_RESULT_ERROR_UNSUPPORTED_FEATURE => Err(Error::Unsupported(format!(
+            "the Level Zero loader or driver does not support {call}"
+        ))),
+        _ => Err(Error::System {
+            call,
+            cause: cause(),
+        }),
+    }
+}
+
+/// An object of the driver's, which is destroyed when this is dropped unless it is borrowed.
+pub(super) struct Handle<T> {
+    raw: *mut T,
+    destroy: Option<Destroy<T>>,
+}
+
+type Destroy<T> = unsafe fn(&Loader, *mut T) -> ze_result_t;
+
+// SAFETY: handles work on any thread. Those that one thread at a time may use are kept in locks.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+impl<T> Handle<T> {
+    pub fn borrowed(raw: *mut T) -> Self {
+        Self { raw, destroy: None }
+    }
+
+    /// Lets `create` write a new handle, which `destroy` is then called on once.
+    pub fn create(
+        destroy: Destroy<T>,
+        create: impl FnOnce(&mut *mut T) -> Result<()>,
+    ) -> Result<Self> {
+        let mut raw = std::ptr::null_mut();
+        create(&mut raw)?;
+        let destroy = Some(destroy);
+        Ok(Self { raw, destroy })
+    }
+
+    pub fn raw(&self) -> *mut T {
+        self.raw
+    }
+}
+
+impl<T> Drop for Handle<T> {
+    fn drop(&mut self) {
+        if let (Some(destroy), Ok(loader), false) = (self.destroy, loader(), exit::is_exiting()) {
+            // SAFETY: the handle is ours, and all work that used it has ended, since each held it.
+            unsafe { destroy(loader, self.raw) };
+        }
+    }
+}
+
+/// Calls one of the functions that give first a count and then that many items.
+pub(super) fn enumerate<T: Clone>(
+    blank: T,
+    get: impl Fn(&mut u32, *mut T) -> Result<()>,
+) -> Result<Vec<T>> {
+    let mut count = 0;
+    get(&mut count, std::ptr::null_mut())?;
+    let mut items = vec![blank; count as usize];
+    if count > 0 {
+        get(&mut count, items.as_mut_ptr())?;
+    }
+    items.truncate(count as usize);
+    Ok(items)
+}
+
+/// A struct with its type tag set, the given fields, and zero in all others.
+macro_rules! tagged {
+    ($type:ident, $tag:expr $(, $field:ident: $value:expr)* $(,)?) => {
+        $type { stype: $tag, $($field: $value,)* ..Default::default() }
+    };
+}
+
+pub(super) use tagged;

@@ -1,0 +1,112 @@
+//! Has the driver build SPIR-V.
+
+use std::ffi::{CStr, c_void};
+use std::ptr::null_mut;
+
+use level_zero_sys::*;
+
+use super::Session;
+use super::api::{Handle, call, tagged};
+use crate::backend::Source;
+use crate::{Error, Result};
+
+/// Any pointer may lead into an allocation beyond 4 GiB, which is not known until the launch.
+const BUILD_FLAGS: &CStr = c"-ze-opt-greater-than-4GB-buffer-required";
+
+pub(super) fn build(session: &Session, source: &Source) -> Result<Handle<_ze_module_handle_t>> {
+    // Drivers refuse ids that the module lacks, and read as many low bytes as each constant has.
+    let declared = source.module.constant_sizes();
+    let given = source
+        .constants
+        .iter()
+        .filter(|(id, _)| declared.contains_key(id));
+    let (ids, mut values): (Vec<u32>, Vec<*const c_void>) = given
+        .map(|(id, bits)| (*id, std::ptr::from_ref(bits).cast::<c_void>()))
+        .unzip();
+    let constants = ze_module_constants_t {
+        numConstants: ids.len() as u32,
+        pConstantIds: ids.as_ptr(),
+        pConstantValues: values.as_mut_ptr(),
+    };
+    let constants = if ids.is_empty() {
+        std::ptr::null()
+    } else {
+        &raw const constants
+    };
+
+    let binaries = source.binaries.iter();
+    let (sizes, mut starts): (Vec<_>, Vec<_>) = binaries.map(|b| (b.len(), b.as_ptr())).unzip();
+    let (mut all_flags, mut all_constants) = (
+        vec![BUILD_FLAGS.as_ptr(); sizes.len()],
+        vec![constants; sizes.len()],
+    );
+    let several = tagged!(
+        ze_module_program_exp_desc_t,
+        ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
+        count: sizes.len() as u32,
+        inputSizes: sizes.as_ptr(),
+        pInputModules: starts.as_mut_ptr(),
+        pBuildFlags: all_flags.as_mut_ptr(),
+        pConstants: all_constants.as_mut_ptr(),
+    );
+    let first = source.binaries.first().map_or(&[][..], |binary| binary);
+    let wanted = tagged!(
+        ze_module_desc_t,
+        ZE_STRUCTURE_TYPE_MODULE_DESC,
+        pNext: if sizes.len() > 1 { (&raw const several).cast() } else { std::ptr::null() },
+        format: ZE_MODULE_FORMAT_IL_SPIRV,
+        inputSize: first.len(),
+        pInputModule: first.as_ptr(),
+        pBuildFlags: BUILD_FLAGS.as_ptr(),
+        pConstants: constants,
+    );
+    // SAFETY: all that the descriptor points to is live.
+    unsafe { create(session, &wanted) }
+}
+
+unsafe fn create(
+    session: &Session,
+    wanted: &ze_module_desc_t,
+) -> Result<Handle<_ze_module_handle_t>> {
+    let _span = tracing::debug_span!("compile", bytes = wanted.inputSize).entered();
+    let mut log = null_mut();
+    // SAFETY: the caller vouches for the descriptor, and the log is taken once.
+    unsafe {
+        let module = Handle::create(Loader::zeModuleDestroy, |module| {
+            call!(zeModuleCreate(
+                session.context(),
+                session.device(),
+                wanted,
+                module,
+                &mut log
+            ))
+        });
+        let log = take_log(log);
+        module.map_err(|error| match error {
+            Error::System { .. } => Error::Build(format!("{error}\n{log}").trim_end().into()),
+            error => error,
+        })
+    }
+}
+
+unsafe fn take_log(log: ze_module_build_log_handle_t) -> String {
+    if log.is_null() {
+        return String::new();
+    }
+    let mut size = 0;
+    // SAFETY: the log is live until it is destroyed here, and the text has the size asked for.
+    unsafe {
+        _ = call!(zeModuleBuildLogGetString(log, &mut size, null_mut()));
+        let mut text = vec![0u8; size + 1];
+        _ = call!(zeModuleBuildLogGetString(
+            log,
+            &mut size,
+            text.as_mut_ptr().cast()
+        ));
+        _ = call!(zeModuleBuildLogDestroy(log));
+        CStr::from_bytes_until_nul(&text)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    }
+}
