@@ -78,6 +78,10 @@ fn describe(device: &Device, desc: &ze_image_desc_t) -> Result<(ImageShape, Form
         ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
         "zerun has neither mipmaps nor bindless images"
     );
+    shape_of(desc)
+}
+
+pub(crate) fn shape_of(desc: &ze_image_desc_t) -> Result<(ImageShape, Format)> {
     let width = u32::try_from(desc.width).unwrap_or(u32::MAX);
     let layers = desc.arraylevels.max(1);
     let (kind, extent) = match desc.type_ {

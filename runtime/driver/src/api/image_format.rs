@@ -23,7 +23,7 @@ const ORDERS: [(u32, &str, Order); 12] = [
     (4, "ABGR", Order::ABGR),
 ];
 
-pub(super) struct Format {
+pub(crate) struct Format {
     pub core: ImageFormat,
     /// Three channels are stored as four, and are packed in the program's memory.
     pub is_padded: bool,

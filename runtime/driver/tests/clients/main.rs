@@ -1,5 +1,7 @@
 //! The C client of `tests/c`, run on the driver through real loaders.
 
+mod builtins;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
