@@ -5,15 +5,14 @@
 
 #include "raycast_cells.h"
 #include "raycast_pixel.h"
-#include "raycast_ray.h"
-#include "raycast_sample.h"
+#include "raycast_shade.h"
 
 #define ISO __spirv_SpecConstant(4, 0)
 #define ONE_SOURCE __spirv_SpecConstant(5, 0)
 #define SKIP __spirv_SpecConstant(6, 1)
+#define LIT __spirv_SpecConstant(7, 0)
 
 #define OPAQUE 0.99f
-#define FLAT 1e-5f
 
 typedef struct {
     Frame frame;
@@ -39,6 +38,7 @@ typedef struct {
 typedef struct {
     Ray ray;
     Times interior;
+    float3 voxel_size;
     float opacity_factor;
     Bytes tables;
     global const Source *sources;
@@ -77,9 +77,18 @@ static global const float *classify(const Path *path, Source source, float time)
     return (global const float *)(path->tables + source.colours_at + offset);
 }
 
+static Slope slope_at(const Path *path, Source source, float time) {
+    return measure_slope(source, path->tables, point_at(path->ray, time), path->ray.stride,
+                         path->voxel_size);
+}
+
 // In volume mode a table's entries are premultiplied and weighted.
 static float4 emission(const Path *path, uint index, float time) {
-    return *(global const float4 *)classify(path, source_of(path, index), time);
+    Source source = source_of(path, index);
+    float4 entry = *(global const float4 *)classify(path, source, time);
+    if (LIT && entry.w > 0.0f)
+        return shade_cloud(entry, slope_at(path, source, time));
+    return entry;
 }
 
 static void take_volume_sample(const Path *path, Progress *progress) {
@@ -135,46 +144,10 @@ static float skip_empty(Ray ray, const March *march, Bytes distances, float time
     return time;
 }
 
-// Where a probe lands when it has been moved to stay between the centres of the readable box.
-static float3 hold_probes(Source source, float3 probes) {
-    float3 low = convert_float3(source.low) + 0.5f;
-    probes = clamp(probes, low, low + convert_float3(source.last));
-    return LINEAR ? probes : floor(probes) + 0.5f;
-}
-
-// The differences in u between two probes on each axis.
-static float3 measure_rises(Source source, Bytes tables, float3 point, float3 behind,
-                            float3 ahead) {
-    float3 rises = 0.0f;
-    for (int probe = 0; probe < 6; probe++) {
-        int3 on_axis = (int3)(0, 1, 2) == probe >> 1;
-        float3 moved = probe & 1 ? ahead : behind;
-        float value = value_at(source, tables, select(point, moved, on_axis), false);
-        rises = select(rises, value - rises, on_axis);
-    }
-    return rises * (source.range_scale / (source.entries - 1));
-}
-
-static float3 unit(float3 vector) {
-    vector /= greatest_of(fabs(vector));
-    return vector / sqrt(dot3(vector, vector));
-}
-
-static float3 shade(const Path *path, const March *march, Source source, float time) {
+static float3 surface_colour(const Path *path, const March *march, uint index, float time) {
+    Source source = source_of(path, index);
     float3 colour = vload3(0, classify(path, source, time));
-    float3 point = point_at(path->ray, time);
-    float3 behind = hold_probes(source, point - 1.0f);
-    float3 ahead = hold_probes(source, point + 1.0f);
-    float3 rises = measure_rises(source, path->tables, point, behind, ahead);
-    if (!all(isfinite(rises)) || greatest_of(fabs(rises)) <= FLAT)
-        return colour;
-
-    float3 voxel_size = march->frame.voxel_size;
-    float3 runs = (ahead - behind) * voxel_size;
-    float3 gradient = select((float3)0.0f, rises / runs, runs > 0.0f);
-    float facing = fabs(dot3(unit(gradient), unit(path->ray.stride * voxel_size)));
-    float highlight = march->specular ? facing * facing * facing * facing : 0.0f;
-    return fmin(colour * facing + highlight, 1.0f);
+    return shade_surface(colour, slope_at(path, source, time), march->specular);
 }
 
 static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
@@ -189,7 +162,7 @@ static float4 trace(const Path *path, const March *march, Bytes distances, Times
     }
     for (uint i = 0; ISO && i < path->source_count; i++) {
         if (progress.colour.w > OPAQUE && progress.hit == i)
-            progress.colour.xyz = shade(path, march, source_of(path, i), progress.time - 1.0f);
+            progress.colour.xyz = surface_colour(path, march, i, progress.time - 1.0f);
     }
     if (march->show_bricks && progress.colour.w <= OPAQUE)
         return over(progress.colour, (float4)((float3)0.0f, fmin(10 * path->opacity_factor, 1.0f)));
@@ -214,6 +187,7 @@ kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Byt
         Path path = {
             .ray = ray,
             .interior = LINEAR ? within_box(times, ray, march.interior, march.frame.slack) : times,
+            .voxel_size = march.frame.voxel_size,
             .opacity_factor = sqrt(dot3(world_stride, world_stride)),
             .tables = tables,
             .sources = sources,

@@ -56,6 +56,7 @@ pub struct Frame {
     pub(super) sampling: Sampling,
     pub(super) step: f64,
     pub(super) specular: bool,
+    pub(super) lighting: bool,
     pub(super) background: [f32; 4],
     /// A point and a normal for each.
     pub(super) clip_planes: Vec<[Vector; 2]>,
@@ -77,6 +78,7 @@ impl Frame {
             sampling: Sampling::default(),
             step: 0.5,
             specular: true,
+            lighting: false,
             background: [0.0; 4],
             clip_planes: Vec::new(),
             bricks: [1; 3],
@@ -120,6 +122,12 @@ impl Frame {
     /// Whether surfaces have highlights, as they do by default.
     pub fn specular(self, specular: bool) -> Self {
         Self { specular, ..self }
+    }
+
+    /// Lights volume mode from the eye, which brings out shapes. It is off by default, and costs
+    /// six more reads for each sample that shows.
+    pub fn lighting(self, lighting: bool) -> Self {
+        Self { lighting, ..self }
     }
 
     /// Red, green, blue and alpha from 0 to 1, premultiplied.

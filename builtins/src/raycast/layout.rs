@@ -14,6 +14,7 @@ pub mod constant {
     pub const ISO: u32 = 4;
     pub const ONE_SOURCE: u32 = 5;
     pub const SKIP: u32 = 6;
+    pub const LIT: u32 = 7;
 }
 
 #[derive(Clone, Copy, Debug, NoUninit, Zeroable)]
