@@ -59,7 +59,7 @@ impl Error {
     }
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub(crate) fn check_limit(argument: impl Display, value: u64, limit: u64) -> Result<()> {
     if value > limit {

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use super::InvalidSetting;
 use crate::error::{Error, Result};
 
 /// A 4 × 4 matrix as its rows, which multiplies column vectors.
@@ -79,7 +80,7 @@ impl Camera {
 
     /// The inverse of projection × view, in OpenGL's conventions, for a frame whose width is
     /// `aspect` times its height.
-    pub fn inverse_matrix(&self, aspect: f64) -> Result<Matrix> {
+    pub fn inverse_matrix(&self, aspect: f64) -> Result<Matrix, InvalidSetting> {
         self.check_lens()?;
         let (to_target, [right, up, forward]) = self.axes()?;
         let (near, far) = (self.near, self.far);

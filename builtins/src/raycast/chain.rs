@@ -3,7 +3,7 @@
 use std::array;
 use std::str::FromStr;
 
-use super::layout;
+use super::{InvalidSetting, layout};
 use crate::error::{Error, Result};
 
 /// Turns the components of a sample into the value that is coloured.
@@ -35,9 +35,9 @@ enum Stage {
 const MOST_STAGES: usize = 8;
 
 impl FromStr for Chain {
-    type Err = Error;
+    type Err = InvalidSetting;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn from_str(text: &str) -> Result<Self, InvalidSetting> {
         let text: String = text.split_whitespace().collect();
         if text.is_empty() {
             return Ok(Self::default());
@@ -58,7 +58,7 @@ impl FromStr for Chain {
 }
 
 /// Gives `None` for `idem`, and for an error the rule that is broken.
-fn parse_stage(word: &str) -> std::result::Result<Option<Stage>, String> {
+fn parse_stage(word: &str) -> Result<Option<Stage>, String> {
     let (name, rest) = word.split_at(word.find('(').unwrap_or(word.len()));
     let plain = |stage| match rest {
         "" | "()" => Ok(stage),

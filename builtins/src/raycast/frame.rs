@@ -1,5 +1,6 @@
 //! The settings of one picture.
 
+use super::InvalidSetting;
 use super::camera::{Camera, Matrix, Vector, check_finite, unit};
 use crate::error::{Error, Result, check_limit};
 
@@ -174,18 +175,18 @@ impl Frame {
     }
 
     /// Finds the mistakes that do not depend on the volume. Drawing checks them too.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<(), InvalidSetting> {
         self.check_pixels()?;
         if !(SHORTEST_STEP..=f32::MAX.into()).contains(&self.step) {
             let rule = format!("must be {SHORTEST_STEP} or more, and fit f32");
-            return Err(Error::invalid("step", format!("{:?}", self.step), rule));
+            return Err(Error::invalid("step", format!("{:?}", self.step), rule).into());
         }
         check_background(self.background)?;
         self.check_clip_planes()?;
         self.matrix().map(drop)
     }
 
-    pub(super) fn matrix(&self) -> Result<Matrix> {
+    pub(super) fn matrix(&self) -> Result<Matrix, InvalidSetting> {
         let [width, height] = self.size.map(f64::from);
         match self.projection {
             Projection::Camera(camera) => camera.inverse_matrix(width / height),

@@ -28,7 +28,18 @@ pub use style::Style;
 pub use transfer::Transfer;
 pub use volume::{Brick, Volume};
 
-use crate::{Argument, DeviceTraits, Launch, Variant};
+use crate::{Argument, DeviceTraits, Error, Launch, Variant};
+
+/// Why a setting cannot be drawn with. The message names the setting, its value and the rule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct InvalidSetting(#[from] Error);
+
+impl From<InvalidSetting> for Error {
+    fn from(setting: InvalidSetting) -> Self {
+        setting.0
+    }
+}
 
 pub(crate) static VARIANTS: &[&Variant] = &[
     &march::DENSE,

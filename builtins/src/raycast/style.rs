@@ -1,6 +1,6 @@
 //! How a source's voxels become colours.
 
-use super::{Chain, Mode, Transfer};
+use super::{Chain, InvalidSetting, Mode, Transfer};
 use crate::error::{Error, Result};
 
 /// Sixteen such weights still add up in f32.
@@ -62,10 +62,10 @@ impl Style {
     }
 
     /// Finds a weight or a range that cannot be drawn. Drawing checks them too.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<(), InvalidSetting> {
         if !(0.0..=HEAVIEST).contains(&self.weight) {
             let rule = format!("must be from 0 to {HEAVIEST:e}");
-            return Err(Error::invalid("weight", format!("{:?}", self.weight), rule));
+            return Err(Error::invalid("weight", format!("{:?}", self.weight), rule).into());
         }
         let Some(range @ [low, high]) = self.range else {
             return Ok(());
@@ -77,7 +77,7 @@ impl Style {
         } else {
             return Ok(());
         };
-        Err(Error::invalid("range", format!("{range:?}"), rule))
+        Err(Error::invalid("range", format!("{range:?}"), rule).into())
     }
 
     pub(super) fn is_on(&self) -> bool {

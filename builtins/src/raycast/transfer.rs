@@ -3,6 +3,7 @@
 use std::array;
 use std::sync::Arc;
 
+use super::InvalidSetting;
 use crate::error::{Error, Result};
 
 /// A table of red, green, blue and alpha, not premultiplied, spread evenly over a source's range.
@@ -21,27 +22,25 @@ impl Transfer {
     ///
     /// A point is `[position, red, green, blue, alpha]`, all from 0 to 1, and positions rise. The
     /// table is constant before the first point and after the last.
-    pub fn from_points(points: &[[f64; 5]]) -> Result<Self> {
+    pub fn from_points(points: &[[f64; 5]]) -> Result<Self, InvalidSetting> {
         Self::with_entries(points, USUAL_ENTRIES)
     }
 
     /// As [`Transfer::from_points`], with 2 to 65536 entries.
-    pub fn with_entries(points: &[[f64; 5]], entries: usize) -> Result<Self> {
+    pub fn with_entries(points: &[[f64; 5]], entries: usize) -> Result<Self, InvalidSetting> {
         check_size(entries)?;
         check_points(points)?;
         Ok(Self::interpolated(points, entries))
     }
 
     /// A table of 2 to 65536 given entries, whose numbers lie between 0 and 1.
-    pub fn from_entries(entries: &[[f32; 4]]) -> Result<Self> {
+    pub fn from_entries(entries: &[[f32; 4]]) -> Result<Self, InvalidSetting> {
         check_size(entries.len())?;
         let in_range = |entry: &[f32; 4]| entry.iter().all(|x| (0.0..=1.0).contains(x));
         if let Some(index) = entries.iter().position(|entry| !in_range(entry)) {
-            return Err(Error::invalid(
-                format!("entry {index} of transfer"),
-                format!("{:?}", entries[index]),
-                "its numbers must lie between 0 and 1",
-            ));
+            let argument = format!("entry {index} of transfer");
+            let rule = "its numbers must lie between 0 and 1";
+            return Err(Error::invalid(argument, format!("{:?}", entries[index]), rule).into());
         }
         let entries = entries.into();
         Ok(Self { entries })

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use super::InvalidSetting;
 use super::camera::Vector;
 use crate::error::{Error, Result};
 
@@ -88,9 +89,9 @@ impl Volume {
     }
 
     /// Cuts what is held into `parts` along each axis, as evenly as can be, with x fastest.
-    pub fn split(&self, parts: [u32; 3]) -> Result<Vec<Brick>> {
+    pub fn split(&self, parts: [u32; 3]) -> Result<Vec<Brick>, InvalidSetting> {
         self.check()?;
-        self.brick.split(parts)
+        Ok(self.brick.split(parts)?)
     }
 
     pub(super) fn is_whole(&self) -> bool {
