@@ -3,7 +3,7 @@
 use super::frame::{check_background, check_size};
 use super::launch_over;
 use super::layout::{self, add_table};
-use crate::error::{Result, check_limit};
+use crate::error::{Error, Result, check_limit};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant, View};
 
@@ -78,7 +78,7 @@ impl layout::Target {
 pub fn composite(
     device: &DeviceTraits,
     size: [u32; 2],
-    layers: &[View],
+    layers: &[Pixels],
     background: [f32; 4],
     picture: Pixels,
 ) -> Result<Plan> {
@@ -89,9 +89,12 @@ pub fn composite(
     let mut plan = Plan::default();
     let mut places = Vec::new();
     let mut traffic_bytes = output.bytes();
-    for &view in layers {
-        let format = PixelFormat::RgbaF32;
-        let layer = Pixels { view, format }.region("a layer", size)?;
+    for layer in layers {
+        if layer.format != PixelFormat::RgbaF32 {
+            let format = format!("{:?}", layer.format);
+            return Err(Error::invalid("a layer", format, "must be RgbaF32"));
+        }
+        let layer = layer.region("a layer", size)?;
         output.check_apart(&layer)?;
         places.push([layer.start().0, layer.row_pitch()]);
         plan.reads.push(layer.hull());

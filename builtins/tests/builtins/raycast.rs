@@ -192,10 +192,14 @@ fn outputs_may_not_overlap_inputs() {
         view: inside,
         format: PixelFormat::Rgba8,
     };
+    let layer = Pixels {
+        view: memory(VOXELS, 256),
+        format: PixelFormat::RgbaF32,
+    };
     let results = [
         min_max(&CPU, &volume, &source(&style), inside),
         update_guard(&CPU, &volume, &source(&style), inside),
-        composite(&CPU, [4, 4], &[memory(VOXELS, 256)], [0.0; 4], picture),
+        composite(&CPU, [4, 4], &[layer], [0.0; 4], picture),
     ];
     for result in results {
         assert!(matches!(result, Err(Error::Overlap { .. })), "{result:?}");
