@@ -5,6 +5,7 @@ mod generate;
 mod image_copy;
 mod labels;
 mod pitched;
+pub mod raycast;
 mod remap;
 
 pub use generate::{SequenceElement, TaskElement};

@@ -1,0 +1,179 @@
+//! The volume raycaster. [`CommandList::raycast`] draws [`Source`]s into [`Pixels`].
+//!
+//! ```
+//! use zerun::raycast::{Frame, Pixels, PixelFormat, Source, Style, Transfer, Volume};
+//!
+//! # fn main() -> zerun::Result<()> {
+//! let device = zerun::Device::open_default()?;
+//! let voxels = device.buffer_from(&vec![1.0_f32; 32 * 32 * 32])?;
+//! let pixels = device.buffer(65 * 65 * 4)?;
+//!
+//! let orange = Transfer::from_points(&[[0.0; 5], [1.0, 1.0, 0.5, 0.0, 1.0]])?;
+//! let style = Style::default().range(0.0, 1.0).transfer(orange).weight(0.5);
+//! device.immediate_list()?.raycast(
+//!     Pixels::new(&pixels, PixelFormat::Rgba8),
+//!     &Volume::new([32; 3]),
+//!     &[Source::new(&voxels).style(style)],
+//!     &Frame::new([65, 65]),
+//! )?;
+//! assert_eq!(pixels.to_vec::<[u8; 4]>()?[65 * 32 + 32], [162, 81, 0, 162]);
+//! # Ok(())
+//! # }
+//! ```
+
+#[cfg(feature = "mpi")]
+pub mod ranks;
+
+pub use planner::{
+    Brick, Camera, Chain, Frame, Guard, InvalidSetting, Matrix, Mode, PixelFormat, Sampling, Style,
+    Transfer, Viewport, Volume,
+};
+use zerun_builtins::raycast as planner;
+
+use crate::{Buffer, CommandList, Error, Pitched, Result};
+
+/// One field of a volume in a buffer, and how it is to look.
+///
+/// Cells lie x fastest, and each is 1 to 4 f32. Kernels read them in place, so a simulation can
+/// be drawn from its own memory.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Source<'a> {
+    cells: Pitched<'a>,
+    components: u32,
+    guard: Guard,
+    style: Style,
+}
+
+impl<'a> Source<'a> {
+    /// Scalars in the default [`Style`], given a `&Buffer` or a [`Pitched`] box of one.
+    pub fn new(cells: impl Into<Pitched<'a>>) -> Self {
+        Self {
+            cells: cells.into(),
+            components: 1,
+            guard: Guard::None,
+            style: Style::default(),
+        }
+    }
+
+    /// The number of f32 in each cell.
+    pub fn components(self, components: u32) -> Self {
+        Self { components, ..self }
+    }
+
+    /// Says that the buffer holds four more cells along each axis, with the brick in the middle.
+    pub fn guard(self, guard: Guard) -> Self {
+        Self { guard, ..self }
+    }
+
+    /// How the voxels become colours.
+    pub fn style(self, style: Style) -> Self {
+        Self { style, ..self }
+    }
+
+    fn for_planner(&self) -> planner::Source<'_> {
+        planner::Source {
+            view: self.cells.view(),
+            components: self.components,
+            guard: self.guard,
+            style: &self.style,
+        }
+    }
+}
+
+/// Rows of pixels in a buffer, top row first.
+///
+/// They are as many as the viewport has. To draw into part of a larger picture, give a [`Pitched`]
+/// box with that picture's pitch and the offset of the part's first pixel.
+#[derive(Clone, Copy, Debug)]
+pub struct Pixels<'a> {
+    rows: Pitched<'a>,
+    format: PixelFormat,
+}
+
+impl<'a> Pixels<'a> {
+    /// Pixels in a `&Buffer` or a [`Pitched`] box of one.
+    pub fn new(rows: impl Into<Pitched<'a>>, format: PixelFormat) -> Self {
+        let rows = rows.into();
+        Self { rows, format }
+    }
+
+    fn for_planner(&self) -> planner::Pixels {
+        planner::Pixels {
+            view: self.rows.view(),
+            format: self.format,
+        }
+    }
+}
+
+impl CommandList {
+    /// Draws 1 to 16 sources, each of which holds the same brick of `volume`, or all of it.
+    ///
+    /// Nothing is kept from one run to the next, so a recorded list draws what the sources hold
+    /// each time it runs.
+    pub fn raycast(
+        &mut self,
+        picture: Pixels<'_>,
+        volume: &Volume,
+        sources: &[Source<'_>],
+        frame: &Frame,
+    ) -> Result<()> {
+        let fields: Vec<_> = sources.iter().map(Source::for_planner).collect();
+        let pixels = picture.for_planner();
+        let plan = planner::draw(&self.traits(), volume, &fields, frame, pixels)?;
+        let reads: Vec<_> = sources.iter().map(|source| source.cells.buffer).collect();
+        self.append_plan(plan, &reads, &[picture.rows.buffer])
+    }
+
+    /// Writes two f32 to `result`: the least and greatest finite value of the source's chain, with
+    /// guard cells left out. If there is none, they are +∞ and −∞.
+    pub fn min_max(&mut self, result: &Buffer, volume: &Volume, source: &Source<'_>) -> Result<()> {
+        let (field, output) = (source.for_planner(), result.span().into());
+        let plan = planner::min_max(&self.traits(), volume, &field, output)?;
+        self.append_plan(plan, &[source.cells.buffer], &[result])
+    }
+
+    /// Copies a source to `snapshot`, with two guard cells on each side. A cell
+    /// that the source cannot give takes the nearest voxel that it can.
+    ///
+    /// The snapshot draws exactly as the source does, given [`Guard::Neighbours`] if the source has
+    /// that, and [`Guard::Unused`] otherwise.
+    pub fn update_guard<'a>(
+        &mut self,
+        snapshot: impl Into<Pitched<'a>>,
+        volume: &Volume,
+        source: &Source<'_>,
+    ) -> Result<()> {
+        let (field, output) = (source.for_planner(), snapshot.into());
+        let plan = planner::update_guard(&self.traits(), volume, &field, output.view())?;
+        self.append_plan(plan, &[source.cells.buffer], &[output.buffer])
+    }
+
+    /// Joins pictures of this width and height, given front to back, over a premultiplied
+    /// background. They are [`PixelFormat::RgbaF32`], drawn on a transparent background.
+    pub fn composite(
+        &mut self,
+        picture: Pixels<'_>,
+        size: [u32; 2],
+        layers: &[Pixels<'_>],
+        background: [f32; 4],
+    ) -> Result<()> {
+        let inputs: Vec<_> = layers.iter().map(Pixels::for_planner).collect();
+        let pixels = picture.for_planner();
+        let plan = planner::composite(&self.traits(), size, &inputs, background, pixels)?;
+        let reads: Vec<_> = layers.iter().map(|layer| layer.rows.buffer).collect();
+        self.append_plan(plan, &reads, &[picture.rows.buffer])
+    }
+}
+
+/// The indices of `bricks`, which are cells of one grid, in the order in which to composite their
+/// pictures of `frame`.
+pub fn front_to_back(volume: &Volume, frame: &Frame, bricks: &[Brick]) -> Result<Vec<usize>> {
+    Ok(planner::front_to_back(volume, frame, bricks)?)
+}
+
+impl From<InvalidSetting> for Error {
+    fn from(setting: InvalidSetting) -> Self {
+        Self::InvalidArgument(setting.to_string())
+    }
+}
