@@ -10,6 +10,7 @@ mod engine;
 pub mod labels;
 mod memory;
 mod random;
+pub mod raycast;
 pub mod remap;
 mod report;
 
@@ -27,6 +28,7 @@ const GROUPS: &[(&str, &[case::Case])] = &[
     ("image", copies::images::CASES),
     ("remap", remap::cases::CASES),
     ("labels", labels::cases::CASES),
+    ("raycast", raycast::CASES),
     ("kernels", engine::kernels::CASES),
     ("language", engine::language::CASES),
     ("lists", engine::lists::CASES),
