@@ -9,6 +9,7 @@ mod images;
 mod labels;
 mod launch;
 mod peer;
+mod raycast;
 mod remap;
 mod report;
 mod sycl;
@@ -26,6 +27,7 @@ const FAMILIES: &[fn(&mut bench::Bench<'_>) -> Result<()>] = &[
     images::rows,
     remap::rows,
     labels::rows,
+    raycast::rows,
     launch::rows,
     sycl::rows,
 ];
