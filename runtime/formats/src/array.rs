@@ -16,6 +16,7 @@ const MOVE_STEP: usize = 1 << 18;
 pub struct Array {
     pub(crate) layout: Layout,
     pub(crate) path: PathBuf,
+    pub(crate) is_nrrd: bool,
     words: Words,
 }
 
@@ -52,12 +53,18 @@ impl Array {
         Ok(Self {
             layout,
             path: PathBuf::new(),
+            is_nrrd: false,
             words,
         })
     }
 
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// Whether it was read from NRRD, the one format whose spacing a scene file takes.
+    pub fn is_nrrd(&self) -> bool {
+        self.is_nrrd
     }
 
     pub fn bytes(&self) -> &[u8] {

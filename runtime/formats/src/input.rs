@@ -70,7 +70,9 @@ fn decode(path: &Path) -> Result<Array> {
         [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read(input),
         [0x93, b'N', b'U', b'M', ..] => npy::read(input),
         [b'N', b'R', b'R', b'D', ..] | [0xEF, 0xBB, 0xBF, b'N', b'R', ..] => {
-            nrrd::read(input, path)
+            let mut array = nrrd::read(input, path)?;
+            array.is_nrrd = true;
+            Ok(array)
         }
         [] => Err(unsuitable!("the file is empty")),
         _ => Err(unsuitable!("it is not a PNG, JPEG, TIFF, NPY or NRRD file")),

@@ -11,6 +11,7 @@ mod driver;
 mod exclude_edges;
 mod info;
 mod remap;
+mod render;
 mod run;
 
 use anyhow::Result;
@@ -28,6 +29,7 @@ pub enum Command {
     Run(run::Run),
     #[command(subcommand)]
     Driver(driver::Driver),
+    Render(render::Render),
     Conformance(conformance::Conformance),
     Bench(bench::Bench),
     Compile(compile::Compile),
@@ -45,6 +47,7 @@ impl Command {
             Self::ExcludeEdges(command) => command.run(options),
             Self::Run(command) => command.run(options),
             Self::Driver(command) => command.run(options),
+            Self::Render(command) => command.run(options),
             Self::Conformance(command) => command.run(options),
             Self::Bench(command) => command.run(options),
             Self::Compile(command) => command.run(options),

@@ -2,6 +2,7 @@
 
 mod copies;
 mod labels;
+mod raycast;
 mod remap;
 
 use std::path::PathBuf;
@@ -17,7 +18,8 @@ use zerun_profile::table;
 use crate::options::Options;
 use crate::terminal;
 
-const FAMILIES: &[fn(&mut Stage) -> Result<()>] = &[copies::run, remap::run, labels::run];
+const FAMILIES: &[fn(&mut Stage) -> Result<()>] =
+    &[copies::run, remap::run, labels::run, raycast::run];
 
 /// Each job runs this often at most, and stops being repeated after this long.
 const MOST_RUNS: usize = 5;
