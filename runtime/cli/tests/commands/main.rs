@@ -1,6 +1,7 @@
 //! The `zerun` command, run as its users run it.
 
 mod compile;
+mod conformance;
 mod driver;
 mod exclude_edges;
 mod frame;
