@@ -29,7 +29,13 @@ fn through_the_loader(run_options: &[&str]) -> Option<Command> {
     }
     let mut command = zerun("run");
     command.args(["--device", "cpu"]).args(run_options);
-    command.args(["--", env!("CARGO_BIN_EXE_zerun"), "conformance", "--device", "ze"]);
+    command.args([
+        "--",
+        env!("CARGO_BIN_EXE_zerun"),
+        "conformance",
+        "--device",
+        "ze",
+    ]);
     command.env("ZE_ENABLE_VALIDATION_LAYER", "1");
     command.env("ZE_ENABLE_PARAMETER_VALIDATION", "1");
     Some(command)
@@ -39,9 +45,14 @@ fn through_the_loader(run_options: &[&str]) -> Option<Command> {
 fn the_suite_passes_on_llvm_15() {
     if program("opt-15", "llvm-15").is_some() {
         let mut command = zerun("conformance");
-        command.args(["--device", "cpu"]).env("ZERUN_LLVM", "libLLVM-15.so.1");
+        command
+            .args(["--device", "cpu"])
+            .env("ZERUN_LLVM", "libLLVM-15.so.1");
         let report = passes(&mut command, &[]);
-        assert!(report["name"].as_str().unwrap().contains("LLVM 15"), "{report}");
+        assert!(
+            report["name"].as_str().unwrap().contains("LLVM 15"),
+            "{report}"
+        );
     }
 }
 
@@ -64,12 +75,19 @@ fn the_suite_passes_on_ze_without_images_and_fp64() {
 
 #[test]
 fn filters_choose_cases() {
-    let text = output_of(zerun("conformance").args(["/refusals", "--skip", "box/", "--device", "cpu"]));
-    assert!(text.contains("\ncopy             1       0        0\n"), "{text}");
+    let text =
+        output_of(zerun("conformance").args(["/refusals", "--skip", "box/", "--device", "cpu"]));
+    assert!(
+        text.contains("\ncopy             1       0        0\n"),
+        "{text}"
+    );
     assert!(!text.contains("box"), "{text}");
     for command in ["conformance", "bench"] {
         let message = error_of(zerun(command).args(["nonesuch", "--device", "cpu"]), 2);
-        assert!(message.contains("nonesuch") && message.contains("copy, "), "{message}");
+        assert!(
+            message.contains("nonesuch") && message.contains("copy, "),
+            "{message}"
+        );
     }
 }
 
@@ -81,7 +99,9 @@ fn bench_compares_with_the_copy_rate_and_with_peers() {
     let mut command = zerun("bench");
     command.args(["box/4096x1042", "launch/", "--device", "cpu", "--peers"]);
     let report = json_of(command.arg(root().join("benches/peers")));
-    let (rows, is_positive) = (&report["rows"], |value: &Value| value.as_f64().unwrap() > 0.0);
+    let (rows, is_positive) = (&report["rows"], |value: &Value| {
+        value.as_f64().unwrap() > 0.0
+    });
     assert_eq!(rows[0]["variant"], "box.unaligned");
     assert_eq!(rows[0]["bytes"], 2 * 4096 * 1042);
     assert!(is_positive(&rows[0]["share_of_copy"]));

@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 
 use level_zero_sys::ze_result_t;
-use zerun_builtins::{Plan, raycast};
+use zerun_builtins::Plan;
+use zerun_builtins::raycast::{self, PixelFormat, Pixels};
 
 use super::descriptor::{Descriptor, Head, Pitched, array, non_null, required};
 use super::handle::Job;
@@ -46,7 +47,9 @@ appends! {
     fn zerunAppendComposite(job, desc: *const Composite) {
         let desc = Composite::at(desc, "desc")?;
         let layers = array(desc.layers, desc.layer_count, "pLayers")?.iter();
-        let layers = layers.map(|&layer| job.view(layer, "a layer")).collect::<Result<Vec<_>>>()?;
+        let format = PixelFormat::RgbaF32;
+        let layer = |&layer| job.view(layer, "a layer").map(|view| Pixels { view, format });
+        let layers = layers.map(layer).collect::<Result<Vec<_>>>()?;
         let picture = pixels(job, desc.picture, desc.format)?;
         raycast::composite(job.traits(), desc.size, &layers, desc.background, picture)?
     }

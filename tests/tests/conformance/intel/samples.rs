@@ -159,6 +159,10 @@ fn raycasts() -> Vec<Result<Plan>> {
         view: memory(2, 0).into(),
         format: PixelFormat::Rgba8,
     };
+    let layer = Pixels {
+        view: source.view,
+        format: PixelFormat::RgbaF32,
+    };
     let frame = Frame::new([256; 2]);
     let frames = [
         frame.clone(),
@@ -167,7 +171,7 @@ fn raycasts() -> Vec<Result<Plan>> {
     ];
     let mut plans = vec![
         raycast::update_guard(&GPU, &volume, &source, picture.view),
-        raycast::composite(&GPU, [256; 2], &[source.view], [0.0; 4], picture),
+        raycast::composite(&GPU, [256; 2], &[layer], [0.0; 4], picture),
     ];
     for sources in [&[source][..], &[source, field]] {
         for frame in &frames {
