@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -103,7 +104,24 @@ impl Schedule {
             last.hurry();
         }
         self.stir();
+        self.throttle(last.number(), commands.len() as u64);
         Ok(last)
+    }
+
+    /// Slows a submitter that is far ahead of the device, so that memory stays flat. It never
+    /// blocks for good, since the work may be waiting for that very thread.
+    fn throttle(self: &Arc<Self>, last: u64, just_submitted: u64) {
+        const PERIOD: u64 = 1024;
+        const BACKLOG: u64 = 4 * PERIOD;
+        let before = last - just_submitted;
+        if last / PERIOD == before / PERIOD || before < BACKLOG {
+            return;
+        }
+        let old = Ticket::new(self, before - BACKLOG);
+        if !old.awaits_an_event() {
+            // A failure is for those who wait to report.
+            _ = old.wait(Some(Duration::from_millis(250)));
+        }
     }
 
     /// Turns commands into held steps. Gives the last, and whether anyone waits for their events.

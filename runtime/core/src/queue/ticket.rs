@@ -92,6 +92,10 @@ impl Ticket {
         Some(signal)
     }
 
+    pub(super) fn number(&self) -> u64 {
+        self.number
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         self.schedule.has_retired(self.number)
     }

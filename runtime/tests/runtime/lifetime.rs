@@ -1,0 +1,116 @@
+use std::fs;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use zerun::Event;
+use zerun_test_support::{full, output_of};
+
+use super::*;
+
+const USER_KERNELS: &[u8] = include_bytes!("../../../tests/kernels/user.spv");
+
+/// A number from `/proc/self/status`, or the like of one thread.
+fn status(path: &str, name: &str) -> u64 {
+    let text = fs::read_to_string(path).unwrap();
+    let line = text
+        .lines()
+        .find_map(|line| line.strip_prefix(name))
+        .unwrap();
+    line.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+fn create_submit_and_destroy(device: &Device, round: usize) {
+    let (values, copy) = (
+        device.buffer(400_000).unwrap(),
+        device.buffer(400_000).unwrap(),
+    );
+    let (mut list, done) = (device.list(), Event::timed());
+    list.fill(&values, &[round as i32]).unwrap();
+    if round.is_multiple_of(8) {
+        let kernel = device
+            .module(USER_KERNELS)
+            .unwrap()
+            .kernel("add_constant")
+            .unwrap();
+        // SAFETY: each work-item adds to its own element.
+        unsafe { list.launch(&kernel.over([1000, 1, 1]).output(&values)) }.unwrap();
+    }
+    list.copy(&copy, &values).unwrap();
+    list.signal(&done).unwrap();
+    device.queue().unwrap().submit(&list).unwrap();
+    drop((list, values));
+    done.wait().unwrap();
+    let ends = copy.view(|copy: &[i32]| [copy[999], copy[1000]]).unwrap();
+    let first = round + usize::from(round.is_multiple_of(8));
+    assert_eq!(ends, [first as i32, round as i32]);
+}
+
+#[test]
+fn eight_busy_threads_leave_memory_and_threads_flat() {
+    if !is_child() {
+        return drop(output_of(&mut this_test_again()));
+    }
+    let device = Device::open_default().unwrap();
+    let churn = || {
+        let rounds = || (0..24).for_each(|round| create_submit_and_destroy(&device, round));
+        thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(rounds))));
+        ["RssAnon:", "Threads:"].map(|name| status("/proc/self/status", name))
+    };
+    let [warm_kib, warm_threads] = churn();
+    let end = Instant::now() + Duration::from_secs(if full() { 60 } else { 0 });
+    loop {
+        let [kib, threads] = churn();
+        // Each pass allocates 150 MB and 192 queues. The last queues may not have ended yet.
+        assert!(kib < warm_kib + 32_000, "{warm_kib} KiB grew to {kib}");
+        assert!(
+            threads < warm_threads + 64,
+            "{warm_threads} threads grew to {threads}"
+        );
+        if Instant::now() > end {
+            break;
+        }
+    }
+}
+
+#[test]
+fn idle_threads_sleep() {
+    if !is_child() {
+        return drop(output_of(this_test_again().env("ZERUN_THREADS", "4")));
+    }
+    let mut list = cpu().immediate_list().unwrap();
+    list.fill(&cpu().buffer(8 << 20).unwrap(), &[1u8]).unwrap();
+    list.finish().unwrap();
+    list.wait(&Event::new()).unwrap();
+    // The first number is how long the thread has run, and the last how often.
+    let run_times = || -> Vec<String> {
+        let tasks = fs::read_dir("/proc/self/task")
+            .unwrap()
+            .map(|task| task.unwrap().path());
+        let read = |path: std::path::PathBuf| fs::read_to_string(path).unwrap();
+        let ours = tasks.filter(|task| read(task.join("comm")).starts_with("zerun-"));
+        ours.map(|task| read(task.join("schedstat"))).collect()
+    };
+    let is_still = |_| {
+        let before = run_times();
+        assert_eq!(before.len(), 4, "three of the pool, and the queue's");
+        thread::sleep(Duration::from_millis(50));
+        before == run_times()
+    };
+    assert!((0..200).any(is_still));
+}
+
+#[test]
+fn a_process_exits_with_work_in_flight() {
+    if !is_child() {
+        return (0..5).for_each(|_| drop(output_of(&mut this_test_again())));
+    }
+    let device = Device::open_default().unwrap();
+    let (buffer, started) = (device.buffer(32 << 20).unwrap(), Event::new());
+    let (mut list, queue) = (device.list(), device.queue().unwrap());
+    list.signal(&started).unwrap();
+    (0..100).for_each(|_| list.fill(&buffer, &[1u8]).unwrap());
+    list.wait(&Event::new()).unwrap();
+    let never_ends = queue.submit(&list).unwrap();
+    assert!(started.wait_timeout(Duration::from_secs(60)).unwrap());
+    assert!(!never_ends.is_done().unwrap());
+}
