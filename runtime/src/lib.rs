@@ -61,3 +61,7 @@ pub use queue::{Queue, Submission};
 /// ```
 #[doc(inline)]
 pub use zerun_profile::Profiler;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;
