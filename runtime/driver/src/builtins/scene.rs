@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use level_zero_sys::*;
+use zerun_builtins::Error;
 use zerun_builtins::raycast::{
     Brick, Camera, Frame, Guard, Matrix, Mode, PixelFormat, Pixels, Sampling, Source, Style,
     Transfer, Viewport, Volume,
@@ -99,12 +100,12 @@ impl SourceDesc {
         if !self.chain.is_null() {
             // SAFETY: the caller's promise.
             let text = unsafe { CStr::from_ptr(self.chain) };
-            style = style.chain(text.to_string_lossy().parse()?);
+            style = style.chain(text.to_string_lossy().parse().map_err(Error::from)?);
         }
         if !self.transfer.is_null() || self.transfer_entries > 0 {
             // SAFETY: the caller's promise.
             let entries = unsafe { array(self.transfer, self.transfer_entries, "pTransfer") }?;
-            style = style.transfer(Transfer::from_entries(entries)?);
+            style = style.transfer(Transfer::from_entries(entries).map_err(Error::from)?);
         }
         Ok(style)
     }
