@@ -5,14 +5,27 @@
 #include "copy_rows.h"
 
 #define STEPS 8
-#define TILE_BYTES 128
-#define TILE_WORDS (TILE_BYTES / WORD_BYTES)
+#define TILE_WORDS 8
 
-// Byte i is what belongs at every address that is i modulo TILE_BYTES.
-typedef union {
+// Byte i is what belongs at every address that is i modulo 128.
+typedef struct {
     uint4 words[TILE_WORDS];
-    uchar bytes[TILE_BYTES];
 } Tile;
+
+// Indexing would make an Intel GPU copy the tile to private memory, so this selects.
+static uint4 word_at(const Tile *tile, uint address) {
+    const uint4 *words = tile->words;
+    int4 odd = (int4)(address & WORD_BYTES) != 0;
+    int4 second_pair = (int4)(address & 2 * WORD_BYTES) != 0;
+    int4 second_half = (int4)(address & 4 * WORD_BYTES) != 0;
+    uint4 low = second_pair ? (odd ? words[3] : words[2]) : (odd ? words[1] : words[0]);
+    uint4 high = second_pair ? (odd ? words[7] : words[6]) : (odd ? words[5] : words[4]);
+    return second_half ? high : low;
+}
+
+static uchar byte_at(const Tile *tile, uint address) {
+    return (uchar)shift_words(word_at(tile, address), 0, address % WORD_BYTES).x;
+}
 
 static size_t element_of(uint step) {
     return (get_group_id(0) * STEPS + step) * get_local_size(0) + get_local_id(0);
@@ -25,12 +38,10 @@ kernel void fill(global uchar *destination, ulong bytes, Tile tile) {
     Split split = split_row(start, bytes, 0, 0);
     size_t x = get_global_id(0);
     if (x < split.head_bytes)
-        destination[x] = tile.bytes[(start + (uint)x) % TILE_BYTES];
-    if (x < split.tail_bytes) {
-        uint phase = start + (uint)split.tail_start + (uint)x;
-        (destination + split.tail_start)[x] = tile.bytes[phase % TILE_BYTES];
-    }
-    uint4 word = tile.words[((start + split.head_bytes) / WORD_BYTES + (uint)x) % TILE_WORDS];
+        destination[x] = byte_at(&tile, start + x);
+    if (x < split.tail_bytes)
+        (destination + split.tail_start)[x] = byte_at(&tile, start + split.tail_start + x);
+    uint4 word = word_at(&tile, start + split.head_bytes + (uint)x * WORD_BYTES);
     for (uint step = 0; step < STEPS; step++) {
         size_t index = element_of(step);
         if (index < split.words)
