@@ -10,7 +10,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_limit};
 use crate::reflect::{Kernel, ParameterKind};
 
 /// The symbol of every compiled kernel, so that no user's text reaches LLVM.
@@ -26,7 +26,7 @@ pub(crate) mod header {
     pub const DIMENSIONS: u32 = 12;
     /// 3 × u32.
     pub const GROUP_COUNT: u32 = 16;
-    /// u32: how far apart the sub-groups' saved states lie is fixed; this is where they start.
+    /// u32: on a CPU, where the sub-groups' states start in the workspace.
     pub const STATE_OFFSET: u32 = 28;
     /// 3 × u64.
     pub const GLOBAL_OFFSET: u32 = 32;
@@ -36,10 +36,21 @@ pub(crate) mod header {
     pub const PRINT_BUFFER: u32 = 88;
     /// 3 × u32.
     pub const FIRST_GROUP: u32 = 96;
+    /// u32: the work-items in a group.
+    pub const GROUP_ITEMS: u32 = 108;
     pub const BYTES: u32 = 112;
 }
 
+/// The most work-items in a group.
+pub const MAX_GROUP_SIZE: u32 = 1024;
+
 const LOCAL_ALIGNMENT: u64 = 128;
+const MAX_LOCAL_BYTES: u64 = 1 << 24;
+const WORKSPACE_ALIGNMENT: u64 = 256;
+
+/// Groups narrower than this waste lanes, and are replaced where the kernel cannot tell.
+const NARROW_GROUP: u32 = 32;
+const REGROUPED_SIZE: u32 = 256;
 
 /// What a compiled kernel needs at launch. It is cached beside the machine code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +62,15 @@ pub struct Interface {
     pub sub_group_size: u32,
     /// Whether the kernel calls `printf`, and so needs [`LaunchShape::print_buffer`].
     pub prints: bool,
+    pub(crate) argument_bytes: u32,
+    /// Whether the kernel can tell how the launch is divided into groups.
+    pub(crate) uses_groups: bool,
+    /// Whether a launch may be divided otherwise than it asks.
+    pub(crate) regroups: bool,
+    /// On a CPU, what one sub-group keeps in the workspace.
+    pub(crate) state_bytes: u64,
+    /// On a CPU, whether the sub-groups take turns, so that each needs a state of its own.
+    pub(crate) suspends: bool,
 }
 
 /// The range of a launch, and the memory that the runtime lends it.
@@ -94,6 +114,9 @@ pub struct ImageDescriptor {
 }
 
 impl ImageDescriptor {
+    pub(crate) const EXTENT: u64 = 24;
+    pub(crate) const CHANNEL_ORDER: u64 = 36;
+    pub(crate) const CHANNEL_TYPE: u64 = 40;
     pub(crate) const BYTES: u32 = 48;
 
     fn to_bytes(self) -> Vec<u8> {
@@ -142,13 +165,115 @@ impl Interface {
         shape: &LaunchShape,
         arguments: &[Argument<'_>],
     ) -> Result<Packed> {
-        let _ = (kernel, shape, arguments);
-        Err(Error::Unsupported("launching".into()))
+        let refuse = |problem| {
+            let kernel = kernel.name.clone();
+            Error::Argument { kernel, problem }
+        };
+        if arguments.len() != kernel.parameters.len() {
+            let (wanted, given) = (kernel.parameters.len(), arguments.len());
+            return Err(refuse(format!("it takes {wanted} arguments, not {given}")));
+        }
+        let mut block = Block(vec![0; self.argument_bytes as usize]);
+        let mut local_bytes = self.local_bytes;
+        for (index, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
+            let at = parameter.offset;
+            match (parameter.kind, *argument) {
+                (ParameterKind::Value(size), Argument::Value(bytes))
+                    if bytes.len() == size as usize =>
+                {
+                    block.put(at, bytes)
+                }
+                (ParameterKind::Pointer, Argument::Pointer(address)) => block.longs(at, &[address]),
+                (ParameterKind::Image, Argument::Image(image)) => block.put(at, &image.to_bytes()),
+                (ParameterKind::Sampler, Argument::Sampler(how)) => block.words(at, &[how.bits()]),
+                (ParameterKind::Local, Argument::Local(bytes)) => {
+                    let offset = local_bytes.next_multiple_of(LOCAL_ALIGNMENT);
+                    local_bytes = offset.saturating_add(bytes);
+                    check_limit("the bytes of local memory", local_bytes, MAX_LOCAL_BYTES)?;
+                    block.words(at, &[offset as u32]);
+                }
+                (kind, given) => {
+                    return Err(refuse(format!(
+                        "argument {index} is {given:?}, not {kind:?}"
+                    )));
+                }
+            }
+        }
+
+        let global_size = [0, 1, 2]
+            .map(|axis| u64::from(shape.group_size[axis]) * u64::from(shape.group_count[axis]));
+        let (size, count) = self.grouping(shape, global_size);
+        let (items, units) = (product(size), product(count));
+        let (Some(items @ 1..=MAX_ITEMS), Some(units)) = (items, units) else {
+            return Err(refuse(format!(
+                "it cannot run {count:?} groups of {size:?}"
+            )));
+        };
+        let dimensions = global_size.iter().rposition(|&size| size > 1).unwrap_or(0) + 1;
+        let state_offset = local_bytes.next_multiple_of(WORKSPACE_ALIGNMENT);
+        block.words(header::GROUP_SIZE, &size);
+        block.words(header::DIMENSIONS, &[dimensions as u32]);
+        block.words(header::GROUP_COUNT, &count);
+        block.words(header::STATE_OFFSET, &[state_offset as u32]);
+        block.longs(header::GLOBAL_OFFSET, &shape.global_offset);
+        block.longs(header::GLOBAL_SIZE, &global_size);
+        block.longs(header::GLOBALS, &[shape.globals]);
+        block.longs(header::PRINT_BUFFER, &[shape.print_buffer]);
+        block.words(header::FIRST_GROUP, &shape.first_group);
+        block.words(header::GROUP_ITEMS, &[items as u32]);
+        let states = match self.suspends {
+            true => items.div_ceil(self.sub_group_size.into()),
+            false => 1,
+        };
+        Ok(Packed {
+            arguments: block.0,
+            local_bytes,
+            workspace_bytes: state_offset + states * self.state_bytes,
+            units,
+        })
+    }
+
+    /// The size and number of the groups that really run.
+    fn grouping(&self, shape: &LaunchShape, [x, y, z]: [u64; 3]) -> ([u32; 3], [u32; 3]) {
+        let count = [x.div_ceil(REGROUPED_SIZE.into()), y, z].map(u32::try_from);
+        match count {
+            [Ok(x), Ok(y), Ok(z)] if self.regroups && shape.group_size[0] < NARROW_GROUP => {
+                ([REGROUPED_SIZE, 1, 1], [x, y, z])
+            }
+            _ => (shape.group_size, shape.group_count),
+        }
     }
 
     /// The text that a finished launch left in its print buffer.
     pub fn printed(&self, print_buffer: &[u8]) -> Vec<u8> {
         let _ = print_buffer;
         Vec::new()
+    }
+}
+
+const MAX_ITEMS: u64 = MAX_GROUP_SIZE as u64;
+
+fn product([x, y, z]: [u32; 3]) -> Option<u64> {
+    (u64::from(x) * u64::from(y)).checked_mul(z.into())
+}
+
+/// The packed arguments, being filled in.
+struct Block(Vec<u8>);
+
+impl Block {
+    fn put(&mut self, at: u32, bytes: &[u8]) {
+        self.0[at as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    fn words(&mut self, at: u32, words: &[u32]) {
+        for (at, word) in (at..).step_by(4).zip(words) {
+            self.put(at, &word.to_le_bytes());
+        }
+    }
+
+    fn longs(&mut self, at: u32, longs: &[u64]) {
+        for (at, long) in (at..).step_by(8).zip(longs) {
+            self.put(at, &long.to_le_bytes());
+        }
     }
 }

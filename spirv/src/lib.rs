@@ -6,16 +6,22 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
+mod emit;
 mod error;
 mod interface;
+mod ir;
 mod module;
+mod passes;
+mod read;
 mod reflect;
 mod target;
+mod translate;
 
 pub use error::Error;
 pub use interface::{
-    Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed,
-    Sampler,
+    Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, MAX_GROUP_SIZE,
+    PRINT_BUFFER_BYTES, Packed, Sampler,
 };
 pub use module::{Compiled, Module, Specialization};
 pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};

@@ -2,8 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{Error, Result};
-use crate::{Globals, Interface, Kernel, Target};
+use crate::error::{Error, Result, check_limit, unsupported};
+use crate::read::Program;
+use crate::translate::{self, translate};
+use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, emit, passes};
+
+const WARP_SIZE: u32 = 32;
+const MAX_PRIVATE_BYTES: u64 = 1 << 20;
+/// Inlining and the layout of blocks recurse as deep as their limits allow. Only what they touch
+/// of this is ever backed by memory.
+const STACK_BYTES: usize = 512 << 20;
 
 /// Values of specialization constants: bits by id.
 pub type Specialization = BTreeMap<u32, u64>;
@@ -11,9 +19,7 @@ pub type Specialization = BTreeMap<u32, u64>;
 /// One or more SPIR-V modules, read and linked.
 #[derive(Debug)]
 pub struct Module {
-    kernels: Vec<Kernel>,
-    globals: Globals,
-    constant_sizes: BTreeMap<u32, u32>,
+    program: Program,
 }
 
 /// A kernel as LLVM IR.
@@ -30,7 +36,7 @@ pub struct Compiled {
 
 impl Module {
     /// Changes whenever the compiler's source does, for keying caches.
-    pub const COMPILER_FINGERPRINT: &str = "0";
+    pub const COMPILER_FINGERPRINT: &str = env!("COMPILER_FINGERPRINT");
 
     /// Reads one module.
     pub fn parse(spirv: &[u8]) -> Result<Self> {
@@ -38,40 +44,92 @@ impl Module {
     }
 
     /// Reads several modules, whose imports are looked up among each other's exports.
-    pub fn link(_modules: &[&[u8]]) -> Result<Self> {
-        Err(Error::Unsupported("reading".into()))
+    pub fn link(modules: &[&[u8]]) -> Result<Self> {
+        Program::link(modules).map(|program| Self { program })
     }
 
     pub fn kernels(&self) -> &[Kernel] {
-        &self.kernels
+        &self.program.kernels
     }
 
     /// The size in bytes of each specialization constant, by id.
     pub fn constant_sizes(&self) -> &BTreeMap<u32, u32> {
-        &self.constant_sizes
+        &self.program.constant_sizes
     }
 
     pub fn globals(&self) -> &Globals {
-        &self.globals
+        &self.program.globals
     }
 
     /// The first contents of the block of program-scope variables, were it at `address`.
-    pub fn initial_globals(&self, _address: u64, _constants: &Specialization) -> Result<Vec<u8>> {
-        Err(Error::Unsupported("reading".into()))
+    pub fn initial_globals(&self, address: u64, constants: &Specialization) -> Result<Vec<u8>> {
+        on_own_stack(|| translate::initial_globals(&self.program, address, constants))
     }
 
     /// Finds what is malformed, unsupported or unresolved in any kernel, without compiling it.
-    pub fn check(&self, _constants: &Specialization) -> Result<()> {
-        Err(Error::Unsupported("checking".into()))
+    pub fn check(&self, constants: &Specialization) -> Result<()> {
+        let check =
+            |kernel: &Kernel| translate(&self.program, &kernel.name, constants, 4).map(drop);
+        on_own_stack(|| self.kernels().iter().try_for_each(check))
     }
 
     /// Compiles the kernel named `kernel`.
     pub fn compile(
         &self,
-        _kernel: &str,
-        _constants: &Specialization,
-        _target: Target,
+        kernel: &str,
+        constants: &Specialization,
+        target: Target,
     ) -> Result<Compiled> {
-        Err(Error::Unsupported("compiling".into()))
+        let lanes = match target {
+            Target::Cpu(CpuTarget { lanes, .. }) if CpuTarget::LANES.contains(&lanes) => lanes,
+            Target::Cpu(CpuTarget { lanes, .. }) => {
+                return Err(unsupported!("a sub-group size of {lanes}"));
+            }
+            Target::Ptx => WARP_SIZE,
+        };
+        on_own_stack(|| {
+            let (mut f, mut interface) = translate(&self.program, kernel, constants, lanes)?;
+            passes::optimise(&mut f);
+            interface.private_bytes = match target {
+                Target::Cpu(_) => passes::prepare_for_cpu(&mut f, lanes),
+                Target::Ptx => passes::prepare_for_ptx(&mut f),
+            };
+            check_limit(
+                "the bytes of private memory",
+                interface.private_bytes,
+                MAX_PRIVATE_BYTES,
+            )?;
+            tracing::trace!("{kernel} is ready to be emitted:\n{f}");
+            let (llvm_ir, remarks) = match target {
+                Target::Cpu(cpu) => {
+                    interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
+                    emit::emit_cpu(&f, cpu, &mut interface)
+                }
+                Target::Ptx => (emit::emit_ptx(&f, interface.argument_bytes), Vec::new()),
+            };
+            Ok(Compiled {
+                llvm_ir,
+                llvm_passes: "default<O2>",
+                interface,
+                remarks,
+            })
+        })
     }
+}
+
+/// Runs `work` on a thread with a large stack, whatever the caller's is. A panic becomes an error.
+fn on_own_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let subscriber = tracing::dispatcher::get_default(Clone::clone);
+    let span = tracing::Span::current();
+    let traced = || tracing::dispatcher::with_default(&subscriber, || span.in_scope(work));
+    let builder = std::thread::Builder::new().name("zerun-compiler".into());
+    std::thread::scope(|scope| {
+        let thread = builder.stack_size(STACK_BYTES).spawn_scoped(scope, traced);
+        let thread = thread.map_err(|error| Error::Internal(format!("no thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Err(Error::Internal(message.unwrap_or("it panicked").into()))
+        })
+    })
 }

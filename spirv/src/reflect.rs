@@ -1,5 +1,7 @@
 //! What a module tells its user about its kernels and variables.
 
+use crate::interface::{ImageDescriptor, header};
+
 /// An entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
@@ -7,6 +9,15 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+}
+
+impl Kernel {
+    /// The size of the packed arguments.
+    pub(crate) fn argument_bytes(&self) -> u32 {
+        let last = self.parameters.last();
+        let end = last.map_or(header::BYTES, |last| last.offset + last.kind.packed_bytes());
+        end.next_multiple_of(16)
+    }
 }
 
 /// A kernel's parameter.
@@ -28,6 +39,17 @@ pub enum ParameterKind {
     Local,
     Image,
     Sampler,
+}
+
+impl ParameterKind {
+    pub(crate) fn packed_bytes(self) -> u32 {
+        match self {
+            Self::Value(bytes) => bytes,
+            Self::Pointer => 8,
+            Self::Local | Self::Sampler => 4,
+            Self::Image => ImageDescriptor::BYTES,
+        }
+    }
 }
 
 /// The block of device memory that holds a module's program-scope variables.

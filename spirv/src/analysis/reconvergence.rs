@@ -1,0 +1,74 @@
+//! Where lanes that a branch has parted meet again.
+//!
+//! Each side of the branch gets a label, and the labels flow forwards through the loop around it,
+//! stepping over inner loops. A block that two labels reach is a meeting point, and passes on a
+//! label of its own. If different labels go round the loop and out of it, lanes leave it at
+//! different times: its exits are meeting points, and the loop as a whole is a branch that parts
+//! the lanes of the loop around it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Cfg, Loops};
+use crate::ir::{Block, Function};
+
+/// The blocks whose parameters may come by different edges, or at different times, in different
+/// lanes. The function must be in loop form.
+pub fn meeting_points(f: &Function, cfg: &Cfg, loops: &Loops, branch: Block) -> Vec<Block> {
+    let mut points = Vec::new();
+    let mut level = loops.innermost[branch];
+    let mut sides = successors(f, branch);
+    while let (true, Some(id)) = (spread(f, cfg, loops, level, &sides, &mut points), level) {
+        sides = exit_blocks(f, loops, id);
+        points.extend(&sides);
+        level = loops.all[id].parent;
+    }
+    points
+}
+
+/// Returns whether the lanes are still apart when they leave or repeat the loop `level`.
+fn spread(
+    f: &Function,
+    cfg: &Cfg,
+    loops: &Loops,
+    level: Option<usize>,
+    sides: &[Block],
+    points: &mut Vec<Block>,
+) -> bool {
+    let leaves = |to| level.is_some_and(|id| loops.all[id].header == to || !loops.contains(id, to));
+    let mut pending = BTreeMap::new();
+    let mut departed = BTreeSet::new();
+    let mut arrivals: Vec<_> = sides.iter().copied().zip(cfg.order.len()..).collect();
+    loop {
+        for (to, label) in arrivals {
+            let rank = cfg.rank[to];
+            if leaves(to) {
+                departed.insert(label);
+            } else if *pending.entry(rank).or_insert(label) != label {
+                pending.insert(rank, rank);
+                points.push(to);
+            }
+        }
+        let Some((rank, label)) = pending.pop_first() else {
+            return departed.len() > 1;
+        };
+        if pending.is_empty() && departed.is_empty() {
+            return false;
+        }
+        let block = cfg.order[rank];
+        let next = match loops.headed_by(block) {
+            Some(inner) => exit_blocks(f, loops, inner),
+            None => successors(f, block),
+        };
+        arrivals = next.into_iter().map(|to| (to, label)).collect();
+    }
+}
+
+fn successors(f: &Function, block: Block) -> Vec<Block> {
+    let edges = f.blocks[block].end.edges();
+    edges.iter().map(|edge| edge.to).collect()
+}
+
+fn exit_blocks(f: &Function, loops: &Loops, id: usize) -> Vec<Block> {
+    let exits = &loops.all[id].exits;
+    exits.iter().map(|&exit| f.edge(exit).to).collect()
+}

@@ -1,0 +1,211 @@
+//! How each value differs between the lanes of a vector.
+//!
+//! Every value starts unknown and only ever becomes more general, until a sweep changes nothing.
+
+use std::collections::HashMap;
+
+use super::reconvergence::meeting_points;
+use super::{Cfg, Loops};
+use crate::LaneLayout;
+use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Input, Op, Table, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Lane `n` holds lane 0's value plus `n` strides, wrapping round. One scalar describes it.
+    Linear(i64),
+    /// Usually linear with this stride, as a widened or clamped index is. A test must tell.
+    Likely(i64),
+    Varying,
+}
+
+impl Shape {
+    pub const UNIFORM: Self = Self::Linear(0);
+
+    pub fn stride(self) -> Option<i64> {
+        match self {
+            Self::Linear(stride) | Self::Likely(stride) => Some(stride),
+            Self::Varying => None,
+        }
+    }
+
+    pub fn is_linear(self) -> bool {
+        matches!(self, Self::Linear(_))
+    }
+
+    fn new(exact: bool, stride: Option<i64>, ty: Type) -> Self {
+        match stride.map(|stride| ty.sign_extend(stride as u64)) {
+            Some(stride) if exact => Self::Linear(stride),
+            Some(0) | None => Self::Varying,
+            Some(stride) => Self::Likely(stride),
+        }
+    }
+
+    fn join(self, other: Self) -> Self {
+        match (self.stride(), other.stride()) {
+            _ if self == other => self,
+            (Some(a), Some(b)) if a == b => Self::Likely(a),
+            _ => Self::Varying,
+        }
+    }
+}
+
+pub struct Shapes {
+    shapes: Table<Value, Option<Shape>>,
+    /// The shape of what each slot keeps over a barrier.
+    slots: HashMap<u32, Shape>,
+    meeting_points: Table<Block, bool>,
+}
+
+impl Shapes {
+    /// For a single lane.
+    pub fn all_uniform(f: &Function) -> Self {
+        Self {
+            shapes: f.values.companion(None),
+            slots: HashMap::new(),
+            meeting_points: f.blocks.companion(false),
+        }
+    }
+
+    /// The function must be in loop form.
+    pub fn new(f: &Function, cfg: &Cfg, loops: &Loops, layout: LaneLayout) -> Self {
+        let mut shapes = Self::all_uniform(f);
+        for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
+            shapes.shapes[value] = match f.op(value) {
+                Op::Input(Input::Lane) => Some(Shape::Linear(1)),
+                Op::Input(Input::LocalId(_)) if layout == LaneLayout::Packed => {
+                    Some(Shape::Varying)
+                }
+                Op::Input(Input::LocalId(0)) => Some(Shape::Linear(1)),
+                Op::Input(_) | Op::Const(_) | Op::Undef => Some(Shape::UNIFORM),
+                _ => None,
+            };
+        }
+        let mut divergent = f.blocks.companion(false);
+        while shapes.sweep(f, cfg, loops, &mut divergent) || shapes.settle_unknown(f, cfg) {}
+        shapes
+    }
+
+    pub fn of(&self, value: Value) -> Shape {
+        self.shapes[value].unwrap_or(Shape::UNIFORM)
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.of(value) == Shape::UNIFORM
+    }
+
+    pub fn of_slot(&self, slot: u32) -> Shape {
+        self.slots.get(&slot).copied().unwrap_or(Shape::UNIFORM)
+    }
+
+    /// Whether lanes may arrive at the block by different edges or at different times.
+    pub fn is_meeting_point(&self, block: Block) -> bool {
+        self.meeting_points[block]
+    }
+
+    fn sweep(
+        &mut self,
+        f: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        divergent: &mut Table<Block, bool>,
+    ) -> bool {
+        let mut changed = false;
+        for &block in &cfg.order {
+            let data = &f.blocks[block];
+            for (position, &param) in data.params.iter().enumerate() {
+                let args = cfg.incoming[block].iter();
+                let args = args.map(|&edge| f.edge(edge).args[position]);
+                let defined = args.filter(|&arg| f.op(arg) != Op::Undef);
+                let joined = defined.filter_map(|arg| self.shapes[arg]);
+                let shape = joined.reduce(Shape::join);
+                let mixed = self.meeting_points[block].then_some(Shape::Varying);
+                changed |= self.widen(param, mixed.or(shape));
+            }
+            for &value in &data.body {
+                if let (Op::Save(slot), &[saved]) = f.view(value) {
+                    changed |= f.op(saved) != Op::Undef && self.widen_slot(slot, saved);
+                }
+                changed |= self.widen(value, self.result(f, value));
+            }
+            let parts = data.end.condition().is_some_and(|c| !self.is_uniform(c));
+            if parts && !std::mem::replace(&mut divergent[block], true) {
+                changed = true;
+                for point in meeting_points(f, cfg, loops, block) {
+                    self.meeting_points[point] = true;
+                }
+            }
+        }
+        changed
+    }
+
+    /// What is still unknown comes from undefined values. Calls the first of it uniform.
+    fn settle_unknown(&mut self, f: &Function, cfg: &Cfg) -> bool {
+        let mut values = cfg.order.iter().flat_map(|&block| f.definitions(block));
+        let unknown = values.find(|&value| self.shapes[value].is_none());
+        unknown.is_some_and(|value| self.widen(value, Some(Shape::UNIFORM)))
+    }
+
+    fn widen(&mut self, value: Value, shape: Option<Shape>) -> bool {
+        let old = self.shapes[value];
+        self.shapes[value] = old.into_iter().chain(shape).reduce(Shape::join);
+        self.shapes[value] != old
+    }
+
+    fn widen_slot(&mut self, slot: u32, saved: Value) -> bool {
+        let Some(shape) = self.shapes[saved] else {
+            return false;
+        };
+        let shape = self.slots.get(&slot).map_or(shape, |old| old.join(shape));
+        self.slots.insert(slot, shape) != Some(shape)
+    }
+
+    fn result(&self, f: &Function, value: Value) -> Option<Shape> {
+        let (op, args) = f.view(value);
+        let shapes: Option<Vec<_>> = args.iter().map(|&arg| self.shapes[arg]).collect();
+        let shapes = shapes?;
+        Some(match (op, shapes.as_slice()) {
+            (Op::Restore(slot), _) => *self.slots.get(&slot)?,
+            (Op::Atomic(atomic), _) if atomic.kind != AtomicKind::Load => Shape::Varying,
+            (Op::Ballot, _) | (Op::Shuffle, [Shape::UNIFORM, ..] | [_, Shape::UNIFORM, _]) => {
+                Shape::UNIFORM
+            }
+            _ if shapes.iter().all(|&shape| shape == Shape::UNIFORM) => Shape::UNIFORM,
+            (Op::Select, &[Shape::UNIFORM, a, b]) => a.join(b),
+            _ => {
+                let (exact, stride) = stride(f, value, &shapes).unzip();
+                let exact = exact == Some(true) && shapes.iter().all(|shape| shape.is_linear());
+                Shape::new(exact, stride, f.ty(value))
+            }
+        })
+    }
+}
+
+/// The stride of a result, and whether linear operands are sure to give it.
+fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
+    use Binary::*;
+    let (op, args) = f.view(value);
+    let of = |position: usize| shapes[position].stride();
+    let constant = || f.signed_constant(args[1]);
+    Some(match op {
+        Op::Binary(Add) | Op::Offset => (true, of(0)?.wrapping_add(of(1)?)),
+        Op::Binary(Sub) => (true, of(0)?.wrapping_sub(of(1)?)),
+        Op::Binary(Mul) => (true, of(0)?.wrapping_mul(constant()?)),
+        Op::Binary(Shl) => (true, of(0)?.checked_shl(constant()?.try_into().ok()?)?),
+        Op::Slice(0) => (true, of(0)?),
+        Op::Cast(Cast::Bits) if !f.ty(value).is_float() => (true, of(0)?),
+        Op::Cast(Cast::ZExt | Cast::SExt) => (false, of(0)?),
+        // Clamping, wrapping and masking leave most runs of indices as they are.
+        Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, only_moving(of(0)?, of(1)?)?),
+        Op::Select => (false, only_moving(of(1)?, of(2)?)?),
+        Op::Binary(And) => {
+            let stride = of(0)?;
+            let kept = (constant()? as u64).checked_shr(stride.trailing_zeros())?;
+            (false, (kept.trailing_ones() >= 5).then_some(stride)?)
+        }
+        _ => return None,
+    })
+}
+
+fn only_moving(a: i64, b: i64) -> Option<i64> {
+    (a == 0 || b == 0).then_some(a | b)
+}

@@ -1,0 +1,272 @@
+//! The two cheap ways to hold the lanes' addresses: evenly spaced, or as a base and narrow indices.
+
+use super::Emitter;
+use crate::analysis::Shape;
+use crate::emit::arithmetic;
+use crate::emit::plain::Machine;
+use crate::emit::types::{Reg, Ty};
+use crate::emit::writer::Writer;
+use crate::ir::{Binary, Cast, Op, Value};
+
+/// How far an address is taken apart.
+const MAX_DEPTH: u32 = 8;
+
+/// Addresses that are evenly spaced if `guard` holds.
+pub struct Strided {
+    pub first: Reg,
+    pub stride: i64,
+    pub guard: Option<Reg>,
+    /// Whether the guard tests more than that no index wraps round, and so may often fail.
+    pub guessed: bool,
+}
+
+/// A value that differs between lanes, and what it is multiplied by.
+pub type Term = (Value, i64);
+
+/// `base + index * scale` in each lane. Without a base, the indices are pointers.
+pub struct Scattered {
+    base: Option<Reg>,
+    pub index: Reg,
+    extension: &'static str,
+    scale: i64,
+    /// What the indices are made of.
+    terms: Vec<Term>,
+}
+
+impl Scattered {
+    /// For one index or a vector of them.
+    pub fn offset(&self, w: &mut Writer, index: &Reg) -> Reg {
+        if self.base.is_none() {
+            return index.clone();
+        }
+        let wide = w.cast(self.extension, index, Ty::I64.times(index.ty.count));
+        w.binary_with("mul", &wide, self.scale)
+    }
+
+    pub fn address(&self, w: &mut Writer, offset: &Reg) -> Reg {
+        match &self.base {
+            Some(base) => w.offset(base, offset),
+            None => offset.clone(),
+        }
+    }
+
+    /// All the addresses as one vector.
+    pub fn addresses(&self, w: &mut Writer) -> Reg {
+        let offsets = self.offset(w, &self.index);
+        self.address(w, &offsets)
+    }
+}
+
+/// The tests that a [`Strided`] gathers on the way.
+#[derive(Default)]
+struct Guards {
+    tests: Vec<Reg>,
+    guessed: bool,
+}
+
+impl Emitter<'_> {
+    pub(super) fn strided(&mut self, pointer: Value) -> Option<Strided> {
+        let stride = self.shapes.of(pointer).stride()?;
+        let mut guards = Guards::default();
+        let first = self.first_lane(pointer, &mut guards, MAX_DEPTH);
+        let guard = guards
+            .tests
+            .into_iter()
+            .reduce(|a, b| self.w.binary("and", &a, &b));
+        Some(Strided {
+            first,
+            stride,
+            guard,
+            guessed: guards.guessed,
+        })
+    }
+
+    /// Lane 0 of a value that has a stride, with the tests that show it to be linear.
+    fn first_lane(&mut self, value: Value, guards: &mut Guards, depth: u32) -> Reg {
+        use Binary::{Add, Mul, Shl, Sub};
+        let Shape::Likely(stride) = self.shapes.of(value) else {
+            return self.scalar(value);
+        };
+        let (op, args) = self.f.view(value);
+        let extends = matches!(op, Op::Cast(Cast::ZExt | Cast::SExt));
+        let keeps_spacing = matches!(
+            op,
+            Op::Offset | Op::Binary(Add | Sub | Mul | Shl) | Op::Slice(0)
+        );
+        if depth == 0 || !(extends || keeps_spacing) {
+            let held = self.vector(value);
+            let lanes = self.w.freeze(&held);
+            let first = self.w.extract_at(&lanes, 0);
+            let even = self.spread(&first, stride);
+            let same = self.w.compare("icmp eq", &lanes, &even);
+            let (same, all) = (self.bits_of(&same), self.full_mask());
+            guards.tests.push(self.w.compare("icmp eq", &same, &all));
+            guards.guessed = true;
+            return first;
+        }
+        let operand = |&arg| self.first_lane(arg, guards, depth - 1);
+        let args: Vec<_> = args.iter().map(operand).collect();
+        let first = arithmetic::compute(&mut self.w, self.f, value, &args);
+        if extends {
+            let span = stride.wrapping_mul((self.target.lanes - 1).into());
+            let narrow_last = self.w.binary_with("add", &args[0], span);
+            let last = arithmetic::compute(&mut self.w, self.f, value, &[narrow_last]);
+            let expected = self.w.binary_with("add", &first, span);
+            guards
+                .tests
+                .push(self.w.compare("icmp eq", &last, &expected));
+        }
+        first
+    }
+
+    /// Whether the guard holds and all lanes run.
+    pub(super) fn whole_and_even(&mut self, at: &Strided) -> Reg {
+        let whole = self.all_running();
+        match &at.guard {
+            Some(guard) => self.w.binary("and", &whole, guard),
+            None => whole,
+        }
+    }
+
+    pub(super) fn strided_lanes(&mut self, at: &Strided) -> Vec<Reg> {
+        let address = |lane: u32| {
+            self.w
+                .offset_by(&at.first, at.stride.wrapping_mul(lane.into()))
+        };
+        (0..self.target.lanes).map(address).collect()
+    }
+
+    pub(super) fn scattered(&mut self, pointer: Value) -> Scattered {
+        let (mut root, mut terms) = (pointer, Vec::new());
+        while let (false, Op::Offset) = (self.shapes.is_uniform(root), self.f.op(root)) {
+            self.collect_terms(self.f.args(root)[1], 1, MAX_DEPTH, &mut terms);
+            root = self.f.args(root)[0];
+        }
+        let (shared, terms): (Vec<_>, Vec<_>) = terms
+            .into_iter()
+            .partition(|&(value, _)| self.shapes.is_uniform(value));
+        if !self.shapes.is_uniform(root) || terms.is_empty() {
+            return Scattered {
+                base: None,
+                index: self.vector(pointer),
+                extension: "",
+                scale: 1,
+                terms: vec![(pointer, 1)],
+            };
+        }
+        let mut base = self.scalar(root);
+        for (value, scale) in shared {
+            let value = self.scalar(value);
+            let bytes = self.w.binary_with("mul", &value, scale);
+            base = self.w.offset(&base, &bytes);
+        }
+        let (index, extension, scale) = self.index_of(&terms);
+        Scattered {
+            base: Some(base),
+            index,
+            extension,
+            scale,
+            terms,
+        }
+    }
+
+    /// Splits an `i64` into a sum of scaled values.
+    fn collect_terms(&self, value: Value, scale: i64, depth: u32, terms: &mut Vec<Term>) {
+        let mut descend = |part, factor: i64| {
+            self.collect_terms(part, scale.wrapping_mul(factor), depth - 1, terms);
+        };
+        match self.f.view(value) {
+            _ if depth == 0 || self.shapes.of(value).is_linear() => terms.push((value, scale)),
+            (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[a, b]) => {
+                descend(a, 1);
+                descend(b, if op == Binary::Add { 1 } else { -1 });
+            }
+            (Op::Binary(Binary::Mul), &[a, b]) if let Some(factor) = self.f.signed_constant(b) => {
+                descend(a, factor);
+            }
+            (Op::Binary(Binary::Shl), &[a, b]) if let Some(shift @ ..64) = self.f.constant(b) => {
+                descend(a, 1 << shift);
+            }
+            _ => terms.push((value, scale)),
+        }
+    }
+
+    /// The terms' sum as a vector, with how to widen and scale it.
+    fn index_of(&mut self, terms: &[Term]) -> (Reg, &'static str, i64) {
+        if let &[(value, scale)] = terms {
+            return match self.f.view(value) {
+                (Op::Cast(Cast::ZExt), &[narrow]) => (self.vector(narrow), "zext", scale),
+                (Op::Cast(Cast::SExt), &[narrow]) => (self.vector(narrow), "sext", scale),
+                _ => (self.vector(value), "", scale),
+            };
+        }
+        let mut sum = Ty::I64.times(self.target.lanes).constant(0);
+        for &(value, scale) in terms {
+            let term = self.vector(value);
+            let scaled = self.w.binary_with("mul", &term, scale);
+            sum = self.w.binary("add", &sum, &scaled);
+        }
+        (sum, "", 1)
+    }
+
+    /// Each lane's address. A lane that is not running gets that of one that is.
+    pub(super) fn scattered_lanes(&mut self, at: &Scattered) -> Vec<Reg> {
+        let known = self
+            .lane_offsets
+            .iter()
+            .find(|(terms, _)| *terms == at.terms);
+        let offsets = known
+            .map(|(_, offsets)| offsets.clone())
+            .unwrap_or_else(|| {
+                let indices = self.indices_for_all_lanes(&at.index);
+                let offset = |lane| {
+                    let index = self.w.extract_at(&indices, lane);
+                    at.offset(&mut self.w, &index)
+                };
+                let offsets: Vec<_> = (0..self.target.lanes).map(offset).collect();
+                self.lane_offsets.push((at.terms.clone(), offsets.clone()));
+                offsets
+            });
+        offsets
+            .iter()
+            .map(|offset| at.address(&mut self.w, offset))
+            .collect()
+    }
+
+    fn indices_for_all_lanes(&mut self, indices: &Reg) -> Reg {
+        let (result, whole) = (self.w.slot_with(indices), self.all_running());
+        let partial = self.w.when_likely(&whole);
+        let after = self.w.otherwise(partial);
+        let lane = self.lowest_lane(&self.mask.clone());
+        let valid = self.w.extract(indices, &lane);
+        let (valid, running) = (self.w.splat(&valid, self.target.lanes), self.running());
+        let blended = self.w.select(&running, indices, &valid);
+        self.w.set(&result, &blended);
+        self.w.enter(after);
+        self.w.get(&result)
+    }
+
+    /// Runs `write` for code that only some paths go through, so that nothing later relies on it.
+    pub(super) fn aside<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.lane_offsets.len();
+        let result = write(self);
+        self.lane_offsets.truncate(known);
+        result
+    }
+
+    pub(super) fn prefetch(&mut self, pointer: Value) {
+        let address = match self.strided(pointer) {
+            Some(at) => at.first,
+            None => {
+                let at = self.scattered(pointer);
+                let index = self.w.extract_at(&at.index, 0);
+                let index = self.w.freeze(&index);
+                let offset = at.offset(&mut self.w, &index);
+                at.address(&mut self.w, &offset)
+            }
+        };
+        let [read, keep, data] = [0, 3, 1].map(|flag| Ty::I32.constant(flag));
+        self.w
+            .call_void("llvm.prefetch.p0", &[&address, &read, &keep, &data]);
+    }
+}

@@ -1,0 +1,211 @@
+//! Control flow for a vector of work-items.
+//!
+//! The blocks are laid out along the dominator tree, with each loop as one node. A branch runs
+//! each side that any lane takes, one after the other. A block with one way in is written right
+//! there. Any other block waits: the edges into it add their lanes to its mask and blend in their
+//! arguments, and it runs behind everything that can lead to it. So lanes meet again as early as
+//! they can, code that no lane reaches is skipped, and a definition still dominates its uses.
+
+use super::Emitter;
+use crate::analysis::{Cfg, Loops};
+use crate::emit::plain::Machine;
+use crate::emit::types::Ty;
+use crate::emit::writer::{Label, Slot};
+use crate::ir::{Block, Edge, End, Op, Table};
+
+pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
+    let blocks = &emitter.f.blocks;
+    let mut layout = Layout {
+        cfg,
+        loops,
+        behind_block: blocks.companion(Vec::new()),
+        behind_loop: vec![Vec::new(); loops.all.len()],
+        arrivals: blocks.companion(None),
+        e: emitter,
+    };
+    for &block in &cfg.order[1..] {
+        let dominator = cfg.dominator[block];
+        match loops.left(dominator, block).last() {
+            Some(outermost) => layout.behind_loop[outermost].push(block),
+            None if cfg.incoming[block].len() == 1 || loops.headed_by(block).is_some() => {}
+            None => layout.behind_block[dominator].push(block),
+        }
+    }
+    layout.block(Block::ENTRY);
+}
+
+/// What the edges into a waiting block or a loop's header leave for it.
+#[derive(Clone)]
+struct Arrival {
+    /// Says no more than the mask, but lets LLVM see through uniform branches.
+    reached: Slot,
+    mask: Slot,
+    params: Vec<Slot>,
+    /// Whether some lanes may have left their arguments already.
+    occupied: bool,
+    /// Where a loop starts again.
+    head: Option<Label>,
+}
+
+struct Layout<'a, 'f> {
+    e: &'a mut Emitter<'f>,
+    cfg: &'a Cfg,
+    loops: &'a Loops,
+    /// The blocks that wait behind each block and each loop.
+    behind_block: Table<Block, Vec<Block>>,
+    behind_loop: Vec<Vec<Block>>,
+    arrivals: Table<Block, Option<Arrival>>,
+}
+
+impl Layout<'_, '_> {
+    /// Writes a block and all that it dominates within its loop, under the current mask.
+    fn block(&mut self, block: Block) {
+        let waiting = std::mem::take(&mut self.behind_block[block]);
+        for &later in &waiting {
+            self.expect(later, false);
+        }
+        let data = &self.e.f.blocks[block];
+        self.e.lane_offsets.clear();
+        for &value in &data.body {
+            self.e.instruction(value);
+        }
+        match &data.end {
+            End::Return => {}
+            End::Suspend(point) => self.e.suspend(*point),
+            End::Jump(edge) => self.follow(edge),
+            End::Branch(condition, edges) if self.e.shapes.is_uniform(*condition) => {
+                let (condition, mask) = (self.e.scalar(*condition), self.e.mask.clone());
+                let condition = self.e.w.freeze(&condition);
+                let other = self.e.w.when(&condition);
+                self.follow(&edges[0]);
+                let after = self.e.w.otherwise(other);
+                self.e.mask = mask;
+                self.follow(&edges[1]);
+                self.e.w.enter(after);
+            }
+            End::Branch(condition, [yes, no]) => {
+                let taking = self.e.lanes_where(*condition);
+                let others = self.e.w.binary("xor", &self.e.mask, &taking);
+                let mut sides = [(yes, taking), (no, others)];
+                // The side that stays in the loop may jump back to its start, so it comes last.
+                sides.sort_by_key(|(edge, _)| self.loops.left(block, edge.to).next().is_none());
+                for (edge, mask) in sides {
+                    let any = self.e.w.compare_with("icmp ne", &mask, 0);
+                    let after = self.e.w.when(&any);
+                    self.e.mask = mask;
+                    self.follow(edge);
+                    self.e.w.enter(after);
+                }
+            }
+        }
+        self.run_waiting(&waiting);
+    }
+
+    /// Prepares for the edges into a block.
+    fn expect(&mut self, block: Block, occupied: bool) -> Arrival {
+        let e = &mut *self.e;
+        let params = &e.f.blocks[block].params;
+        let empty = |&param| {
+            let ty = e.holder(e.f.ty(param), e.shapes.of(param));
+            e.w.slot_with(&ty.named("undef"))
+        };
+        let params = params.iter().map(empty).collect();
+        let arrival = Arrival {
+            reached: e.w.slot_with(&Ty::BOOL.constant(0)),
+            mask: e.w.slot_with(&Ty::I32.constant(0)),
+            params,
+            occupied,
+            head: None,
+        };
+        self.arrivals[block].insert(arrival).clone()
+    }
+
+    fn follow(&mut self, edge: &Edge) {
+        match (
+            self.arrivals[edge.to].clone(),
+            self.loops.headed_by(edge.to),
+        ) {
+            (Some(arrival), _) => self.arrive(edge, &arrival),
+            (None, Some(id)) => self.run_loop(id, edge),
+            (None, None) => {
+                debug_assert_eq!(self.cfg.incoming[edge.to].len(), 1);
+                for (&param, &arg) in self.e.f.blocks[edge.to].params.iter().zip(&edge.args) {
+                    let reg = self.e.shaped(arg, self.e.shapes.of(param));
+                    self.e.define(param, reg);
+                }
+                self.block(edge.to);
+            }
+        }
+    }
+
+    fn arrive(&mut self, edge: &Edge, arrival: &Arrival) {
+        let e = &mut *self.e;
+        let meets_others = arrival.occupied && e.shapes.is_meeting_point(edge.to);
+        let params = e.f.blocks[edge.to].params.iter().zip(&arrival.params);
+        for ((&param, slot), &arg) in params.zip(&edge.args) {
+            if e.f.op(arg) == Op::Undef && arrival.head.is_none() {
+                continue;
+            }
+            let mut reg = e.shaped(arg, e.shapes.of(param));
+            if meets_others {
+                let (running, earlier) = (e.running(), e.w.get(slot));
+                reg = e.w.select(&running, &reg, &earlier);
+            }
+            e.w.set(slot, &reg);
+        }
+        let mut mask = e.mask.clone();
+        if meets_others {
+            let earlier = e.w.get(&arrival.mask);
+            mask = e.w.binary("or", &mask, &earlier);
+        }
+        e.w.set(&arrival.mask, &mask);
+        e.w.set(&arrival.reached, &Ty::BOOL.constant(1));
+        if let Some(head) = arrival.head {
+            let never = e.w.label();
+            e.w.jump(head);
+            e.w.start(never);
+        } else if let Some(arrival) = &mut self.arrivals[edge.to] {
+            arrival.occupied = true;
+        }
+    }
+
+    /// The loop ends when no lane takes the jump back.
+    fn run_loop(&mut self, id: usize, entry: &Edge) {
+        let waiting = std::mem::take(&mut self.behind_loop[id]);
+        for &later in &waiting {
+            let is_exit = self.cfg.incoming[later].len() == 1;
+            self.expect(later, is_exit);
+        }
+        let arrival = Arrival {
+            head: Some(self.e.w.label()),
+            ..self.expect(entry.to, false)
+        };
+        self.arrivals[entry.to] = Some(arrival.clone());
+        self.arrive(entry, &arrival);
+        arrival
+            .head
+            .into_iter()
+            .for_each(|head| self.e.w.enter(head));
+        self.resume(entry.to, &arrival);
+        self.run_waiting(&waiting);
+    }
+
+    fn run_waiting(&mut self, waiting: &[Block]) {
+        for &block in waiting {
+            let arrival = self.arrivals[block].take().expect("it was expected");
+            let reached = self.e.w.get(&arrival.reached);
+            let after = self.e.w.when(&reached);
+            self.resume(block, &arrival);
+            self.e.w.enter(after);
+        }
+    }
+
+    fn resume(&mut self, block: Block, arrival: &Arrival) {
+        self.e.mask = self.e.w.get(&arrival.mask);
+        for (&param, slot) in self.e.f.blocks[block].params.iter().zip(&arrival.params) {
+            let reg = self.e.w.get(slot);
+            self.e.define(param, reg);
+        }
+        self.block(block);
+    }
+}

@@ -1,0 +1,283 @@
+//! A kernel for a CPU: the work-items of a sub-group are the lanes of a vector.
+//!
+//! A value that is linear across the lanes is held as lane 0's scalar, and any other as a vector.
+//! The lanes that are running are the bits of a scalar mask, which is never zero.
+
+mod addresses;
+mod atomics;
+mod control;
+mod groups;
+mod loads;
+mod stores;
+mod workspace;
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::arithmetic;
+use super::plain::{Machine, emit_blocks};
+use super::types::{Reg, Ty};
+use super::writer::Writer;
+use crate::analysis::{Cfg, Loops, Shape, Shapes};
+use crate::ir::{Function, Input, Op, Scope, Table, Type, Value};
+use crate::{CpuTarget, ENTRY_POINT, Interface};
+use addresses::{Scattered, Term};
+use workspace::State;
+
+/// Returns the text and the remarks, and completes `interface`. `f` must be in loop form.
+pub fn emit_cpu(
+    f: &Function,
+    target: CpuTarget,
+    interface: &mut Interface,
+) -> (String, Vec<String>) {
+    let cfg = Cfg::new(f);
+    let loops = Loops::new(f, &cfg);
+    let shapes = match target.lanes {
+        1 => Shapes::all_uniform(f),
+        _ => Shapes::new(f, &cfg, &loops, target.layout),
+    };
+    let state = State::new(f, &cfg, &shapes, target.lanes, interface.private_bytes);
+    interface.state_bytes = state.bytes;
+    interface.suspends = state.suspends;
+    let mut used = f.values.companion(false);
+    for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
+        used[value] = true;
+    }
+    let mut emitter = Emitter {
+        f,
+        shapes: &shapes,
+        target,
+        state,
+        used,
+        w: Writer::default(),
+        regs: f.values.companion(None),
+        inputs: HashMap::new(),
+        mask: Ty::I32.constant(1),
+        lane_offsets: Vec::new(),
+        streams: false,
+        remarks: BTreeMap::new(),
+    };
+    emitter.w.define_tables(0, &f.tables);
+    emitter.for_each_sub_group(|emitter| match target.lanes {
+        1 => emit_blocks(emitter, f, &cfg),
+        _ => control::emit_masked(emitter, &cfg, &loops),
+    });
+    emitter.finish(interface.argument_bytes)
+}
+
+struct Emitter<'f> {
+    f: &'f Function,
+    shapes: &'f Shapes,
+    target: CpuTarget,
+    state: State,
+    /// Whether anything uses each value.
+    used: Table<Value, bool>,
+    w: Writer,
+    regs: Table<Value, Option<Reg>>,
+    inputs: HashMap<Input, Reg>,
+    mask: Reg,
+    /// Each lane's offset in the gathers of the current block, which often share them.
+    lane_offsets: Vec<(Vec<Term>, Vec<Reg>)>,
+    /// Whether any store bypasses the cache.
+    streams: bool,
+    /// How often each thing happened.
+    remarks: BTreeMap<String, u32>,
+}
+
+impl Machine for Emitter<'_> {
+    fn writer(&mut self) -> &mut Writer {
+        &mut self.w
+    }
+
+    /// The value as it is held, which is a vector unless it is linear.
+    fn scalar(&mut self, value: Value) -> Reg {
+        match self.f.op(value) {
+            Op::Input(input) => self.inputs[&input].clone(),
+            op => Reg::literal(op, self.f.ty(value))
+                .or_else(|| self.regs[value].clone())
+                .expect("definitions come before uses"),
+        }
+    }
+
+    fn define(&mut self, value: Value, reg: Reg) {
+        self.regs[value] = Some(reg);
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let (op, args) = self.f.view(value);
+        let result = match op {
+            Op::Load(access) => self.load(value, access),
+            Op::Part(index) => self.part(args[0], index),
+            Op::Store(access) => return self.store(value, access),
+            Op::Atomic(atomic) => self.atomic(value, atomic),
+            Op::Prefetch => return self.prefetch(args[0]),
+            // One thread runs the whole group, and the lanes run in step.
+            Op::Fence(Scope::Group) | Op::LaneBarrier => return,
+            Op::Fence(_) => return self.w.line("fence seq_cst"),
+            Op::ActiveLanes => self.mask.clone(),
+            Op::Ballot => self.lanes_where(args[0]),
+            Op::Shuffle => self.shuffle(value, args[0], args[1]),
+            Op::PointsInto(space) => self.points_into(value, space),
+            Op::Save(slot) => return self.save(slot, args[0]),
+            Op::Restore(slot) => self.restore(slot, value),
+            _ => {
+                let shape = self.shapes.of(value);
+                let args: Vec<_> = args.iter().map(|&arg| self.shaped(arg, shape)).collect();
+                arithmetic::compute(&mut self.w, self.f, value, &args)
+            }
+        };
+        self.define(value, result);
+    }
+
+    fn suspend(&mut self, point: u32) {
+        self.note_suspension(point);
+    }
+}
+
+impl Emitter<'_> {
+    fn finish(mut self, argument_bytes: u32) -> (String, Vec<String>) {
+        if self.streams {
+            self.w.call_void("llvm.x86.sse.sfence", &[]);
+        }
+        let arguments =
+            format!("ptr noalias align 16 dereferenceable({argument_bytes}) %arguments");
+        let parameters = format!("{arguments}, ptr align 256 %workspace, i64 %first, i64 %end");
+        let text = self.w.finish(&format!(
+            "define void @{ENTRY_POINT}({parameters}) nounwind"
+        ));
+        let width = match self.target.lanes {
+            1 => "not vectorised".to_owned(),
+            lanes => format!("vectorised over {lanes} work-items"),
+        };
+        let counted = self
+            .remarks
+            .iter()
+            .map(|(what, count)| format!("{count} × {what}"));
+        (text, std::iter::once(width).chain(counted).collect())
+    }
+
+    fn remark(&mut self, what: String) {
+        if self.target.lanes > 1 {
+            *self.remarks.entry(what).or_default() += 1;
+        }
+    }
+
+    /// The type that holds a value of this shape.
+    fn holder(&self, ty: Type, shape: Shape) -> Ty {
+        let lanes = if shape.is_linear() {
+            1
+        } else {
+            self.target.lanes
+        };
+        Ty::from(ty).times(lanes)
+    }
+
+    /// The value as one of `shape` is held.
+    fn shaped(&mut self, value: Value, shape: Shape) -> Reg {
+        if shape.is_linear() {
+            self.scalar(value)
+        } else {
+            self.vector(value)
+        }
+    }
+
+    fn vector(&mut self, value: Value) -> Reg {
+        let held = self.scalar(value);
+        match self.shapes.of(value) {
+            Shape::Linear(stride) => self.spread(&held, stride),
+            _ => held,
+        }
+    }
+
+    /// The vector that starts with `first` and advances by `stride`.
+    fn spread(&mut self, first: &Reg, stride: i64) -> Reg {
+        let lanes = self.target.lanes;
+        let same = self.w.splat(first, lanes);
+        let steps = (0..lanes).map(|lane| stride.wrapping_mul(lane.into()));
+        match first.ty {
+            _ if stride == 0 => same,
+            Ty::PTR => self.w.offset(first, &Ty::I64.times(lanes).sequence(steps)),
+            _ => self.w.binary("add", &same, &same.ty.sequence(steps)),
+        }
+    }
+
+    /// A vector of bools as a bit for each lane. Lanes that are not running may hold poison.
+    fn bits_of(&mut self, conditions: &Reg) -> Reg {
+        let frozen = self.w.freeze(conditions);
+        let bits = self
+            .w
+            .cast("bitcast", &frozen, Ty::integer(conditions.ty.count));
+        self.w.cast("zext", &bits, Ty::I32)
+    }
+
+    /// The running lanes in which `condition` holds.
+    fn lanes_where(&mut self, condition: Value) -> Reg {
+        let bits = if self.shapes.is_uniform(condition) {
+            let holds = self.scalar(condition);
+            self.w.cast("sext", &holds, Ty::I32)
+        } else {
+            let conditions = self.vector(condition);
+            self.bits_of(&conditions)
+        };
+        self.w.binary("and", &self.mask, &bits)
+    }
+
+    /// The mask as a vector of bools.
+    fn running(&mut self) -> Reg {
+        let lanes = self.target.lanes;
+        let bits = self.w.cast("trunc", &self.mask, Ty::integer(lanes));
+        self.w.cast("bitcast", &bits, Ty::BOOL.times(lanes))
+    }
+
+    fn full_mask(&self) -> Reg {
+        Ty::I32.constant((1 << self.target.lanes) - 1)
+    }
+
+    fn all_running(&mut self) -> Reg {
+        let full = self.full_mask();
+        self.w.compare("icmp eq", &self.mask, &full)
+    }
+
+    fn lowest_lane(&mut self, mask: &Reg) -> Reg {
+        self.w.intrinsic("cttz", &[mask, &Ty::BOOL.constant(1)])
+    }
+
+    /// Writes a loop over the running lanes. `body` gets the lane and its address.
+    fn for_each_running_lane(&mut self, at: &Scattered, body: impl FnOnce(&mut Self, &Reg, &Reg)) {
+        let indices = self.w.slot_with(&at.index);
+        let left = self.w.begin_loop(&self.mask);
+        let lane = self.lowest_lane(&left.index);
+        let place = self.lane_place(&indices.address, &lane, at.index.ty.times(1));
+        let index = self.w.load(at.index.ty.times(1), &place);
+        let offset = at.offset(&mut self.w, &index);
+        let address = at.address(&mut self.w, &offset);
+        body(self, &lane, &address);
+        let below = self.w.binary_with("sub", &left.index, 1);
+        let rest = self.w.binary("and", &left.index, &below);
+        let more = self.w.compare_with("icmp ne", &rest, 0);
+        self.w.repeat_if(left, &rest, &more);
+    }
+
+    /// Where a lane's `part` lies in a vector in memory.
+    fn lane_place(&mut self, vector: &Reg, lane: &Reg, part: Ty) -> Reg {
+        let bytes = self.w.binary_with("mul", lane, part.bytes() as i64);
+        self.w.offset(vector, &bytes)
+    }
+
+    fn shuffle(&mut self, result: Value, data: Value, source: Value) -> Reg {
+        if self.shapes.is_uniform(data) {
+            return self.shaped(data, self.shapes.of(result));
+        }
+        let (data, lanes) = (self.vector(data), self.target.lanes);
+        let source = self.shaped(source, self.shapes.of(result));
+        let source = self.w.binary_with("and", &source, (lanes - 1).into());
+        if source.ty.count == 1 {
+            return self.w.extract(&data, &source);
+        }
+        let pick = |lane| {
+            let source = self.w.extract_at(&source, lane);
+            self.w.extract(&data, &source)
+        };
+        let picked: Vec<_> = (0..lanes).map(pick).collect();
+        self.w.vector_of(&picked)
+    }
+}

@@ -1,0 +1,143 @@
+//! Stores: one for all lanes, one wide store, or a store for each lane.
+
+use super::Emitter;
+use super::addresses::{Scattered, Strided};
+use super::loads::is_dense;
+use crate::Isa;
+use crate::emit::access;
+use crate::emit::plain::Machine;
+use crate::emit::types::{Reg, Ty};
+use crate::emit::writer::STREAMING;
+use crate::ir::{Access, Hint, Op, Value};
+
+impl Emitter<'_> {
+    pub(super) fn store(&mut self, value: Value, access: Access) {
+        let access = Access { align: 1, ..access };
+        let (pointer, elements) = (self.f.args(value)[0], &self.f.args(value)[1..]);
+        if self.shapes.is_uniform(pointer) {
+            let elements: Vec<_> = elements.iter().map(|&x| self.of_one_lane(x)).collect();
+            let (data, pointer) = (self.w.vector_of(&elements), self.scalar(pointer));
+            return access::store(&mut self.w, access, &data, &pointer);
+        }
+        let part = Ty::from(self.f.element_type(value)).times(access.count);
+        let data = self.in_memory_order(elements);
+        let Some(at) = self.strided(pointer) else {
+            self.remark(format!("scatter of {} bytes a lane", part.bytes()));
+            let at = self.scattered(pointer);
+            return self.scatter(access, part, &data, &at);
+        };
+        self.remark_on_stride("store", part, &at);
+        let fast = self.whole_and_even(&at);
+        let other = self.w.when_likely(&fast);
+        if is_dense(&at, part) {
+            self.store_wide(access, &data, &at);
+        } else {
+            let addresses = self.strided_lanes(&at);
+            self.store_each(access, part, &data, &addresses);
+        }
+        let after = self.w.otherwise(other);
+        self.with_masked_access(
+            access,
+            part,
+            &at,
+            |e, running| {
+                let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
+                e.w.call_void(&name, &[&data, &at.first, &Ty::I32.constant(1), running]);
+            },
+            |e| {
+                let lanes = e.scattered(pointer);
+                e.store_in_loop(access, part, &data, &lanes);
+            },
+        );
+        self.w.enter(after);
+    }
+
+    /// When all lanes store to one place, any of them may win.
+    fn of_one_lane(&mut self, value: Value) -> Reg {
+        if self.shapes.is_uniform(value) {
+            return self.scalar(value);
+        }
+        let (lanes, lane) = (self.vector(value), self.lowest_lane(&self.mask.clone()));
+        self.w.extract(&lanes, &lane)
+    }
+
+    /// All the lanes' elements as one vector, lane after lane.
+    fn in_memory_order(&mut self, elements: &[Value]) -> Reg {
+        if let Some(load) = self.whole_load(elements) {
+            return self.scalar(load);
+        }
+        let (count, lanes) = (elements.len() as u32, self.target.lanes);
+        let mut vectors: Vec<_> = elements.iter().map(|&x| self.vector(x)).collect();
+        vectors.resize(
+            elements.len().next_power_of_two(),
+            vectors[0].ty.named("poison"),
+        );
+        let all = self.concatenate(&vectors);
+        let picks = (0..count * lanes).map(|n| n % count * lanes + n / count);
+        self.w.shuffle(&all, None, picks)
+    }
+
+    /// The load whose parts these are, all of them and in order.
+    fn whole_load(&self, elements: &[Value]) -> Option<Value> {
+        let load = *self.f.args(elements[0]).first()?;
+        let is_part = |(index, &x)| self.f.view(x) == (Op::Part(index), &[load]);
+        let complete = matches!(self.f.op(load), Op::Load(a) if a.count as usize == elements.len());
+        (complete && !self.shapes.is_uniform(load) && (0..).zip(elements).all(is_part))
+            .then_some(load)
+    }
+
+    /// x86 can bypass the cache, but only with aligned stores.
+    fn store_wide(&mut self, access: Access, data: &Reg, at: &Strided) {
+        let align = 1 << data.ty.bytes().trailing_zeros().min(6);
+        if access.hint != Hint::Streaming || self.target.isa == Isa::Neon || align < 16 {
+            return access::store(&mut self.w, access, data, &at.first);
+        }
+        self.streams = true;
+        let address = self.w.cast("ptrtoint", &at.first, Ty::I64);
+        let excess = self.w.binary_with("and", &address, align - 1);
+        let aligned = self.w.compare_with("icmp eq", &excess, 0);
+        let other = self.w.when_likely(&aligned);
+        self.w.line(format_args!(
+            "store {data}, {}, align {align}{STREAMING}",
+            at.first
+        ));
+        let after = self.w.otherwise(other);
+        // Volatile, or LLVM would merge the two stores and drop the hint.
+        let hint = Hint::Volatile;
+        access::store(&mut self.w, Access { hint, ..access }, data, &at.first);
+        self.w.enter(after);
+    }
+
+    fn scatter(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
+        let whole = self.all_running();
+        let partial = self.w.when(&whole);
+        let addresses = self.aside(|e| e.scattered_lanes(at));
+        self.store_each(access, part, data, &addresses);
+        let after = self.w.otherwise(partial);
+        self.store_in_loop(access, part, data, at);
+        self.w.enter(after);
+    }
+
+    fn store_each(&mut self, access: Access, part: Ty, data: &Reg, addresses: &[Reg]) {
+        let word = self.word_for(part);
+        let words = self.w.cast("bitcast", data, self.all_lanes(word));
+        for (lane, address) in (0..).zip(addresses) {
+            let piece = match word.count {
+                1 => self.w.extract_at(&words, lane),
+                count => self
+                    .w
+                    .shuffle(&words, None, lane * count..(lane + 1) * count),
+            };
+            access::store(&mut self.w, access, &piece, address);
+        }
+    }
+
+    fn store_in_loop(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
+        let data = self.w.slot_with(data);
+        self.for_each_running_lane(at, |e, lane, address| {
+            let place = e.lane_place(&data.address, lane, part);
+            let piece = e.w.load(part, &place);
+            access::store(&mut e.w, access, &piece, address);
+        });
+    }
+}

@@ -1,0 +1,175 @@
+//! A thread's workspace: the group's local memory, then a state for each sub-group.
+//!
+//! A state holds the private memory, and what is kept over barriers. Without barriers each
+//! sub-group runs to its end before the next starts, so they all use the first state.
+
+use std::collections::BTreeMap;
+
+use super::Emitter;
+use crate::analysis::{Cfg, Shapes};
+use crate::emit::types::{Reg, Ty};
+use crate::emit::writer::Slot;
+use crate::interface::header;
+use crate::ir::{End, Function, Input, Op, Space, Type, Value};
+
+pub struct State {
+    pub bytes: u64,
+    pub suspends: bool,
+    /// The offset of each slot that is restored.
+    slots: BTreeMap<u32, u64>,
+    /// The offset of two `i32`: where to go on, and the lanes that do.
+    progress: u64,
+    round: Option<Round>,
+}
+
+/// One pass over the sub-groups, from a barrier to the next.
+struct Round {
+    is_first: Reg,
+    any_suspended: Slot,
+}
+
+impl State {
+    pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32, private_bytes: u64) -> Self {
+        let mut end = private_bytes * u64::from(lanes);
+        let mut place = |bytes: u64| {
+            let offset = end.next_multiple_of(bytes.min(64));
+            end = offset + bytes;
+            offset
+        };
+        let mut slots = BTreeMap::new();
+        for value in cfg.instructions(f) {
+            if let Op::Restore(slot) = f.op(value) {
+                let count = if shapes.of_slot(slot).is_linear() {
+                    1
+                } else {
+                    lanes
+                };
+                slots
+                    .entry(slot)
+                    .or_insert_with(|| place(f.ty(value).bytes() * u64::from(count)));
+            }
+        }
+        let progress = place(8);
+        let mut ends = cfg.order.iter().map(|&block| &f.blocks[block].end);
+        Self {
+            bytes: end.next_multiple_of(if private_bytes > 0 { 256 } else { 64 }),
+            suspends: ends.any(|end| matches!(end, End::Suspend(_))),
+            slots,
+            progress,
+            round: None,
+        }
+    }
+}
+
+impl Emitter<'_> {
+    /// Repeats `body` until no sub-group stops at a barrier.
+    pub(super) fn for_each_round(&mut self, body: impl FnOnce(&mut Self)) {
+        if !self.state.suspends {
+            return body(self);
+        }
+        let no = Ty::BOOL.constant(0);
+        let rounds = self.w.begin_loop(&Ty::BOOL.constant(1));
+        let any_suspended = self.w.slot_with(&no);
+        self.state.round = Some(Round {
+            is_first: rounds.index.clone(),
+            any_suspended: any_suspended.clone(),
+        });
+        body(self);
+        let again = self.w.get(&any_suspended);
+        self.w.repeat_if(rounds, &no, &again);
+    }
+
+    /// Finds the sub-group's state, and runs `body` unless the sub-group has ended.
+    pub(super) fn with_state(&mut self, body: impl FnOnce(&mut Self)) {
+        let offset = self.header_field(Ty::I32, header::STATE_OFFSET);
+        let states = self.w.offset(&self.inputs[&Input::LocalMemory], &offset);
+        let zero = Ty::I32.constant(0);
+        let Some(is_first) = self
+            .state
+            .round
+            .as_ref()
+            .map(|round| round.is_first.clone())
+        else {
+            self.inputs
+                .extend([(Input::PrivateMemory, states), (Input::ResumePoint, zero)]);
+            return body(self);
+        };
+        let id = self
+            .w
+            .cast("zext", &self.inputs[&Input::SubGroupId], Ty::I64);
+        let offset = self.w.binary_with("mul", &id, self.state.bytes as i64);
+        self.inputs
+            .insert(Input::PrivateMemory, self.w.offset(&states, &offset));
+        let [point, mask] = self.progress();
+        let (saved_point, saved_mask) = (self.w.load(Ty::I32, &point), self.w.load(Ty::I32, &mask));
+        self.w.store(&zero, &mask);
+        self.inputs.insert(
+            Input::ResumePoint,
+            self.w.select(&is_first, &zero, &saved_point),
+        );
+        self.mask = self.w.select(&is_first, &self.mask, &saved_mask);
+        let alive = self.w.compare_with("icmp ne", &self.mask, 0);
+        let after = self.w.when_likely(&alive);
+        body(self);
+        self.w.enter(after);
+    }
+
+    fn in_state(&mut self, offset: u64) -> Reg {
+        self.w
+            .offset_by(&self.inputs[&Input::PrivateMemory], offset as i64)
+    }
+
+    fn progress(&mut self) -> [Reg; 2] {
+        [0, 4].map(|field| self.in_state(self.state.progress + field))
+    }
+
+    pub(super) fn note_suspension(&mut self, point: u32) {
+        let [point_field, mask_field] = self.progress();
+        self.w.store(&Ty::I32.constant(point.into()), &point_field);
+        self.w.store(&self.mask, &mask_field);
+        if let Some(round) = &self.state.round {
+            self.w.set(&round.any_suspended, &Ty::BOOL.constant(1));
+        }
+    }
+
+    pub(super) fn save(&mut self, slot: u32, value: Value) {
+        if let Some(&offset) = self.state.slots.get(&slot) {
+            let reg = self.shaped(value, self.shapes.of_slot(slot));
+            let stored = Ty::from(self.f.ty(value).max(Type::I8)).times(reg.ty.count);
+            let (reg, place) = (self.w.cast("sext", &reg, stored), self.in_state(offset));
+            self.w.store(&reg, &place);
+        }
+    }
+
+    pub(super) fn restore(&mut self, slot: u32, value: Value) -> Reg {
+        let (ty, shape) = (self.f.ty(value), self.shapes.of_slot(slot));
+        let (held, stored) = (self.holder(ty, shape), self.holder(ty.max(Type::I8), shape));
+        let place = self.in_state(self.state.slots[&slot]);
+        let reg = self.w.load(stored, &place);
+        self.w.cast("trunc", &reg, held)
+    }
+
+    pub(super) fn points_into(&mut self, value: Value, space: Space) -> Reg {
+        let pointer = self.shaped(self.f.args(value)[0], self.shapes.of(value));
+        let lanes = pointer.ty.count;
+        let local_bytes = self.header_field(Ty::I32, header::STATE_OFFSET);
+        let (start, bytes) = match space {
+            Space::Local => (Input::LocalMemory, local_bytes),
+            _ => (
+                Input::PrivateMemory,
+                Ty::I64.constant(self.state.bytes as i64),
+            ),
+        };
+        let start = self.w.cast("ptrtoint", &self.inputs[&start], Ty::I64);
+        let [start, bytes] = [start, bytes].map(|x| {
+            if lanes > 1 {
+                self.w.splat(&x, lanes)
+            } else {
+                x
+            }
+        });
+        let address = self.w.cast("ptrtoint", &pointer, start.ty);
+        let distance = self.w.binary("sub", &address, &start);
+        self.w.compare("icmp ult", &distance, &bytes)
+    }
+}

@@ -1,0 +1,12 @@
+//! Writes the IR as LLVM IR text that LLVM 15 and later can read.
+
+mod access;
+mod arithmetic;
+mod cpu;
+mod plain;
+mod ptx;
+mod types;
+mod writer;
+
+pub use cpu::emit_cpu;
+pub use ptx::emit_ptx;

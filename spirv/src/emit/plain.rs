@@ -1,0 +1,74 @@
+//! Control flow for one work-item at a time, which keeps its blocks and branches.
+
+use super::types::Reg;
+use super::writer::{Label, Slot, Writer};
+use crate::analysis::Cfg;
+use crate::ir::{Block, Edge, End, Function, Table, Value};
+
+/// A target's way of writing what lies inside blocks.
+pub trait Machine {
+    fn writer(&mut self) -> &mut Writer;
+    fn scalar(&mut self, value: Value) -> Reg;
+    fn define(&mut self, value: Value, reg: Reg);
+    fn instruction(&mut self, value: Value);
+    fn suspend(&mut self, point: u32);
+}
+
+/// Writes all of `f`. Where it returns, the code goes on behind it.
+pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
+    let w = machine.writer();
+    let mut targets = f.blocks.companion(None);
+    for &block in &cfg.order {
+        let params = f.blocks[block].params.iter();
+        let slots: Vec<_> = params.map(|&param| w.slot(f.ty(param).into())).collect();
+        targets[block] = Some((w.label(), slots));
+    }
+    let done = w.label();
+    for (rank, &block) in cfg.order.iter().enumerate() {
+        let (data, (label, slots)) = (&f.blocks[block], target(&targets, block));
+        if rank == 0 {
+            machine.writer().jump(*label);
+        }
+        machine.writer().start(*label);
+        for (&param, slot) in data.params.iter().zip(slots) {
+            let reg = machine.writer().get(slot);
+            machine.define(param, reg);
+        }
+        for &value in &data.body {
+            machine.instruction(value);
+        }
+        match &data.end {
+            End::Return => machine.writer().jump(done),
+            End::Suspend(point) => {
+                machine.suspend(*point);
+                machine.writer().jump(done);
+            }
+            End::Jump(edge) => follow(machine, &targets, edge),
+            End::Branch(condition, [yes, no]) => {
+                let condition = machine.scalar(*condition);
+                let condition = machine.writer().freeze(&condition);
+                let other = machine.writer().when(&condition);
+                follow(machine, &targets, yes);
+                machine.writer().start(other);
+                follow(machine, &targets, no);
+            }
+        }
+    }
+    machine.writer().start(done);
+}
+
+/// Each block's label, and the slots of its parameters.
+type Targets = Table<Block, Option<(Label, Vec<Slot>)>>;
+
+fn target(targets: &Targets, block: Block) -> &(Label, Vec<Slot>) {
+    targets[block].as_ref().expect("the block can be reached")
+}
+
+fn follow(machine: &mut impl Machine, targets: &Targets, edge: &Edge) {
+    let (label, slots) = target(targets, edge.to);
+    for (&arg, slot) in edge.args.iter().zip(slots) {
+        let reg = machine.scalar(arg);
+        machine.writer().set(slot, &reg);
+    }
+    machine.writer().jump(*label);
+}

@@ -1,0 +1,238 @@
+//! A kernel for NVIDIA GPUs: a work-item is a thread and a sub-group is a warp.
+//!
+//! Barriers, fences and warp operations are inline assembly, since LLVM's intrinsics for them
+//! change between releases.
+
+use super::plain::{Machine, emit_blocks};
+use super::types::{Element, Reg, Ty};
+use super::writer::Writer;
+use super::{access, arithmetic};
+use crate::ENTRY_POINT;
+use crate::analysis::Cfg;
+use crate::interface::header;
+use crate::ir::{
+    Access, Atomic, AtomicKind, Function, Hint, Input, Op, Scope, Space, Table, Value,
+};
+
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+
+pub fn emit_ptx(f: &Function, argument_bytes: u32) -> String {
+    let mut thread = Thread {
+        f,
+        w: Writer::default(),
+        regs: f.values.companion(None),
+    };
+    thread.w.define_tables(GLOBAL, &f.tables);
+    let local = format!("@local = external addrspace({SHARED}) global [0 x i8], align 256");
+    thread.w.declare(local);
+    emit_blocks(&mut thread, f, &Cfg::new(f));
+    let parameter = format!("ptr byval([{argument_bytes} x i8]) align 16 %arguments");
+    let signature =
+        format!("define ptx_kernel void @{ENTRY_POINT}({parameter}) convergent nounwind");
+    thread.w.finish(&signature)
+}
+
+struct Thread<'f> {
+    f: &'f Function,
+    w: Writer,
+    regs: Table<Value, Option<Reg>>,
+}
+
+impl Machine for Thread<'_> {
+    fn writer(&mut self) -> &mut Writer {
+        &mut self.w
+    }
+
+    fn scalar(&mut self, value: Value) -> Reg {
+        match self.f.op(value) {
+            Op::Input(input) => self.input(input),
+            op => Reg::literal(op, self.f.ty(value))
+                .or_else(|| self.regs[value].clone())
+                .expect("definitions come before uses"),
+        }
+    }
+
+    fn define(&mut self, value: Value, reg: Reg) {
+        self.regs[value] = Some(reg);
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let (op, args) = self.f.view(value);
+        let args: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
+        let ty = Ty::from(self.f.ty(value));
+        let result = match op {
+            Op::Alloca { bytes, align } => self.w.alloca(format_args!("[{bytes} x i8]"), align),
+            Op::Load(how) => {
+                let pointer = self.in_space(how.space, &args[0]);
+                access::load(&mut self.w, how, ty.times(how.count), &pointer)
+            }
+            Op::Part(index) => self.w.extract_at(&args[0], index),
+            Op::Store(how) => {
+                let (data, pointer) = (
+                    self.w.vector_of(&args[1..]),
+                    self.in_space(how.space, &args[0]),
+                );
+                return access::store(&mut self.w, how, &data, &pointer);
+            }
+            Op::Atomic(atomic) => self.atomic(atomic, ty, &args),
+            // Other warps hide the wait already.
+            Op::Prefetch => return,
+            Op::Fence(scope) => return self.fence(scope),
+            Op::Barrier => return self.statement("barrier.sync 0;", &[]),
+            Op::LaneBarrier => return self.statement("bar.warp.sync $0;", &args),
+            Op::ActiveLanes => self.word("activemask.b32 $0;", &[]),
+            Op::Shuffle => self.word("shfl.sync.idx.b32 $0, $1, $2, 31, $3;", &args),
+            Op::Ballot => {
+                let holds = self.w.cast("zext", &args[0], Ty::I32);
+                let code =
+                    "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, $2; }";
+                self.word(code, &[holds, args[1].clone()])
+            }
+            Op::PointsInto(space) => {
+                let space = if space == Space::Local {
+                    "shared"
+                } else {
+                    "local"
+                };
+                self.w.call(
+                    Ty::BOOL,
+                    &format!("llvm.nvvm.isspacep.{space}"),
+                    &[&args[0]],
+                )
+            }
+            _ => arithmetic::compute(&mut self.w, self.f, value, &args),
+        };
+        self.define(value, result);
+    }
+
+    fn suspend(&mut self, _: u32) {
+        unreachable!("only kernels for a CPU are split at barriers")
+    }
+}
+
+impl Thread<'_> {
+    fn input(&mut self, input: Input) -> Reg {
+        let generic = |space, name| {
+            Ty::PTR.named(format!(
+                "addrspacecast (ptr addrspace({space}) @{name} to ptr)"
+            ))
+        };
+        match input {
+            Input::Arguments => Ty::PTR.named("%arguments"),
+            Input::Tables => generic(GLOBAL, "tables"),
+            Input::LocalMemory => generic(SHARED, "local"),
+            Input::LocalId(axis) => {
+                let id = self.register("tid", axis);
+                self.w.cast("zext", &id, Ty::I64)
+            }
+            Input::GroupId(axis) => {
+                let (block, arguments) =
+                    (self.register("ctaid", axis), self.input(Input::Arguments));
+                let field = self
+                    .w
+                    .offset_by(&arguments, (header::FIRST_GROUP + 4 * axis).into());
+                let first = access::load(
+                    &mut self.w,
+                    Access::new(Space::Constant, 4),
+                    Ty::I32,
+                    &field,
+                );
+                let id = self.w.binary("add", &block, &first);
+                self.w.cast("zext", &id, Ty::I64)
+            }
+            Input::Lane => self.w.call(Ty::I32, "llvm.nvvm.read.ptx.sreg.laneid", &[]),
+            Input::SubGroupId => {
+                let mut index = self.register("tid", 2);
+                for axis in [1, 0] {
+                    let (size, id) = (self.register("ntid", axis), self.register("tid", axis));
+                    let before = self.w.binary("mul", &index, &size);
+                    index = self.w.binary("add", &before, &id);
+                }
+                self.w.binary_with("lshr", &index, 5)
+            }
+            Input::PrivateMemory | Input::ResumePoint => unreachable!("{input:?} is a CPU's"),
+        }
+    }
+
+    fn register(&mut self, name: &str, axis: u32) -> Reg {
+        let axis = ["x", "y", "z"][axis as usize];
+        self.w.call(
+            Ty::I32,
+            &format!("llvm.nvvm.read.ptx.sreg.{name}.{axis}"),
+            &[],
+        )
+    }
+
+    fn in_space(&mut self, space: Space, pointer: &Reg) -> Reg {
+        let space = match space {
+            Space::Global => GLOBAL,
+            Space::Local => SHARED,
+            _ => 0,
+        };
+        self.w.cast(
+            "addrspacecast",
+            pointer,
+            Ty::scalar(Element::Pointer(space)),
+        )
+    }
+
+    /// A relaxed operation between fences, which is all that LLVM 15 can write.
+    fn atomic(&mut self, atomic: Atomic, ty: Ty, args: &[Reg]) -> Reg {
+        let (pointer, operands) = (self.in_space(atomic.space, &args[0]), &args[1..]);
+        if atomic.space == Space::Private {
+            return access::unshared_atomic(&mut self.w, atomic.kind, ty, &pointer, operands);
+        }
+        let volatile = Access {
+            hint: Hint::Volatile,
+            ..Access::new(atomic.space, ty.bytes())
+        };
+        atomic
+            .orders
+            .into_iter()
+            .for_each(|scope| self.fence(scope));
+        let old = match atomic.kind {
+            AtomicKind::Load => access::load(&mut self.w, volatile, ty, &pointer),
+            AtomicKind::Store => {
+                access::store(&mut self.w, volatile, &operands[0], &pointer);
+                operands[0].clone()
+            }
+            kind => access::atomic(&mut self.w, kind, "monotonic", ty, &pointer, operands),
+        };
+        atomic
+            .orders
+            .into_iter()
+            .for_each(|scope| self.fence(scope));
+        old
+    }
+
+    fn fence(&mut self, scope: Scope) {
+        let code = match scope {
+            Scope::Group => "membar.cta;",
+            Scope::Device => "membar.gl;",
+            Scope::System => "membar.sys;",
+        };
+        self.statement(code, &[]);
+    }
+
+    /// Assembly that orders memory.
+    fn statement(&mut self, code: &str, args: &[Reg]) {
+        let constraints = "r,".repeat(args.len()) + "~{memory}";
+        self.w.line(assembly("void", code, &constraints, args));
+    }
+
+    /// Assembly that gives a word.
+    fn word(&mut self, code: &str, args: &[Reg]) -> Reg {
+        let constraints = "=r".to_owned() + &",r".repeat(args.len());
+        self.w
+            .value(Ty::I32, assembly("i32", code, &constraints, args))
+    }
+}
+
+fn assembly(result: &str, code: &str, constraints: &str, args: &[Reg]) -> String {
+    let args: Vec<_> = args.iter().map(Reg::to_string).collect();
+    let args = args.join(", ");
+    format!(
+        "call {result} asm sideeffect \"{code}\", \"{constraints}\"({args}) convergent nounwind"
+    )
+}

@@ -1,0 +1,317 @@
+//! The text of one LLVM function, and the few forms of statement that the emitters use.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Write};
+
+use super::types::{Reg, Ty};
+
+/// Metadata that every module defines.
+pub const INVARIANT: &str = ", !invariant.load !0";
+pub const STREAMING: &str = ", !nontemporal !1";
+const LIKELY: &str = ", !prof !2";
+const LEAVE_LOOP_ALONE: &str = ", !llvm.loop !3";
+const METADATA: &str = r#"
+!0 = !{}
+!1 = !{i32 1}
+!2 = !{!"branch_weights", i32 2000, i32 1}
+!3 = distinct !{!3, !4, !5}
+!4 = !{!"llvm.loop.unroll.disable"}
+!5 = !{!"llvm.loop.vectorize.enable", i1 false}
+"#;
+
+/// A stack slot that LLVM will turn into SSA values.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub ty: Ty,
+    pub address: Reg,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Label(u32);
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "label %b{}", self.0)
+    }
+}
+
+/// A counting loop whose body is being written.
+pub struct Counter {
+    pub index: Reg,
+    slot: Slot,
+    head: Label,
+}
+
+#[derive(Default)]
+pub struct Writer {
+    declarations: BTreeSet<String>,
+    slots: String,
+    body: String,
+    names: u32,
+}
+
+impl Writer {
+    /// The module that holds this function, which has `signature` and returns nothing.
+    pub fn finish(self, signature: &str) -> String {
+        let Self { slots, body, .. } = self;
+        let declarations: String = self.declarations.into_iter().map(|d| d + "\n").collect();
+        format!("{declarations}\n{signature} {{\nentry:\n{slots}{body}  ret void\n}}\n{METADATA}")
+    }
+
+    pub fn declare(&mut self, declaration: String) {
+        self.declarations.insert(declaration);
+    }
+
+    /// Defines `@tables`, with every byte escaped.
+    pub fn define_tables(&mut self, address_space: u32, bytes: &[u8]) {
+        let text: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+        let array = format!("[{} x i8] c\"{text}\"", bytes.len());
+        self.declare(format!(
+            "@tables = internal addrspace({address_space}) constant {array}, align 256"
+        ));
+    }
+
+    pub fn line(&mut self, text: impl Display) {
+        // Writing to a String cannot fail.
+        let _ = writeln!(self.body, "  {text}");
+    }
+
+    fn fresh(&mut self, ty: Ty) -> Reg {
+        self.names += 1;
+        ty.named(format!("%v{}", self.names))
+    }
+
+    pub fn value(&mut self, ty: Ty, instruction: impl Display) -> Reg {
+        let result = self.fresh(ty);
+        self.line(format_args!("{} = {instruction}", result.name));
+        result
+    }
+
+    pub fn binary(&mut self, op: &str, a: &Reg, b: &Reg) -> Reg {
+        self.value(a.ty, format_args!("{op} {a}, {}", b.name))
+    }
+
+    pub fn binary_with(&mut self, op: &str, a: &Reg, b: i64) -> Reg {
+        self.binary(op, a, &a.ty.constant(b))
+    }
+
+    /// `op` is the instruction and its predicate.
+    pub fn compare(&mut self, op: &str, a: &Reg, b: &Reg) -> Reg {
+        let ty = Ty::BOOL.times(a.ty.count);
+        self.value(ty, format_args!("{op} {a}, {}", b.name))
+    }
+
+    pub fn compare_with(&mut self, op: &str, a: &Reg, b: i64) -> Reg {
+        self.compare(op, a, &a.ty.constant(b))
+    }
+
+    pub fn select(&mut self, condition: &Reg, a: &Reg, b: &Reg) -> Reg {
+        self.value(a.ty, format_args!("select {condition}, {a}, {b}"))
+    }
+
+    /// Does nothing if the type is already `to`.
+    pub fn cast(&mut self, op: &str, a: &Reg, to: Ty) -> Reg {
+        match a.ty == to {
+            true => a.clone(),
+            false => self.value(to, format_args!("{op} {a} to {to}")),
+        }
+    }
+
+    /// Makes an arbitrary value of what might be poison.
+    pub fn freeze(&mut self, a: &Reg) -> Reg {
+        self.value(a.ty, format_args!("freeze {a}"))
+    }
+
+    pub fn offset(&mut self, pointer: &Reg, bytes: &Reg) -> Reg {
+        let ty = pointer.ty.times(pointer.ty.count.max(bytes.ty.count));
+        self.value(ty, format_args!("getelementptr i8, {pointer}, {bytes}"))
+    }
+
+    pub fn offset_by(&mut self, pointer: &Reg, bytes: i64) -> Reg {
+        self.offset(pointer, &Ty::I64.constant(bytes))
+    }
+
+    pub fn extract(&mut self, vector: &Reg, index: &Reg) -> Reg {
+        self.value(
+            vector.ty.times(1),
+            format_args!("extractelement {vector}, {index}"),
+        )
+    }
+
+    pub fn extract_at(&mut self, vector: &Reg, index: u32) -> Reg {
+        self.extract(vector, &Ty::I32.constant(index.into()))
+    }
+
+    /// Scalars as a vector, or one scalar as it is.
+    pub fn vector_of(&mut self, elements: &[Reg]) -> Reg {
+        if let [only] = elements {
+            return only.clone();
+        }
+        let ty = elements[0].ty.times(elements.len() as u32);
+        let insert = |vector: Reg, (index, element)| {
+            self.value(
+                ty,
+                format_args!("insertelement {vector}, {element}, i32 {index}"),
+            )
+        };
+        elements.iter().enumerate().fold(ty.named("poison"), insert)
+    }
+
+    /// At least two elements, counted through `a` and then `b`.
+    pub fn shuffle(&mut self, a: &Reg, b: Option<&Reg>, picks: impl Iterator<Item = u32>) -> Reg {
+        let picks: Vec<_> = picks.map(i64::from).collect();
+        let count = picks.len() as u32;
+        let (picks, poison) = (Ty::I32.times(count).sequence(picks), a.ty.named("poison"));
+        let b = b.unwrap_or(&poison);
+        self.value(
+            a.ty.times(count),
+            format_args!("shufflevector {a}, {b}, {picks}"),
+        )
+    }
+
+    pub fn splat(&mut self, scalar: &Reg, count: u32) -> Reg {
+        let ty = scalar.ty.times(count);
+        let one = self.value(
+            ty,
+            format_args!("insertelement {ty} poison, {scalar}, i32 0"),
+        );
+        self.value(
+            ty,
+            format_args!("shufflevector {one}, {ty} poison, <{count} x i32> zeroinitializer"),
+        )
+    }
+
+    fn callee(&mut self, result: impl Display, name: &str, args: &[&Reg]) -> String {
+        let types: Vec<_> = args.iter().map(|arg| arg.ty.to_string()).collect();
+        self.declare(format!("declare {result} @{name}({})", types.join(", ")));
+        let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
+        format!("call {result} @{name}({})", args.join(", "))
+    }
+
+    pub fn call(&mut self, result: Ty, name: &str, args: &[&Reg]) -> Reg {
+        let call = self.callee(result, name, args);
+        self.value(result, call)
+    }
+
+    pub fn call_void(&mut self, name: &str, args: &[&Reg]) {
+        let call = self.callee("void", name, args);
+        self.line(call);
+    }
+
+    /// Calls an intrinsic whose result has the type of its first argument.
+    pub fn intrinsic(&mut self, name: &str, args: &[&Reg]) -> Reg {
+        let ty = args[0].ty;
+        self.call(ty, &format!("llvm.{name}.{}", ty.mangled()), args)
+    }
+
+    /// Stack memory for `what`, a type.
+    pub fn alloca(&mut self, what: impl Display, align: u32) -> Reg {
+        let address = self.fresh(Ty::PTR);
+        let _ = writeln!(
+            self.slots,
+            "  {} = alloca {what}, align {align}",
+            address.name
+        );
+        address
+    }
+
+    pub fn slot(&mut self, ty: Ty) -> Slot {
+        let address = self.alloca(ty, ty.bytes().next_power_of_two().min(64) as u32);
+        Slot { ty, address }
+    }
+
+    pub fn slot_with(&mut self, value: &Reg) -> Slot {
+        let slot = self.slot(value.ty);
+        self.set(&slot, value);
+        slot
+    }
+
+    pub fn get(&mut self, slot: &Slot) -> Reg {
+        self.load(slot.ty, &slot.address)
+    }
+
+    pub fn set(&mut self, slot: &Slot, value: &Reg) {
+        self.store(value, &slot.address);
+    }
+
+    pub fn load(&mut self, ty: Ty, pointer: &Reg) -> Reg {
+        self.value(ty, format_args!("load {ty}, {pointer}, align 1"))
+    }
+
+    pub fn store(&mut self, value: &Reg, pointer: &Reg) {
+        self.line(format_args!("store {value}, {pointer}, align 1"));
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.names += 1;
+        Label(self.names)
+    }
+
+    /// Starts a block. The one before it must have ended.
+    pub fn start(&mut self, label: Label) {
+        let _ = writeln!(self.body, "b{}:", label.0);
+    }
+
+    pub fn jump(&mut self, to: Label) {
+        self.line(format_args!("br {to}"));
+    }
+
+    /// Falls through into a block.
+    pub fn enter(&mut self, label: Label) {
+        self.jump(label);
+        self.start(label);
+    }
+
+    /// Starts code that runs if `condition` holds. Returns the label to [`enter`](Self::enter)
+    /// behind it, or to pass to [`otherwise`](Self::otherwise).
+    #[must_use]
+    pub fn when(&mut self, condition: &Reg) -> Label {
+        self.branch_around(condition, "")
+    }
+
+    #[must_use]
+    pub fn when_likely(&mut self, condition: &Reg) -> Label {
+        self.branch_around(condition, LIKELY)
+    }
+
+    fn branch_around(&mut self, condition: &Reg, metadata: &str) -> Label {
+        let (inside, after) = (self.label(), self.label());
+        self.line(format_args!("br {condition}, {inside}, {after}{metadata}"));
+        self.start(inside);
+        after
+    }
+
+    /// Starts the else of a [`when`](Self::when). Returns the label to enter behind both.
+    #[must_use]
+    pub fn otherwise(&mut self, skipped: Label) -> Label {
+        let after = self.label();
+        self.jump(after);
+        self.start(skipped);
+        after
+    }
+
+    /// Starts a loop that runs at least once.
+    pub fn begin_loop(&mut self, first: &Reg) -> Counter {
+        let (slot, head) = (self.slot_with(first), self.label());
+        self.enter(head);
+        let index = self.get(&slot);
+        Counter { index, slot, head }
+    }
+
+    /// Goes round again with `next` as the index if `condition` holds.
+    pub fn repeat_if(&mut self, counter: Counter, next: &Reg, condition: &Reg) {
+        self.set(&counter.slot, next);
+        let (head, after) = (counter.head, self.label());
+        self.line(format_args!(
+            "br {condition}, {head}, {after}{LEAVE_LOOP_ALONE}"
+        ));
+        self.start(after);
+    }
+
+    /// Goes round again while the index, `step` further on, is below `end`.
+    pub fn repeat_below(&mut self, counter: Counter, step: i64, end: &Reg) {
+        let next = self.binary_with("add nuw", &counter.index, step);
+        let more = self.compare("icmp ult", &next, end);
+        self.repeat_if(counter, &next, &more);
+    }
+}

@@ -1,0 +1,15 @@
+//! Reads SPIR-V: indexes a module's declarations and functions, and links modules.
+//!
+//! Function bodies stay as words until a kernel that calls them is translated.
+
+mod globals;
+mod instruction;
+mod kernels;
+mod program;
+mod types;
+mod unit;
+
+pub use instruction::{Id, Instruction};
+pub use program::{Item, Program, library_function};
+pub use types::{Kind, TypeInfo};
+pub use unit::{Body, Unit};

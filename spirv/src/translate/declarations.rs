@@ -1,0 +1,175 @@
+//! Constants and program-scope variables, translated when they are first used.
+
+use spirv::{Decoration, Op as Spv, StorageClass};
+
+use super::{Operand, Operation, Translator};
+use crate::error::{Result, check_limit, malformed, unsupported};
+use crate::interface::header;
+use crate::ir::{Block, Function, Input, Type, Value};
+use crate::read::{Id, Instruction, Item, Program};
+use crate::{Sampler, Specialization};
+
+const MAX_TABLE_BYTES: u64 = 64 << 20;
+const MAX_LOCAL_BYTES: u64 = 1 << 20;
+
+/// The first contents of the block of program-scope variables, were it at `address`.
+pub fn initial_globals(
+    program: &Program,
+    address: u64,
+    constants: &Specialization,
+) -> Result<Vec<u8>> {
+    let mut block = vec![0; program.globals.bytes as usize];
+    for (variable, offset) in program.placed_globals() {
+        let mut scratch = Function::default();
+        let mut translator = Translator::new(&mut scratch, program, constants, variable.unit);
+        translator.globals_address = Some(address);
+        if let Ok(initializer) = variable.unit.declaration(variable.id)?.id(3) {
+            translator.write_constant(initializer, &mut block[offset as usize..])?;
+        }
+    }
+    Ok(block)
+}
+
+impl<'p> Translator<'p, '_> {
+    pub(super) fn declaration(&mut self, id: Id) -> Result<Operand> {
+        let unit = self.unit();
+        if let Some(known) = self.declared.get(&Item { unit, id }) {
+            return Ok(known.clone());
+        }
+        let declaration = unit.declaration(id)?;
+        let operation = Operation {
+            ty: declaration.id(0)?,
+            result: id,
+            i: declaration.skip(2),
+        };
+        let user = std::mem::replace(&mut self.b.block, Block::ENTRY);
+        let scalars = self.nested(unit, |this| this.declared_scalars(operation))?;
+        if std::mem::replace(&mut self.b.block, user) != Block::ENTRY {
+            return Err(malformed!("{id} is not a constant"));
+        }
+        let operand = self.typed(operation.ty, scalars, || id.to_string())?;
+        self.declared.insert(Item { unit, id }, operand.clone());
+        Ok(operand)
+    }
+
+    fn declared_scalars(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
+        let Operation { ty, result, i } = operation;
+        let number = self.unit().decoration_word(result, Decoration::SpecId);
+        let given = number.and_then(|number| self.constants.get(&number).copied());
+        let bits = match i.op() {
+            Spv::Constant | Spv::SpecConstant => given.map_or(i.number(), Ok)?,
+            Spv::ConstantTrue | Spv::SpecConstantTrue => given.is_none_or(|v| v != 0).into(),
+            Spv::ConstantFalse | Spv::SpecConstantFalse => given.is_some_and(|v| v != 0).into(),
+            Spv::ConstantNull => 0,
+            Spv::ConstantSampler => {
+                let sampler = Sampler {
+                    addressing: i.word(0)?,
+                    normalized: i.word(1)? != 0,
+                    linear: i.word(2)? != 0,
+                };
+                sampler.bits().into()
+            }
+            Spv::ConstantComposite | Spv::SpecConstantComposite => return self.all_scalars(i),
+            Spv::Variable => return Ok(vec![self.variable_address(operation)?]),
+            Spv::SpecConstantOp => {
+                let opcode = i.word(0)?;
+                let i = Instruction {
+                    opcode,
+                    ..i.skip(1)
+                };
+                return Ok(self.operation(Operation { ty, result, i })?.scalars);
+            }
+            _ => return Ok(self.operation(operation)?.scalars),
+        };
+        let types = self.unit().scalar_types(ty)?.into_iter();
+        Ok(types.map(|ty| self.b.bits(ty, bits)).collect())
+    }
+
+    fn variable_address(&mut self, Operation { ty, result, i }: Operation<'p>) -> Result<Value> {
+        let unit = self.unit();
+        let (class, pointee) = unit.pointee(ty)?;
+        if let Some(builtin) = unit.decoration_word(result, Decoration::BuiltIn) {
+            return self.builtin_variable(builtin, pointee);
+        }
+        let variable = Item { unit, id: result };
+        let definition = self.program.resolve(variable)?;
+        if definition != variable {
+            return self.nested(definition.unit, |this| this.scalar(definition.id));
+        }
+        if let Some(offset) = self.program.global_offset(variable) {
+            let block = match self.globals_address {
+                Some(address) => self.b.bits(Type::Ptr, address),
+                None => self.b.argument(Type::Ptr, header::GLOBALS),
+            };
+            return Ok(self.b.offset_by(block, offset));
+        }
+        let info = unit.ty(pointee)?;
+        let align = unit.alignment(result, info);
+        let (memory, offset) = match class {
+            StorageClass::Workgroup => (Input::LocalMemory, self.reserve_local(info.bytes, align)?),
+            StorageClass::UniformConstant => (
+                Input::Tables,
+                self.add_table(info.bytes, align, i.id(1).ok())?,
+            ),
+            StorageClass::Function | StorageClass::Private => {
+                return self.private_variable(Operation { ty, result, i });
+            }
+            _ => return Err(unsupported!("a variable of storage class {class:?}")),
+        };
+        let memory = self.b.input(memory);
+        Ok(self.b.offset_by(memory, offset))
+    }
+
+    /// Returns the offset.
+    pub(super) fn reserve_local(&mut self, bytes: u64, align: u64) -> Result<u64> {
+        let offset = self.interface.local_bytes.next_multiple_of(align);
+        check_limit("the bytes of local memory", offset + bytes, MAX_LOCAL_BYTES)?;
+        self.interface.local_bytes = offset + bytes;
+        self.interface.uses_groups = true;
+        Ok(offset)
+    }
+
+    fn add_table(&mut self, bytes: u64, align: u64, initializer: Option<Id>) -> Result<u64> {
+        let total = self.b.tables.len() as u64 + bytes;
+        check_limit("the bytes of constant data", total, MAX_TABLE_BYTES)?;
+        let mut table = vec![0; bytes as usize];
+        if let Some(initializer) = initializer {
+            self.write_constant(initializer, &mut table)?;
+        }
+        let offset = self.b.tables.len().next_multiple_of(align as usize);
+        self.b.tables.resize(offset, 0);
+        self.b.tables.extend(table);
+        Ok(offset as u64)
+    }
+
+    /// Writes a constant over the zeros at the start of `memory`.
+    fn write_constant(&mut self, id: Id, memory: &mut [u8]) -> Result<()> {
+        let unit = self.unit();
+        let declaration = unit.declaration(id)?;
+        let ty = declaration.id(0)?;
+        if unit.ty(ty)?.bytes > memory.len() as u64 {
+            return Err(malformed!("initializer {id} is larger than its variable"));
+        }
+        match declaration.op() {
+            Spv::ConstantNull | Spv::Undef => {}
+            Spv::ConstantComposite | Spv::SpecConstantComposite => {
+                for (index, part) in (0..).zip(declaration.skip(2).ids()) {
+                    let memory = &mut memory[unit.member(ty, index)?.1 as usize..];
+                    self.nested(unit, |this| this.write_constant(part, memory))?;
+                }
+            }
+            _ => {
+                let mut scalars = self.scalars(id)?.into_iter();
+                for run in unit.runs(ty)? {
+                    let slots = memory[run.offset as usize..].chunks_mut(run.ty.bytes() as usize);
+                    for (slot, scalar) in slots.take(run.count as usize).zip(&mut scalars) {
+                        let bits = self.b.constant(scalar);
+                        let bits = bits.ok_or_else(|| unsupported!("{id} as an initializer"))?;
+                        slot.copy_from_slice(&bits.to_le_bytes()[..slot.len()]);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! Translates a kernel from SPIR-V into the IR.
+//!
+//! Calls are inlined as they are met, and blocks that constants rule out are never visited. A
+//! SPIR-V value becomes the list of its scalars.
+
+mod arithmetic;
+mod atomics;
+mod composites;
+mod control;
+mod conversions;
+mod declarations;
+mod groups;
+mod images;
+mod lanes;
+mod memory;
+mod opencl;
+mod operands;
+mod work_items;
+
+use std::collections::HashMap;
+
+use spirv::Op as Spv;
+
+use crate::error::{Result, malformed, unsupported};
+use crate::ir::{self, Block, Builder, End, Function, Input, Type, Value};
+use crate::read::{Id, Instruction, Item, Program, Unit};
+use crate::reflect::{Kernel, ParameterKind};
+use crate::{Interface, Specialization};
+use control::Frame;
+pub use declarations::initial_globals;
+
+/// A SPIR-V value: its type, in the module that is being read, and its scalars.
+#[derive(Clone)]
+struct Operand {
+    ty: Id,
+    scalars: Vec<Value>,
+}
+
+/// An instruction that has a result.
+#[derive(Clone, Copy)]
+struct Operation<'p> {
+    ty: Id,
+    result: Id,
+    /// Without the type and the result.
+    i: Instruction<'p>,
+}
+
+/// The scalars of a result, or None if the instruction belongs to another family.
+type Outcome = Result<Option<Vec<Value>>>;
+
+struct Translator<'p, 'f> {
+    b: Builder<'f>,
+    program: &'p Program,
+    constants: &'p Specialization,
+    interface: Interface,
+    frame: Frame<'p>,
+    /// How many calls and constants are being translated, one inside the other.
+    depth: u64,
+    instructions_read: u64,
+    /// The constants and variables met so far, which are all defined in the entry block.
+    declared: HashMap<Item<'p>, Operand>,
+    /// Known only when the block's first contents are worked out.
+    globals_address: Option<u64>,
+    /// Where in local memory the sub-groups exchange values.
+    exchange_offset: Option<u64>,
+}
+
+/// The kernel for one work-item, and what it needs as far as its source tells.
+pub fn translate(
+    program: &Program,
+    name: &str,
+    constants: &Specialization,
+    sub_group_size: u32,
+) -> Result<(Function, Interface)> {
+    let _span = tracing::trace_span!("translate").entered();
+    program.check_layout_constants(constants)?;
+    let (kernel, function) = program.kernel(name)?;
+    let mut f = Function::default();
+    let mut translator = Translator::new(&mut f, program, constants, function.unit);
+    translator.interface.sub_group_size = sub_group_size;
+    translator.interface.argument_bytes = kernel.argument_bytes();
+    translator.enter(kernel, function)?;
+    let interface = translator.interface;
+    ir::verify(&f).map_err(|fault| malformed!("in kernel `{name}`, {fault}"))?;
+    Ok((f, interface))
+}
+
+impl<'p, 'f> Translator<'p, 'f> {
+    fn new(
+        f: &'f mut Function,
+        program: &'p Program,
+        constants: &'p Specialization,
+        unit: &'p Unit,
+    ) -> Self {
+        let start = f.add_block();
+        f.blocks[Block::ENTRY].end = End::Jump(start.into());
+        Self {
+            b: Builder::new(f, start),
+            program,
+            constants,
+            interface: Interface::default(),
+            frame: Frame::new(unit),
+            depth: 0,
+            instructions_read: 0,
+            declared: HashMap::new(),
+            globals_address: None,
+            exchange_offset: None,
+        }
+    }
+
+    /// Unpacks the arguments and calls the kernel's function.
+    fn enter(&mut self, kernel: &Kernel, function: Item<'p>) -> Result<()> {
+        let mut scalars = Vec::new();
+        let declared = &function.unit.function(function.id)?.parameters;
+        for (parameter, &(ty, id)) in kernel.parameters.iter().zip(declared) {
+            let arguments = self.b.input(Input::Arguments);
+            let place = self.b.offset_by(arguments, parameter.offset.into());
+            match parameter.kind {
+                _ if function.unit.is_by_value(id) => scalars.push(place),
+                ParameterKind::Image => scalars.push(place),
+                ParameterKind::Local => {
+                    self.interface.uses_groups = true;
+                    let offset = self.b.argument(Type::I32, parameter.offset);
+                    let local = self.b.input(Input::LocalMemory);
+                    scalars.push(self.b.element(local, offset, 1));
+                }
+                _ => {
+                    let access = ir::Access::new(ir::Space::Constant, 16);
+                    scalars.extend(self.load(ty, place, access.at(parameter.offset.into()))?);
+                }
+            }
+        }
+        self.call(function, &scalars).map(drop)
+    }
+
+    fn unit(&self) -> &'p Unit {
+        self.frame.unit
+    }
+
+    /// Translates anything that does not end a block.
+    fn instruction(&mut self, i: Instruction<'p>) -> Result<()> {
+        if self.statement(i)? {
+            return Ok(());
+        }
+        let (Ok(ty), Ok(result)) = (i.id(0), i.id(1)) else {
+            return Err(unsupported!("{i}"));
+        };
+        let i = i.skip(2);
+        let operand = self.operation(Operation { ty, result, i })?;
+        self.frame.values.insert(result, operand);
+        Ok(())
+    }
+
+    /// Translates an instruction without a result. Returns false if it is not one.
+    fn statement(&mut self, i: Instruction<'p>) -> Result<bool> {
+        match i.op() {
+            Spv::Nop if i.opcode != Spv::Nop as u32 => return Err(unsupported!("{i}")),
+            Spv::Nop | Spv::Line | Spv::NoLine | Spv::LifetimeStart | Spv::LifetimeStop => {}
+            Spv::LoopMerge | Spv::SelectionMerge | Spv::LoopControlINTEL | Spv::AssumeTrueKHR => {}
+            Spv::AliasDomainDeclINTEL | Spv::AliasScopeDeclINTEL => {}
+            Spv::AliasScopeListDeclINTEL => {}
+            Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR if self.is_debug_information(i)? => {}
+            Spv::Store => self.store_statement(i)?,
+            Spv::CopyMemory | Spv::CopyMemorySized => self.copy_statement(i)?,
+            Spv::AtomicStore | Spv::AtomicFlagClear => self.atomic_store(i)?,
+            Spv::MemoryBarrier => self.memory_barrier(i)?,
+            Spv::ControlBarrier | Spv::ControlBarrierWaitINTEL => self.control_barrier(i)?,
+            Spv::ControlBarrierArriveINTEL => self.memory_barrier(i.skip(1))?,
+            Spv::GroupWaitEvents => self.barrier(self.is_sub_group(i.id(0)?)?),
+            Spv::SubgroupBlockWriteINTEL => self.block_write(i)?,
+            Spv::ImageWrite => self.image_write(i)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn is_debug_information(&self, i: Instruction<'p>) -> Result<bool> {
+        let set = self.unit().instruction_set(i.id(2)?)?;
+        Ok(set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug")
+    }
+
+    fn operation(&mut self, operation: Operation<'p>) -> Result<Operand> {
+        let families = [
+            Self::memory,
+            Self::arithmetic,
+            Self::composite,
+            Self::conversion,
+            Self::control,
+            Self::opencl,
+            Self::atomic,
+            Self::group,
+            Self::lane_exchange,
+            Self::image,
+        ];
+        let Operation { ty, result, i } = operation;
+        for family in families {
+            if let Some(scalars) = family(self, operation)? {
+                return self.typed(ty, scalars, || format!("the result {result} of {i}"));
+            }
+        }
+        Err(unsupported!("{i}"))
+    }
+}
+
+/// How the device library's names spell a type.
+fn suffix(ty: Type) -> String {
+    format!("{ty:?}").to_lowercase()
+}

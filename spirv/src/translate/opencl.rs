@@ -1,0 +1,230 @@
+//! The OpenCL.std instructions. Those that are not primitives come from the device library.
+
+use spirv::{FPRoundingMode, Op as Spv, OpenclStd100Op as Std};
+
+use super::composites::pick;
+use super::{Operation, Outcome, Translator, suffix};
+use crate::error::{Result, malformed, unsupported};
+use crate::ir::{Access, Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
+use crate::read::{Id, Instruction, library_function};
+
+impl<'p> Translator<'p, '_> {
+    pub(super) fn opencl(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+        if i.op() != Spv::ExtInst {
+            return Ok(None);
+        }
+        let (set, number) = (self.unit().instruction_set(i.id(0)?)?, i.word(1)?);
+        let op = Std::from_u32(number).filter(|_| set == "OpenCL.std");
+        let op = op.ok_or_else(|| unsupported!("instruction {number} of the set {set:?}"))?;
+        let i = i.skip(2);
+        let fused = |op| move |b: &mut Builder<'_>, x: [Value; 3]| b.emit(op, b.ty(x[0]), &x);
+        use Std::*;
+        match op {
+            _ if let Some(op) = unary(op) => self.map(i, |b, [x]| b.unary(op, x)),
+            _ if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
+            fma if self.components(ty)?.0 == Type::F16 => self.try_map(i, Self::half_fma),
+            fma => self.map(i, fused(Op::Fma)),
+            mad => self.map(i, fused(Op::Mad)),
+            u_abs => self.scalars(i.id(0)?),
+            s_abs => self.map(i, |b, [x]| {
+                let negated = b.binary_with(Binary::Mul, x, u64::MAX);
+                b.binary(Binary::SMax, x, negated)
+            }),
+            bitselect => self.map(i, select_bits),
+            select => {
+                let is_vector = self.components(ty)?.1 > 1;
+                let test = if is_vector { Compare::SLt } else { Compare::Ne };
+                self.map(i, |b, [x, y, choice]| {
+                    let second = b.compare_with(test, choice, 0);
+                    b.select(second, y, x)
+                })
+            }
+            shuffle => self.shuffle(i.take(1), i.id(1)?),
+            shuffle2 => self.shuffle(i.take(2), i.id(2)?),
+            vloadn | vload_half | vload_halfn | vloada_halfn => self.vector_load(op, ty, i),
+            vstoren | vstore_half | vstore_half_r | vstore_halfn | vstore_halfn_r
+            | vstorea_halfn | vstorea_halfn_r => self.vector_store(op, i),
+            prefetch => {
+                let address = self.scalar(i.id(0)?)?;
+                self.b.effect(Op::Prefetch, &[address]);
+                Ok(Vec::new())
+            }
+            printf => Err(unsupported!("printf")),
+            cross | distance | length | normalize | fast_distance | fast_length
+            | fast_normalize => self.geometric(op, ty, i),
+            _ => self.by_component(op, ty, i),
+        }
+        .map(Some)
+    }
+
+    /// A double holds the product exactly, and rounds the sum harmlessly.
+    fn half_fma(&mut self, operands: [Value; 3]) -> Result<Value> {
+        let wide = operands.map(|x| self.b.cast(Cast::FloatResize, Type::F64, x));
+        let result = self.b.emit(Op::Fma, Type::F64, &wide);
+        self.resize_float(result, Type::F16, None)
+    }
+
+    fn shuffle(&mut self, sources: Instruction<'p>, mask: Id) -> Result<Vec<Value>> {
+        let (choices, mask) = (self.all_scalars(sources)?, self.scalars(mask)?);
+        let last = (choices.len() as u64).saturating_sub(1);
+        let choose = |index| {
+            let index = self.b.binary_with(Binary::And, index, last);
+            pick(&mut self.b, &choices, index)
+        };
+        mask.into_iter().map(choose).collect()
+    }
+
+    /// Where `count` elements lie, given the operands `offset` and `p`, and their type.
+    fn vector_place(
+        &mut self,
+        op: Std,
+        count: usize,
+        i: Instruction<'p>,
+    ) -> Result<(Value, Access, Type)> {
+        let (index, pointer) = (self.scalar(i.id(0)?)?, self.pointer(i.id(1)?)?);
+        let (element, _) = self.components(pointer.pointee)?;
+        let aligned = matches!(
+            op,
+            Std::vloada_halfn | Std::vstorea_halfn | Std::vstorea_halfn_r
+        );
+        let slots = if aligned {
+            count.next_power_of_two()
+        } else {
+            count
+        };
+        let stride = slots as u64 * element.bytes();
+        let align = if aligned { stride } else { element.bytes() };
+        let address = self.b.element(pointer.address, index, stride);
+        Ok((address, Access::new(pointer.access.space, align), element))
+    }
+
+    fn vector_load(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+        let (wanted, count) = self.components(ty)?;
+        let (address, access, element) = self.vector_place(op, count, i)?;
+        let loaded = self.b.load_run(access, element, count as u32, address);
+        Ok(self.convert_all(&loaded, Type::F16, wanted))
+    }
+
+    fn vector_store(&mut self, op: Std, i: Instruction<'p>) -> Result<Vec<Value>> {
+        let mut data = self.scalars(i.id(0)?)?;
+        let (address, access, element) = self.vector_place(op, data.len(), i.skip(1))?;
+        let rounding = i.word(3).ok().and_then(FPRoundingMode::from_u32);
+        for x in data.iter_mut().filter(|_| op != Std::vstoren) {
+            *x = self.resize_float(*x, element, rounding)?;
+        }
+        self.b.store(access, address, &data);
+        Ok(Vec::new())
+    }
+
+    /// The library has these for four components.
+    fn geometric(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+        let (element, count) = self.components(ty)?;
+        let zero = self.b.bits(element, 0);
+        let mut arguments = Vec::new();
+        for id in i.ids() {
+            let scalars = self.scalars(id)?;
+            if scalars.len() > 4 {
+                return Err(malformed!("{op:?} of more than four components"));
+            }
+            arguments.extend(scalars.into_iter().chain([zero; 4]).take(4));
+        }
+        let mut result = self.standard_function(&format!("{op:?}"), element, &arguments)?;
+        result.truncate(count);
+        Ok(result)
+    }
+
+    fn by_component(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+        let last = i
+            .ids()
+            .last()
+            .ok_or_else(|| malformed!("{op:?} of nothing"))?;
+        let last_type = self.operand(last)?.ty;
+        let second_result = self.unit().pointee(last_type).ok();
+        let name = format!("{op:?}");
+        let mut results = Vec::new();
+        for (index, mut row) in (0..).zip(self.rows(i, i.operands.len())?) {
+            if let (Some((_, pointee)), Some(address)) = (second_result, row.last_mut()) {
+                let stride = self.components(pointee)?.0.bytes();
+                *address = self.b.offset_by(*address, index * stride);
+            }
+            let key = match op {
+                Std::nan => self.components(ty)?.0,
+                _ => self.b.ty(row[0]),
+            };
+            results.extend(self.standard_function(&name, key, &row)?);
+        }
+        Ok(results)
+    }
+
+    /// Calls the library's function for an OpenCL.std instruction on scalars of type `key`.
+    pub(super) fn standard_function(
+        &mut self,
+        name: &str,
+        key: Type,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>> {
+        let exact = name
+            .trim_start_matches("half_")
+            .trim_start_matches("native_");
+        let find = |ty| {
+            let named = |name| library_function(&format!("zerun_{name}_{}", suffix(ty)));
+            named(name).or_else(|| named(exact))
+        };
+        if let Some(function) = find(key) {
+            return self.call(function, arguments);
+        }
+        let function = find(Type::F32).filter(|_| key == Type::F16);
+        let function = function.ok_or_else(|| unsupported!("OpenCL.std {name} on {key:?}"))?;
+        let widened = self.convert_all(arguments, Type::F16, Type::F32);
+        let results = self.call(function, &widened)?;
+        Ok(self.convert_all(&results, Type::F32, Type::F16))
+    }
+
+    /// Converts those values that are of the float type `from`.
+    fn convert_all(&mut self, values: &[Value], from: Type, to: Type) -> Vec<Value> {
+        let convert = |&x| match self.b.ty(x) == from {
+            true => self.b.cast(Cast::FloatResize, to, x),
+            false => x,
+        };
+        values.iter().map(convert).collect()
+    }
+}
+
+fn unary(op: Std) -> Option<Unary> {
+    Some(match op {
+        Std::fabs => Unary::FAbs,
+        Std::floor => Unary::Floor,
+        Std::ceil => Unary::Ceil,
+        Std::trunc => Unary::Trunc,
+        Std::rint => Unary::Rint,
+        Std::sqrt | Std::half_sqrt | Std::native_sqrt => Unary::Sqrt,
+        Std::clz => Unary::Clz,
+        Std::ctz => Unary::Ctz,
+        Std::popcount => Unary::PopCount,
+        _ => return None,
+    })
+}
+
+fn binary(op: Std) -> Option<Binary> {
+    Some(match op {
+        Std::copysign => Binary::CopySign,
+        Std::fmin => Binary::FMin,
+        Std::fmax => Binary::FMax,
+        Std::s_min => Binary::SMin,
+        Std::s_max => Binary::SMax,
+        Std::u_min => Binary::UMin,
+        Std::u_max => Binary::UMax,
+        Std::s_mul_hi => Binary::SMulHi,
+        Std::u_mul_hi => Binary::UMulHi,
+        _ => return None,
+    })
+}
+
+fn select_bits(b: &mut Builder<'_>, operands: [Value; 3]) -> Value {
+    let ty = b.ty(operands[0]);
+    let [x, y, choice] = operands.map(|value| b.reinterpret(ty.as_integer(), value));
+    let differences = b.binary(Binary::Xor, x, y);
+    let flips = b.binary(Binary::And, differences, choice);
+    let result = b.binary(Binary::Xor, x, flips);
+    b.reinterpret(ty, result)
+}
