@@ -9,6 +9,7 @@ mod info;
 mod listings;
 mod profile;
 mod remap;
+mod render;
 mod writes;
 
 use std::path::{Path, PathBuf};

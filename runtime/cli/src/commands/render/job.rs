@@ -7,7 +7,7 @@ use zerun::raycast::{PixelFormat, Pixels, Source, Volume};
 use zerun::{Buffer, CommandList, Device};
 use zerun_formats::{Layout, Output, SampleType};
 
-use super::overview::{self, Voxels};
+use super::overview::Voxels;
 use super::scene::Scene;
 use crate::terminal;
 
@@ -25,36 +25,24 @@ pub struct Field {
 }
 
 impl Field {
-    fn load(device: &Device, path: &Path) -> Result<Self> {
-        Ok(Self::load_and(device, path, |_, _| ())?.0)
-    }
-
-    /// Also chooses a scene, in which the volume is called `name`.
-    pub fn with_overview(device: &Device, path: &Path, name: &Path) -> Result<(Self, Scene)> {
-        Self::load_and(device, path, |layout, values| {
-            terminal::progress("Choosing a view");
-            let voxels = Voxels {
-                values,
-                extent: extent_of(layout),
-                components: layout.channels(),
-                spacing: layout.spacing().unwrap_or([1.0; 3]),
-            };
-            overview::scene_for(name, &voxels)
-        })
-    }
-
     /// Lets `inspect` see the voxels on their way to the device.
-    fn load_and<T>(
+    pub fn load<T>(
         device: &Device,
         path: &Path,
-        inspect: impl FnOnce(&Layout, &[f32]) -> T,
+        inspect: impl FnOnce(&Voxels<'_>) -> T,
     ) -> Result<(Self, T)> {
         terminal::progress(format_args!("Reading {}", path.display()));
         let array = zerun_formats::read_volume(path)?;
         let (layout, is_nrrd) = (array.layout().clone(), array.is_nrrd());
         let buffer = device.buffer(layout.count() * size_of::<f32>())?;
         let found = buffer.update(|values: &mut [f32]| {
-            array.move_into(values).map(|()| inspect(&layout, values))
+            array.move_into(values)?;
+            anyhow::Ok(inspect(&Voxels {
+                values,
+                extent: extent_of(&layout),
+                components: layout.channels(),
+                spacing: layout.spacing().unwrap_or([1.0; 3]),
+            }))
         })??;
         let field = Self {
             buffer,
@@ -85,7 +73,7 @@ impl Job {
             let mut earlier = scene.source.iter().zip(&fields);
             let field = match earlier.find(|(other, _)| other.file == source.file) {
                 Some((_, field)) => Ok(field.clone()),
-                None => Field::load(device, &source.file),
+                None => Field::load(device, &source.file, |_| ()).map(|(field, ())| field),
             };
             fields.push(field.with_context(|| format!("the file of source {}", index + 1))?);
         }
@@ -96,6 +84,7 @@ impl Job {
     pub fn new(device: &Device, scene: &Scene, fields: &[Field]) -> Result<Self> {
         let frame = scene.frame()?;
         let size @ [width, height] = frame.drawn_size();
+        check_pixels(size)?;
         let extent = common_extent(scene, fields)?;
         let mut nrrd = fields.iter().filter(|field| field.is_nrrd);
         let given = scene.spacing.map(|spacing| spacing.0);

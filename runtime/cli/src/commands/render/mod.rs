@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 use zerun::Device;
 use zerun_formats::Output;
@@ -17,6 +18,7 @@ use crate::options::{self, Options, WrongCall};
 use crate::repeat::{Repeat, Timing};
 use crate::terminal;
 use job::{Field, Job};
+use overview::Voxels;
 use scene::Scene;
 
 /// Draw a volume, as a scene file says or in a view that is chosen for it
@@ -27,8 +29,11 @@ pub struct Render {
     /// The picture, in 8-bit RGBA
     #[arg(value_parser = options::output_path())]
     output: PathBuf,
+    /// The size of a volume's picture [default: 768 along the longer side]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
     /// Also write the scene that was chosen for a volume, to start your own from
-    #[arg(long, value_name = "SCENE.toml")]
+    #[arg(long, value_name = "SCENE.toml", value_parser = scene_path())]
     save_scene: Option<PathBuf>,
     #[command(flatten)]
     repeat: Repeat,
@@ -44,10 +49,8 @@ struct Report {
 
 impl Render {
     pub fn run(self, options: &Options) -> Result<()> {
-        if let Some(path) = &self.save_scene
-            && (is_scene(&self.input) || !is_scene(path))
-        {
-            let rule = "--save-scene goes with a volume, and takes a name that ends in .toml";
+        if is_scene(&self.input) && (self.size.is_some() || self.save_scene.is_some()) {
+            let rule = "--size and --save-scene go with a volume, not with a scene file";
             return Err(WrongCall(rule.into()).into());
         }
         let output = Output::new(&self.output)?;
@@ -72,7 +75,8 @@ impl Render {
 
     fn job_for_volume(&self, device: &Device) -> Result<Job> {
         let file = path::absolute(&self.input)?;
-        let (field, scene) = Field::with_overview(device, &self.input, &file)?;
+        let choose = |voxels: &Voxels<'_>| overview::scene_for(&file, voxels, self.size);
+        let (field, scene) = Field::load(device, &self.input, choose)?;
         let job = Job::new(device, &scene, &vec![field; scene.source.len()]);
         let job = job.with_context(|| self.input.display().to_string())?;
         if let Some(path) = &self.save_scene {
@@ -86,6 +90,22 @@ impl Render {
 fn is_scene(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     extension.eq_ignore_ascii_case("toml")
+}
+
+fn scene_path() -> impl TypedValueParser<Value = PathBuf> {
+    let checked = |path: PathBuf| {
+        is_scene(&path)
+            .then_some(path)
+            .ok_or("it must end in .toml")
+    };
+    PathBufValueParser::new().try_map(checked)
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&pixels| pixels > 0);
+    let sides = text.split_once(['x', 'X', ',']);
+    let size = sides.and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or("write it as in 1024x768")
 }
 
 impl fmt::Display for Report {

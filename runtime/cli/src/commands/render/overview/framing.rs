@@ -11,18 +11,19 @@ const FOV_DEGREES: f64 = 25.0;
 /// The share of the picture's side that the subject takes.
 const FILL: f64 = 0.92;
 
-/// Looks down at an angle, with z up, so that all of `corners` is in a square picture. They run
+/// Looks down at an angle, with z up, so that all of `corners` is in the picture. They run
 /// from 0 to 1 along the `sides` of the volume, which are in world units.
-pub fn around(corners: &[Vector], sides: Vector) -> Camera {
+pub fn around(corners: &[Vector], sides: Vector, aspect: f64) -> Camera {
     let axes @ [.., backwards] = view_axes(sides);
     let seen = |corner: &Vector| {
         axes.map(|axis| (0..3).map(|i| (corner[i] - 0.5) * sides[i] * axis[i]).sum())
     };
     let points: Vec<Vector> = corners.iter().map(seen).collect();
-    let slope = (FOV_DEGREES.to_radians() / 2.0).tan() * FILL;
+    let slopes = [aspect, 1.0].map(|it| it * FILL * (FOV_DEGREES.to_radians() / 2.0).tan());
     let greatest = |of: &dyn Fn(&Vector) -> f64| points.iter().map(of).fold(f64::MIN, f64::max);
     // Push the two planes that bound the view on an axis inwards until each touches a point.
     let [(x, across_distance), (y, up_distance)] = [0, 1].map(|axis| {
+        let slope = slopes[axis];
         let ahead = greatest(&|point| point[2] * slope + point[axis]);
         let behind = greatest(&|point| point[2] * slope - point[axis]);
         ((ahead - behind) / 2.0, (ahead + behind) / 2.0 / slope)
@@ -56,12 +57,12 @@ fn view_axes([width, depth, height]: Vector) -> [Vector; 3] {
 }
 
 /// Shows a single slice as a picture viewer would, with row 0 at the top.
-pub fn face_on([_, height, depth]: Vector) -> Camera {
+pub fn face_on([width, height, depth]: Vector, aspect: f64) -> Camera {
     // With a field of view of 90°, the frame is twice as high as the target is far.
     let eye = -depth;
     Camera {
         eye: List([0.0, 0.0, eye]),
-        target: List([0.0, 0.0, eye + height / 2.0]),
+        target: List([0.0, 0.0, eye + height.max(width / aspect) / 2.0]),
         up: List([0.0, -1.0, 0.0]),
         fov: 90.0,
         orthographic: true,

@@ -12,6 +12,7 @@ use std::array;
 use std::path::Path;
 
 use super::scene::{Interpolation, List, Mode, Scene, Source};
+use crate::terminal;
 use channel::{Channel, Reading};
 use look::Look;
 
@@ -46,6 +47,16 @@ impl Voxels<'_> {
         sides.map(|side| 2.0 * side / longest)
     }
 
+    /// A square, or the shape of a lone slice.
+    fn picture_size(&self) -> [u32; 2] {
+        let [width, height, _] = if self.is_slice() {
+            self.sides()
+        } else {
+            [1.0; 3]
+        };
+        [width, height].map(|side| (PICTURE_SIDE * side / width.max(height)).ceil() as u32)
+    }
+
     fn channel(&self, reading: Reading) -> Channel<'_> {
         let voxels = self;
         Channel { voxels, reading }
@@ -53,7 +64,8 @@ impl Voxels<'_> {
 }
 
 /// A scene for `voxels`, which come from `file`.
-pub fn scene_for(file: &Path, voxels: &Voxels<'_>) -> Scene {
+pub fn scene_for(file: &Path, voxels: &Voxels<'_>, size: Option<[u32; 2]>) -> Scene {
+    terminal::progress("Choosing a view");
     let (looks, are_labels) = match voxels.components {
         1 => scalar_look(voxels),
         _ => (component_looks(voxels), false),
@@ -61,6 +73,7 @@ pub fn scene_for(file: &Path, voxels: &Voxels<'_>) -> Scene {
     let sides = voxels.sides();
     let longest = voxels.extent.into_iter().max().unwrap_or(1) as f64;
     let mut scene = Scene {
+        size: List(size.unwrap_or(voxels.picture_size())),
         step: rounded((longest / 500.0).clamp(0.05, 0.5)),
         background: BACKGROUND.into(),
         spacing: Some(List(voxels.spacing)),
@@ -72,14 +85,12 @@ pub fn scene_for(file: &Path, voxels: &Voxels<'_>) -> Scene {
         scene.interpolation = Interpolation::Nearest;
         scene.specular = false;
     }
+    let aspect = f64::from(scene.size.0[0]) / f64::from(scene.size.0[1]);
     if voxels.is_slice() {
-        let pixels = |side: f64| (PICTURE_SIDE * side / sides[0].max(sides[1])).ceil() as u32;
-        scene.size = List([pixels(sides[0]), pixels(sides[1])]);
-        scene.camera = framing::face_on(sides);
+        scene.camera = framing::face_on(sides, aspect);
     } else {
-        scene.size = List([PICTURE_SIDE as u32; 2]);
         scene.lighting = !are_labels;
-        scene.camera = framing::around(&subject(&looks), sides);
+        scene.camera = framing::around(&subject(&looks), sides, aspect);
     }
     scene
 }
