@@ -9,6 +9,8 @@ use serde::Serialize;
 use crate::driver_library::{self, replace};
 use crate::options::Options;
 
+const HEADER: &str = include_str!("../../../driver/include/zerun.h");
+
 /// Find or install zerun's Level Zero driver, libze_zerun.so
 #[derive(clap::Subcommand)]
 pub enum Driver {
@@ -45,12 +47,14 @@ impl Driver {
 
 fn install(prefix: &Path) -> Result<Files> {
     let library = prefix.join("lib").join(driver_library::FILE_NAME);
+    let header = prefix.join("include/zerun.h");
     let pkg_config = prefix.join("lib/pkgconfig/zerun.pc");
     replace(&library, driver_library::BYTES)?;
+    replace(&header, HEADER.as_bytes())?;
     replace(&pkg_config, PKG_CONFIG.as_bytes())?;
     Ok(Files {
         library,
-        header: None,
+        header: Some(header),
         pkg_config: Some(pkg_config),
     })
 }

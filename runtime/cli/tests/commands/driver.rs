@@ -106,7 +106,11 @@ fn a_program_built_against_the_installation_runs() {
     let (source, binary) = (prefix.path().join("main.c"), prefix.path().join("main"));
     fs::write(&source, PROGRAM).unwrap();
     let mut build = Command::new(cc);
-    build.args(["-Wall"]).arg(source).arg("-o").arg(&binary);
+    build
+        .args(["-include", "zerun.h"])
+        .arg(source)
+        .arg("-o")
+        .arg(&binary);
     output_of(build.args(flags.split_whitespace()));
 
     let mut directly = Command::new(&binary);

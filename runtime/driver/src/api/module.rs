@@ -98,6 +98,7 @@ pub(crate) fn create(
     handle: &mut ze_module_handle_t,
     log: Option<&mut ze_module_build_log_handle_t>,
 ) -> Result<()> {
+    *handle = std::ptr::null_mut();
     let module = Source::new(desc).and_then(|source| Module::new(device, source));
     let usable = module
         .as_ref()
