@@ -1,0 +1,15 @@
+//! Any bytes as a scene file. The volumes that it names are not opened.
+
+#![no_main]
+
+#[allow(dead_code)]
+#[path = "../../runtime/cli/src/commands/render/scene.rs"]
+mod scene;
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, text).unwrap();
+    if let Ok(scene) = scene::Scene::read(&path) {
+        _ = (scene.frame(), scene.styles());
+    }
+});

@@ -1,0 +1,25 @@
+//! Any bytes as a SPIR-V module, through to LLVM IR.
+
+#![no_main]
+
+use zerun_spirv::{CpuTarget, Error, Isa, Module, Specialization, Target};
+
+fn compile(spirv: &[u8]) -> Result<(), Error> {
+    let (module, constants) = (Module::parse(spirv)?, Specialization::new());
+    module.check(&constants)?;
+    module.initial_globals(1 << 20, &constants)?;
+    let cpu = Target::Cpu(CpuTarget::new(Isa::Avx2, 8, [64, 1, 1]));
+    // One kernel keeps a run short; mutation reaches the others.
+    let kernels = module.kernels();
+    if let Some(kernel) = kernels.get(spirv.len() / 4 % kernels.len().max(1)) {
+        module.compile(&kernel.name, &constants, cpu)?;
+        module.compile(&kernel.name, &constants, Target::Ptx)?;
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|spirv: &[u8]| {
+    if let Err(Error::Internal(bug)) = compile(spirv) {
+        panic!("{bug}");
+    }
+});
