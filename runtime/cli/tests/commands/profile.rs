@@ -184,3 +184,47 @@ fn a_failed_command_leaves_a_whole_trace() {
     let message = error_of(zerun("builtins").arg("--trace").arg(nowhere), 1);
     assert!(message.contains("missing/trace.json"), "{message}");
 }
+
+/// The command's own `ze` back end serves as the unmodified Level Zero program, twice over.
+#[test]
+fn the_programs_of_a_script_share_one_trace_of_their_calls() {
+    if let Err(absent) = level_zero_sys::Loader::open() {
+        return zerun_test_support::skip_or_fail(&absent.to_string());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = zerun("run");
+    command
+        .current_dir(folder.path())
+        .args(["--trace", "trace.json", "--summary", "--"]);
+    command.args([
+        "sh",
+        "-c",
+        "cd / && \"$@\" && \"$@\"",
+        "sh",
+        env!("CARGO_BIN_EXE_zerun"),
+    ]);
+    command.args(["exclude-edges", "--device", "ze"]);
+    let output = labels_job(&mut command, folder.path()).output().unwrap();
+    let summaries = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{summaries}");
+    assert_eq!(
+        summaries.matches("\nzeModuleCreate ").count(),
+        2,
+        "{summaries}"
+    );
+
+    let trace = Trace::read(&folder.path().join("trace.json"));
+    let commands = trace.check_commands();
+    assert_ne!(commands[0]["pid"], commands[commands.len() - 1]["pid"]);
+    let calls = trace.all("cat", "zerun::api");
+    for command in commands {
+        let append = trace.related("append", "command", command);
+        let call = calls.iter().find(|call| holds(call, append)).unwrap();
+        assert!(
+            call["name"]
+                .as_str()
+                .unwrap()
+                .starts_with("zeCommandListAppend")
+        );
+    }
+}
