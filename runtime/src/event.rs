@@ -56,15 +56,15 @@ impl Event {
         Ok(self.core.wait(Some(timeout))?)
     }
 
-    /// Waits for a [timed](Event::timed) event, and tells when it was signalled, on the host's
-    /// `CLOCK_MONOTONIC`.
+    /// Waits for the latest signal of a [timed](Event::timed) event, and tells when that came, on
+    /// the host's `CLOCK_MONOTONIC`. So an event can be timed again without a reset.
     pub fn timestamp(&self) -> Result<Duration> {
         if !self.core.options().timestamps {
             return Err(invalid!(
                 "the event has no timestamp: make it with `Event::timed`"
             ));
         }
-        self.wait()?;
+        self.core.wait_for_latest()?;
         let times = self.core.times();
         let times =
             times.ok_or_else(|| invalid!("the event was reset before its time was read"))?;

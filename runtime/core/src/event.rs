@@ -60,6 +60,16 @@ impl Event {
         self.current().wait(timeout.into())
     }
 
+    /// Waits for the signal that was submitted last, even if an earlier one still stands.
+    pub fn wait_for_latest(&self) -> Result<()> {
+        let signal = self.current();
+        signal
+            .source()
+            .map(|source| source.wait(None))
+            .transpose()?;
+        self.wait(None).map(drop)
+    }
+
     /// When the command that signalled it ran, if it is signalled and has timestamps.
     pub fn times(&self) -> Option<Interval> {
         self.current().outcome()?.ok()?

@@ -65,6 +65,10 @@ impl Signal {
         state.sleepers > 0 || !state.stalled.is_empty()
     }
 
+    pub fn source(&self) -> Option<Ticket> {
+        self.state.lock().source.clone()
+    }
+
     pub fn note_change(&self, step: Ticket, sets: bool) {
         self.state.lock().change = Some((step, sets));
     }
@@ -96,8 +100,8 @@ impl Signal {
     /// Waits until it is set, doing the work that sets it if no other thread does.
     pub fn wait(&self, patience: Patience) -> Result<bool> {
         if !self.is_set() {
-            let source = self.state.lock().source.clone();
-            source.inspect(|source| source.advance(patience, || self.is_set()));
+            self.source()
+                .inspect(|source| source.advance(patience, || self.is_set()));
         }
         self.sleep(patience)
     }

@@ -163,6 +163,17 @@ fn conflicting_commands_never_overlap() {
 }
 
 #[test]
+fn a_timestamp_is_that_of_the_latest_signal() {
+    let (mut list, event) = (device().immediate_list().unwrap(), Event::timed());
+    let stamps = [(); 20].map(|()| {
+        list.signal(&event).unwrap();
+        event.timestamp().unwrap()
+    });
+    assert!(stamps.is_sorted_by(|earlier, later| earlier < later));
+    assert_refused(Event::new().timestamp(), "Event::timed");
+}
+
+#[test]
 fn one_devices_objects_are_refused_on_another() {
     let other = Device::open_cpu(CpuOptions::default().threads(1)).unwrap();
     let buffer = cpu().buffer(99).unwrap();

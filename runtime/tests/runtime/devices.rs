@@ -36,7 +36,7 @@ fn each_kind_has_devices_or_a_reason() {
 fn cpu_options_are_obeyed_or_refused() {
     let options = CpuOptions::default();
     let device = Device::open_cpu(options.lanes(1).threads(3)).unwrap();
-    assert!(device.description().contains("1 lanes, 3 threads"));
+    assert!(device.description().contains("1 lane, 3 threads"));
     fill_and_check(&device, 100_000);
     assert_refused(Device::open_cpu(options.lanes(5)), "5 lanes");
     assert_refused(Device::open_cpu(options.threads(0)), "0 threads");

@@ -82,7 +82,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
         &self,
         kernel: usize,
         target: Target,
-        llvm: &Llvm,
+        llvm: &'static Llvm,
         machine: &Machine,
     ) -> Result<Artifact> {
         let (name, constants) = (&self.signature(kernel).name, &self.source.constants);

@@ -42,6 +42,7 @@ type Text = *const c_char;
 type OwnedText = *mut c_char;
 
 functions! {
+    fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
     fn LLVMDisposeMessage(OwnedText);
     fn LLVMGetErrorMessage(Ref) -> OwnedText;
     fn LLVMDisposeErrorMessage(OwnedText);

@@ -1,14 +1,14 @@
 //! From IR text to optimised IR, assembly or an object file.
 
 use std::cell::RefCell;
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 use zerun_spirv::Compiled;
 
 use super::api::{self, Ref};
 use super::machine::Architecture;
-use super::{Llvm, Machine, Owned};
+use super::{Llvm, Machine, Owned, isolate};
 use crate::{Error, Result};
 
 /// How far to take a kernel.
@@ -40,8 +40,23 @@ extern "C" fn note_diagnostic(info: Ref, diagnostics: *mut c_void) {
 }
 
 impl Llvm {
-    pub fn compile(&self, kernel: &Compiled, machine: &Machine, output: Output) -> Result<Vec<u8>> {
+    pub fn compile(
+        &'static self,
+        kernel: &Compiled,
+        machine: &Machine,
+        output: Output,
+    ) -> Result<Vec<u8>> {
         let _span = tracing::debug_span!("llvm", ir_bytes = kernel.llvm_ir.len()).entered();
+        let (kernel, machine) = (kernel.clone(), machine.clone());
+        isolate::run(move || self.compile_here(&kernel, &machine, output))
+    }
+
+    fn compile_here(
+        &self,
+        kernel: &Compiled,
+        machine: &Machine,
+        output: Output,
+    ) -> Result<Vec<u8>> {
         let api = &self.api;
         let target = self.target_machine(machine)?;
         let errors = RefCell::default();
@@ -152,7 +167,7 @@ impl Llvm {
         }
     }
 
-    unsafe fn check_status(&self, failed: c_int, message: *mut std::ffi::c_char) -> Result<()> {
+    unsafe fn check_status(&self, failed: c_int, message: *mut c_char) -> Result<()> {
         // SAFETY: the caller passes what the function that gave the status wrote.
         let message = unsafe { self.take_text(message) };
         match failed {

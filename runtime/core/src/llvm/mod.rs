@@ -2,6 +2,7 @@
 
 mod api;
 mod compile;
+mod isolate;
 mod link;
 mod machine;
 mod search;
@@ -69,6 +70,8 @@ impl Llvm {
         let version = version.ok_or("its version is older than 15")?;
         let identity = identify(&api).ok_or("its file cannot be read")?;
         tracing::debug!(version, identity, "opened LLVM");
+        // SAFETY: the handler suits any thread.
+        unsafe { (api.LLVMInstallFatalErrorHandler)(isolate::on_fatal_error) };
         exit::watch();
         Ok(Self {
             api,

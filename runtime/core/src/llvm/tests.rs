@@ -80,3 +80,20 @@ fn compiles_for_other_processors() {
         assert!(String::from_utf8(assembly).unwrap().contains(expected));
     }
 }
+
+#[test]
+fn a_fatal_error_is_survived() {
+    let llvm = Llvm::get().unwrap();
+    let foreign = "
+        declare i64 @llvm.x86.rdtsc()
+        define i64 @f() {
+            %time = call i64 @llvm.x86.rdtsc()
+            ret i64 %time
+        }";
+    let arm = Machine::cpu(llvm, Isa::Neon);
+    let error = llvm
+        .compile(&kernel(foreign), &arm, Output::Object)
+        .unwrap_err();
+    assert!(error.to_string().contains("llvm.x86.rdtsc"), "{error}");
+    link("define void @f() { ret void }", best_isa()).unwrap();
+}

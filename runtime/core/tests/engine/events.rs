@@ -15,7 +15,10 @@ fn work_runs_though_nobody_waits_for_it() {
     // The pauses let the queue's thread nap, and fall asleep.
     for pause_us in [0, 0, 100, 3000, 0] {
         let sender = sender.clone();
-        let send = move || Ok(sender.send(()).expect("the test is listening"));
+        let send = move || {
+            sender.send(()).unwrap();
+            Ok(())
+        };
         list.append_call(send, Dependencies::default()).unwrap();
         receiver.recv_timeout(PATIENTLY.unwrap()).unwrap();
         std::thread::sleep(Duration::from_micros(pause_us));

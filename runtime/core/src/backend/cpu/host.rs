@@ -31,7 +31,11 @@ pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) 
     let isa = isa_name(isa);
     Properties {
         name: name.into(),
-        description: format!("{isa}, {lanes} lanes, {threads} threads, LLVM {llvm_version}"),
+        description: format!(
+            "{isa}, {}, {}, LLVM {llvm_version}",
+            counted(lanes, "lane"),
+            counted(threads, "thread")
+        ),
         vendor_id,
         device_id: processor.number("model").unwrap_or(0) as u32,
         uuid,
@@ -56,6 +60,10 @@ pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) 
         fp64: true,
         images: Some(ImageLimits::PITCHED),
     }
+}
+
+fn counted(number: u32, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn memory_properties() -> MemoryProperties {
