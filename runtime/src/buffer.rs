@@ -122,8 +122,8 @@ impl Device {
     /// # Safety
     /// The `bytes` at `pointer` are initialised, and stay allocated until the buffer and all lists
     /// that hold it are dropped and their commands have ended. While a command or a host access
-    /// uses the buffer, nothing else writes the memory, nor reads it if that use writes it. A second
-    /// buffer over the same memory counts as something else.
+    /// uses the buffer, nothing else writes the memory, nor reads it if that use writes it. A
+    /// second buffer over the same memory counts as something else.
     pub unsafe fn wrap<T: Pod>(&self, pointer: *mut T, bytes: usize) -> Result<Buffer> {
         let (start, bytes) = (Address(pointer as u64), bytes as u64);
         Ok(Buffer::new(self.core.adopt(Span { start, bytes }, ())?))

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use zerun_builtins::DeviceTraits;
 use zerun_core::Family;
 
 use crate::Result;
@@ -184,11 +183,6 @@ impl Device {
     /// Whether its kernels can use `double`. No builtin does.
     pub fn has_fp64(&self) -> bool {
         self.core.properties().fp64
-    }
-
-    /// What the builtins' planners may know about it.
-    pub(crate) fn traits(&self) -> DeviceTraits {
-        self.core.traits()
     }
 }
 

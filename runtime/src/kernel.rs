@@ -175,7 +175,10 @@ impl<'a> Launch<'a> {
             let count = u32::try_from(global[axis] / size).ok();
             let count = count.filter(|_| global[axis].is_multiple_of(size));
             group_count[axis] = count.ok_or_else(|| {
-                invalid!("{global:?} work-items are not a 32-bit number of whole groups of {group_size:?}")
+                invalid!(
+                    "the global size is {global:?}, but must be whole groups of {group_size:?}, \
+                     fewer than 2^32 on each axis"
+                )
             })?;
         }
         Ok(Range {

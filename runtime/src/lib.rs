@@ -1,4 +1,4 @@
-//! A Level Zero runtime with builtin image and volume kernels, for CPUs, NVIDIA GPUs and Intel GPUs.
+//! A Level Zero runtime with builtin image and volume kernels, for CPUs and NVIDIA and Intel GPUs.
 //!
 //! Open a [`Device`], put data in [`Buffer`]s and [`Image`]s, and append commands to a
 //! [`CommandList`]. An immediate list runs each command as it comes. A recorded one runs when it is

@@ -1,16 +1,16 @@
 //! zerun's engine: Level Zero's semantics on raw addresses, and the back ends.
 //!
-//! The safe API and the Level Zero driver are both thin layers on it. A [`List`] checks and compiles
-//! commands, a [`Queue`] runs them in order, and [`Event`]s order queues among each other and with
-//! the host. This crate is internal to zerun: programs use the `zerun` crate.
+//! The safe API and the Level Zero driver are both thin layers on it. A [`List`] checks and
+//! compiles commands, a [`Queue`] runs them in order, and [`Event`]s order queues among each other
+//! and with the host. This crate is internal to zerun: programs use the `zerun` crate.
 //!
 //! # Tracing
 //!
 //! All at the debug level. The spans are `discover`, `load`, `compile` (`kernel`, `cached`),
 //! `append` (`command`, `kind`), `submit` (`queue`, `submission`) and `transfer` (`bytes`). Each
 //! launch or transfer that has run is an event with the target `zerun::device` and the fields
-//! `device`, `queue`, `submission`, `command`, `kernel`, `variant`, `reason`, `bytes`, `start_ns` and
-//! `end_ns`, on the clock of [`now`]. Commands are timed only while that target is enabled.
+//! `device`, `queue`, `submission`, `command`, `kernel`, `variant`, `reason`, `bytes`, `start_ns`
+//! and `end_ns`, on the clock of [`now`]. Commands are timed only while that target is enabled.
 
 mod backend;
 mod builtin_kernels;

@@ -167,7 +167,7 @@ pub(crate) fn describe(error: libloading::Error) -> String {
 
 /// The path, size and time of the file that the dynamic linker chose.
 fn identify(api: &Api) -> Option<String> {
-    // SAFETY: the struct is plain data, and `dladdr` fills in a path that lives as the library does.
+    // SAFETY: the struct is plain data, and `dladdr` gives a path that is never freed.
     let path = unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
         let is_found = libc::dladdr(api.LLVMContextCreate as _, &mut info) != 0;

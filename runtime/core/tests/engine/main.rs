@@ -4,16 +4,36 @@ mod events;
 mod failures;
 mod memory;
 
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use zerun_core::{Dependencies, Device, Event, List, Queue};
+use zerun_test_support::{output_of, skip_or_fail};
 
 const ASK: Option<Duration> = Some(Duration::ZERO);
 const BRIEFLY: Option<Duration> = Some(Duration::from_millis(3));
 /// Only a broken queue takes this long.
 const PATIENTLY: Option<Duration> = Some(Duration::from_secs(60));
+
+/// Without a GPU, only this runs the tests on a stream that works in the background.
+#[test]
+fn all_hold_on_ze_through_the_loader() {
+    if level_zero_sys::Loader::open().is_err() {
+        return skip_or_fail("the Level Zero loader is missing; install libze1");
+    }
+    let tests = std::env::current_exe().unwrap();
+    let mut command = Command::new(&tests);
+    command.args(["--skip", "through_the_loader"]);
+    command.env(
+        "ZE_ENABLE_ALT_DRIVERS",
+        tests.with_file_name("libze_zerun.so"),
+    );
+    command.env("ZE_ENABLE_VALIDATION_LAYER", "1");
+    command.env("ZE_ENABLE_PARAMETER_VALIDATION", "1");
+    output_of(command.env("ZERUN_DEVICE", "ze"));
+}
 
 fn device() -> Device {
     Device::open_default().unwrap()

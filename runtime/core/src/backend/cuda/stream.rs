@@ -97,7 +97,7 @@ pub(super) unsafe fn copy(
     } = transfer;
     let [row_bytes, rows, slices] = source.extent();
     let pitch = destination.row_pitch().max(source.row_pitch());
-    // The driver's 2D copy may refuse odd pitches within the device, where we send only a few bytes.
+    // Within the device, where only a few bytes are sent, a 2D copy may refuse odd pitches.
     if transfer.is_dense() || rows <= 8 || pitch > MAX_PITCH {
         return transfer.runs().try_for_each(|run| {
             // SAFETY: the caller vouches for the memory.

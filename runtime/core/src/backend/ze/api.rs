@@ -111,9 +111,11 @@ pub(super) fn enumerate<T: Clone>(
 
 /// A struct with its type tag set, the given fields, and zero in all others.
 macro_rules! tagged {
-    ($type:ident, $tag:expr $(, $field:ident: $value:expr)* $(,)?) => {
-        $type { stype: $tag, $($field: $value,)* ..Default::default() }
-    };
+    ($type:ident, $tag:expr $(, $field:ident: $value:expr)* $(,)?) => {{
+        #[allow(clippy::needless_update, reason = "a few structs have no other fields")]
+        let tagged = $type { stype: $tag, $($field: $value,)* ..Default::default() };
+        tagged
+    }};
 }
 
 pub(super) use tagged;
