@@ -97,11 +97,14 @@ impl Output {
     fn replace(&self, layout: &Layout, bytes: &[u8]) -> Result<()> {
         // A link keeps pointing at the file, and the file keeps its permissions.
         let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        let old = fs::metadata(&target).map(|old| old.permissions());
         let draft = tempfile::Builder::new()
             .prefix(".zerun-")
-            .permissions(old.unwrap_or(Permissions::from_mode(0o666)))
+            .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder_of(&target))?;
+        if let Ok(old) = fs::metadata(&target) {
+            // Some file systems have no permissions to set.
+            _ = draft.as_file().set_permissions(old.permissions());
+        }
         let mut writer = BufWriter::new(draft.as_file());
         match self.format {
             Format::Png => png::write(&mut writer, layout, bytes),

@@ -68,10 +68,15 @@ fn imagej(
         None => Ok(default),
     };
     let (frames, mut channels) = (count("frames", 1)?, count("channels", 1)?);
-    let images = count("images", pages)?;
-    if page.samples > 1 && channels == page.samples && images % channels != 0 {
+    // Bio-Formats counts the samples of RGB pages as channels too.
+    if channels == page.samples && frames.saturating_mul(count("slices", 1)?) == pages {
         channels = 1;
     }
+    let images = if page.samples > 1 {
+        pages
+    } else {
+        count("images", pages)?
+    };
     let slices = count(
         "slices",
         (images / frames.saturating_mul(channels).max(1)).max(1),

@@ -241,6 +241,9 @@ def tiff_hyperstacks() -> None:
     tifffile.imwrite(
         expect("rgb.ome.tif", rgb, "ZYXC"), rgb, photometric="rgb", metadata={"axes": "ZYXS"}
     )
+    text = "ImageJ=\nimages=9\nchannels=3\nslices=3\nframes=1\n"
+    path = expect("bio-formats.tif", rgb, "ZYXC")
+    tifffile.imwrite(path, rgb, photometric="rgb", description=text, metadata=None)
     sizes = {
         "PhysicalSizeX": 0.5,
         "PhysicalSizeY": 0.25,
