@@ -7,5 +7,8 @@ use zerun::raycast::Chain;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // White space is ignored.
     let spaced = format!(" {} ", text.replace('|', " | "));
-    assert_eq!(text.parse::<Chain>().is_ok(), spaced.parse::<Chain>().is_ok());
+    assert_eq!(
+        text.parse::<Chain>().is_ok(),
+        spaced.parse::<Chain>().is_ok()
+    );
 });

@@ -20,6 +20,9 @@ libfuzzer_sys::fuzz_target!(|rest: &[u8]| {
         return;
     };
     let layout = volume.layout().clone();
-    Output::new(&path).unwrap().write(&layout, &volume.into_vec::<f64>().unwrap()).ok();
+    Output::new(&path)
+        .unwrap()
+        .write(&layout, &volume.into_vec::<f64>().unwrap())
+        .ok();
     assert_eq!(read_volume(&path).unwrap().layout().shape(), layout.shape());
 });

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use tracing::Level;
-use tracing_subscriber::filter::{EnvFilter, ParseError, Targets};
+use tracing::{Level, Metadata};
+use tracing_subscriber::filter::{EnvFilter, ParseError, filter_fn};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
@@ -86,10 +86,9 @@ impl Session {
             None => settings.summary.then(Profiler::new),
         };
         if log.is_some() || profiler.is_some() {
-            let ours = Targets::new()
-                .with_target("zerun", Level::TRACE)
-                .with_target("ze_zerun", Level::TRACE);
-            let profile = profiler.clone().map(|profiler| profiler.with_filter(ours));
+            let profile = profiler
+                .clone()
+                .map(|layer| layer.with_filter(filter_fn(is_profiled)));
             // A subscriber that is there already belongs to the program, and stays.
             _ = tracing::subscriber::set_global_default(
                 tracing_subscriber::registry().with(log).with(profile),
@@ -111,6 +110,11 @@ impl Session {
             .finish()
             .map_err(|error| Error::Trace(path(), error))
     }
+}
+
+/// Events at the trace level are dumps, such as the compiler's of its IR.
+fn is_profiled(metadata: &Metadata<'_>) -> bool {
+    metadata.is_span() || *metadata.level() <= Level::DEBUG
 }
 
 fn log_filter() -> Result<Option<EnvFilter>, Error> {

@@ -41,9 +41,26 @@ fn a_device_that_cannot_be_had_is_named() {
 }
 
 #[test]
-fn the_demo_runs_every_family_and_writes_pictures() {
+fn the_demo_runs_every_family_and_its_summary_blames_the_misaligned_copy() {
     let folder = tempfile::tempdir().unwrap();
-    let demo = json_of(zerun("demo").arg(folder.path().join("new folder")));
+    let mut command = zerun("demo");
+    command
+        .arg(folder.path().join("new folder"))
+        .args(["--summary", "--json"]);
+    let output = command.output().unwrap();
+    let summary = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{summary}");
+    let (tables, copies) = summary.split_once("byte-wise or misaligned:").unwrap();
+    assert!(
+        tables.contains("copy.aligned") && tables.contains("\ncompile "),
+        "{tables}"
+    );
+    assert!(
+        copies.contains("the address of the") && !copies.contains("copy.aligned"),
+        "{copies}"
+    );
+
+    let demo: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let jobs = demo["jobs"].as_array().unwrap().iter();
     let used: Vec<_> = jobs
         .flat_map(|job| job["variants"].as_array().unwrap())
@@ -55,7 +72,16 @@ fn the_demo_runs_every_family_and_writes_pictures() {
     let operations: BTreeSet<_> = shown
         .map(|entry| entry["operation"].as_str().unwrap())
         .collect();
-    for family in ["copy", "box copy", "fill", "sequence", "tasks", "remap"] {
+    for family in [
+        "copy",
+        "box copy",
+        "fill",
+        "sequence",
+        "tasks",
+        "remap",
+        "exclude-edges",
+        "raycast",
+    ] {
         assert!(
             operations.contains(family),
             "{family} is not in {operations:?}"

@@ -126,30 +126,6 @@ fn each_command_is_inside_its_submission() {
 }
 
 #[test]
-fn the_summary_blames_the_address_of_a_misaligned_copy() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut demo = zerun("demo");
-    let output = demo
-        .arg(folder.path())
-        .args(["--summary", "--json"])
-        .output()
-        .unwrap();
-    serde_json::from_slice::<Value>(&output.stdout).expect("the summary is not in the JSON");
-    let summary = String::from_utf8(output.stderr).unwrap();
-    let (tables, copies) = summary
-        .split_once("byte-wise or misaligned:")
-        .expect(&summary);
-    assert!(
-        tables.contains("copy.aligned") && tables.contains("\ncompile "),
-        "{tables}"
-    );
-    assert!(
-        copies.contains("0x") && !copies.contains("copy.aligned"),
-        "{copies}"
-    );
-}
-
-#[test]
 fn the_log_and_the_trace_work_together() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("trace.json");
