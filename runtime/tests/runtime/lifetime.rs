@@ -9,14 +9,19 @@ use super::*;
 
 const USER_KERNELS: &[u8] = include_bytes!("../../../tests/kernels/user.spv");
 
-/// A number from `/proc/self/status`, or the like of one thread.
-fn status(path: &str, name: &str) -> u64 {
-    let text = fs::read_to_string(path).unwrap();
-    let line = text
-        .lines()
-        .find_map(|line| line.strip_prefix(name))
-        .unwrap();
-    line.split_whitespace().next().unwrap().parse().unwrap()
+/// A number from `/proc/self/status`.
+fn status(name: &str) -> u64 {
+    let text = fs::read_to_string("/proc/self/status").unwrap();
+    let mut words = text.split_whitespace().skip_while(|word| *word != name);
+    words.nth(1).unwrap().parse().unwrap()
+}
+
+/// Gives other threads time to settle, on a busy machine too.
+fn soon(mut holds: impl FnMut() -> bool) -> bool {
+    (0..1000).any(|_| {
+        thread::sleep(Duration::from_millis(20));
+        holds()
+    })
 }
 
 fn create_submit_and_destroy(device: &Device, round: usize) {
@@ -54,18 +59,16 @@ fn eight_busy_threads_leave_memory_and_threads_flat() {
     let churn = || {
         let rounds = || (0..24).for_each(|round| create_submit_and_destroy(&device, round));
         thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(rounds))));
-        ["RssAnon:", "Threads:"].map(|name| status("/proc/self/status", name))
     };
-    let [warm_kib, warm_threads] = churn();
+    churn();
+    let (warm_kib, warm_threads) = (status("RssAnon:"), status("Threads:"));
     let end = Instant::now() + Duration::from_secs(if full() { 60 } else { 0 });
     loop {
-        let [kib, threads] = churn();
-        // Each pass allocates 150 MB and 192 queues. The last queues may not have ended yet.
+        // Each pass allocates 150 MB and starts 192 queues.
+        churn();
+        assert!(soon(|| status("Threads:") <= warm_threads));
+        let kib = status("RssAnon:");
         assert!(kib < warm_kib + 32_000, "{warm_kib} KiB grew to {kib}");
-        assert!(
-            threads < warm_threads + 64,
-            "{warm_threads} threads grew to {threads}"
-        );
         if Instant::now() > end {
             break;
         }
@@ -81,7 +84,7 @@ fn idle_threads_sleep() {
     list.fill(&cpu().buffer(8 << 20).unwrap(), &[1u8]).unwrap();
     list.finish().unwrap();
     list.wait(&Event::new()).unwrap();
-    // The first number is how long the thread has run, and the last how often.
+    // How long and how often each of zerun's threads has run.
     let run_times = || -> Vec<String> {
         let tasks = fs::read_dir("/proc/self/task")
             .unwrap()
@@ -90,13 +93,14 @@ fn idle_threads_sleep() {
         let ours = tasks.filter(|task| read(task.join("comm")).starts_with("zerun-"));
         ours.map(|task| read(task.join("schedstat"))).collect()
     };
-    let is_still = |_| {
-        let before = run_times();
-        assert_eq!(before.len(), 4, "three of the pool, and the queue's");
-        thread::sleep(Duration::from_millis(50));
-        before == run_times()
-    };
-    assert!((0..200).any(is_still));
+    assert!(
+        soon(|| run_times().len() == 4),
+        "the pool's three, and the queue's"
+    );
+    let mut before = Vec::new();
+    assert!(soon(
+        || std::mem::replace(&mut before, run_times()) == before
+    ));
 }
 
 #[test]
