@@ -1,5 +1,5 @@
 // Conversions to floating point under each rounding mode, in integer arithmetic.
-// A half is returned as its bits.
+// A half or a bfloat16 travels as its bits.
 
 // SPIR-V's FP Rounding Mode.
 enum { TO_EVEN, TO_ZERO, UPWARD, DOWNWARD };
@@ -90,4 +90,13 @@ ushort zerun_convert_f64_f16(double x, uint mode) {
 
 ushort zerun_convert_f32_f16(float x, uint mode) {
     return narrow(F32, F16, mode, as_uint(x));
+}
+
+ushort zerun_convert_f32_bf16(float x) {
+    uint bits = as_uint(x);
+    return select(bits + 0x7FFF + (bits >> 16 & 1), bits | 0x400000, isnan(x)) >> 16;
+}
+
+float zerun_convert_bf16_f32(ushort bits) {
+    return as_float((uint)bits << 16);
 }

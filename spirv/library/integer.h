@@ -82,6 +82,23 @@ UNSIGNED EXPORT(rotate)(UNSIGNED x, UNSIGNED count) {
     return x << (count & (BITS - 1)) | x >> (-count & (BITS - 1));
 }
 
+// The rest are LLVM's intrinsics, which DPC++ leaves in its modules as imports.
+
+UNSIGNED EXPORT(fshl)(UNSIGNED high, UNSIGNED low, UNSIGNED count) {
+    return high << (count & (BITS - 1)) | low >> 1 >> (~count & (BITS - 1));
+}
+
+UNSIGNED EXPORT(fshr)(UNSIGNED high, UNSIGNED low, UNSIGNED count) {
+    return high << 1 << (~count & (BITS - 1)) | low >> (count & (BITS - 1));
+}
+
+UNSIGNED EXPORT(bswap)(UNSIGNED x) {
+    UNSIGNED swapped = 0;
+    for (int shift = 0; shift < BITS; shift += 8)
+        swapped = swapped << 8 | (x >> shift & 0xFF);
+    return swapped;
+}
+
 #ifdef WIDER
 WIDER EXPORT(s_upsample)(UNSIGNED high, UNSIGNED low) {
     return (WIDER)high << BITS | low;

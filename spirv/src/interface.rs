@@ -243,12 +243,6 @@ impl Interface {
             _ => (shape.group_size, shape.group_count),
         }
     }
-
-    /// The text that a finished launch left in its print buffer.
-    pub fn printed(&self, print_buffer: &[u8]) -> Vec<u8> {
-        let _ = print_buffer;
-        Vec::new()
-    }
 }
 
 const MAX_ITEMS: u64 = MAX_GROUP_SIZE as u64;

@@ -13,6 +13,7 @@ mod interface;
 mod ir;
 mod module;
 mod passes;
+mod printing;
 mod read;
 mod reflect;
 mod target;
@@ -24,5 +25,6 @@ pub use interface::{
     PRINT_BUFFER_BYTES, Packed, Sampler,
 };
 pub use module::{Compiled, Module, Specialization};
+pub use printing::{PrintHeader, printed};
 pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};
 pub use target::{CpuTarget, Isa, LaneLayout, Target};

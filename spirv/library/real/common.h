@@ -62,3 +62,12 @@ real EXPORT(divide)(real x, real y) {
 real EXPORT(recip)(real x) {
     return 1 / x;
 }
+
+// LLVM's intrinsics of these names, which keep a NaN and put -0 below +0.
+real EXPORT(minimum)(real x, real y) {
+    return pick((x < y) | isnan(x) | ((x == y) & has_sign(x)), x, y);
+}
+
+real EXPORT(maximum)(real x, real y) {
+    return pick((x > y) | isnan(x) | ((x == y) & has_sign(y)), x, y);
+}

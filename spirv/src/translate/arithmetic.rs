@@ -4,11 +4,11 @@ use spirv::Op as Spv;
 
 use super::{Operation, Outcome, Translator};
 use crate::error::{Result, malformed};
-use crate::ir::{Binary, Builder, Cast, Compare, Op, Unary, Value};
-use crate::read::Instruction;
+use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
+use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn arithmetic(&mut self, Operation { i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn arithmetic(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
         match i.op() {
             op if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
             op if let Some(op) = shift(op) => self.map(i, |b, [x, amount]| {
@@ -30,6 +30,7 @@ impl<'p> Translator<'p, '_> {
             Spv::Any => self.reduce(i, Binary::Or, |_, [x]| x),
             Spv::All => self.reduce(i, Binary::And, |_, [x]| x),
             Spv::Dot => self.reduce(i, Binary::FAdd, |b, [x, y]| b.binary(Binary::FMul, x, y)),
+            op if (Spv::SDot..=Spv::SUDotAccSat).contains(&op) => self.integer_dot(ty, i),
             Spv::IAddCarry | Spv::ISubBorrow | Spv::UMulExtended | Spv::SMulExtended => {
                 self.extended(i)
             }
@@ -50,6 +51,36 @@ impl<'p> Translator<'p, '_> {
         let terms = self.map(i, term)?.into_iter();
         let total = terms.reduce(|sum, term| self.b.binary(op, sum, term));
         Ok(vec![total.ok_or_else(|| malformed!("{i} of nothing"))?])
+    }
+
+    /// A scalar operand is four bytes packed in a word.
+    fn integer_dot(&mut self, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+        let (extensions, add) = match i.op() {
+            Spv::SDot | Spv::SDotAccSat => ([Cast::SExt, Cast::SExt], "s_add_sat"),
+            Spv::SUDot | Spv::SUDotAccSat => ([Cast::SExt, Cast::ZExt], "s_add_sat"),
+            _ => ([Cast::ZExt, Cast::ZExt], "u_add_sat"),
+        };
+        let (ty, _) = self.components(ty)?;
+        let [left, right] = [self.scalars(i.id(0)?)?, self.scalars(i.id(1)?)?];
+        let b = &mut self.b;
+        let [left, right] = [left, right].map(|x| match x.len() {
+            1 => b.regroup(&x, Type::I8),
+            _ => x,
+        });
+        let mut sum = b.bits(ty, 0);
+        for (x, y) in left.into_iter().zip(right) {
+            let (x, y) = (
+                b.resize(extensions[0], ty, x),
+                b.resize(extensions[1], ty, y),
+            );
+            let product = b.binary(Binary::Mul, x, y);
+            sum = b.binary(Binary::Add, sum, product);
+        }
+        if i.op() < Spv::SDotAccSat {
+            return Ok(vec![sum]);
+        }
+        let accumulator = self.scalar(i.id(2)?)?;
+        self.standard_function(add, ty, &[sum, accumulator])
     }
 
     /// The low halves, then the high halves or carries.

@@ -41,12 +41,14 @@ impl<'p> Frame<'p> {
 }
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn control(&mut self, Operation { ty, result, i }: Operation<'p>) -> Outcome {
+    pub(super) fn control(&mut self, operation: Operation<'p>) -> Outcome {
+        let Operation { ty, result, i } = operation;
         Ok(Some(match i.op() {
             Spv::Phi => {
                 let variables = self.phi_variables(ty, result)?.into_iter();
                 variables.map(|variable| self.b.get(variable)).collect()
             }
+            Spv::FunctionCall if let Some(scalars) = self.call_by_name(operation)? => scalars,
             Spv::FunctionCall => {
                 let arguments = self.all_scalars(i.skip(1))?;
                 let (unit, id) = (self.unit(), i.id(0)?);

@@ -13,6 +13,10 @@ impl<'p> Translator<'p, '_> {
         if is_pointer_cast(op) {
             return self.scalars(i.id(0)?).map(Some);
         }
+        if let Some(name) = bfloat_conversion(op) {
+            let converted = self.try_map(i, |this, [x]| this.library_scalar(name, &[x]));
+            return converted.map(Some);
+        }
         if !(Spv::ConvertFToU..=Spv::Bitcast).contains(&op) {
             return Ok(None);
         }
@@ -111,6 +115,14 @@ impl<'p> Translator<'p, '_> {
         let name = format!("zerun_convert_{from}_{}", suffix(to));
         let result = self.library_scalar(&name, &[x, mode])?;
         Ok(self.b.reinterpret(to, result))
+    }
+}
+
+fn bfloat_conversion(op: Spv) -> Option<&'static str> {
+    match op {
+        Spv::ConvertFToBF16INTEL => Some("zerun_convert_f32_bf16"),
+        Spv::ConvertBF16ToFINTEL => Some("zerun_convert_bf16_f32"),
+        _ => None,
     }
 }
 

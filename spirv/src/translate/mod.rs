@@ -11,10 +11,12 @@ mod conversions;
 mod declarations;
 mod groups;
 mod images;
+mod intrinsics;
 mod lanes;
 mod memory;
 mod opencl;
 mod operands;
+mod printf;
 mod work_items;
 
 use std::collections::HashMap;

@@ -16,7 +16,15 @@ impl<'p> Translator<'p, '_> {
         let (set, number) = (self.unit().instruction_set(i.id(0)?)?, i.word(1)?);
         let op = Std::from_u32(number).filter(|_| set == "OpenCL.std");
         let op = op.ok_or_else(|| unsupported!("instruction {number} of the set {set:?}"))?;
-        let i = i.skip(2);
+        self.standard_instruction(op, ty, i.skip(2)).map(Some)
+    }
+
+    pub(super) fn standard_instruction(
+        &mut self,
+        op: Std,
+        ty: Id,
+        i: Instruction<'p>,
+    ) -> Result<Vec<Value>> {
         let fused = |op| move |b: &mut Builder<'_>, x: [Value; 3]| b.emit(op, b.ty(x[0]), &x);
         use Std::*;
         match op {
@@ -49,12 +57,12 @@ impl<'p> Translator<'p, '_> {
                 self.b.effect(Op::Prefetch, &[address]);
                 Ok(Vec::new())
             }
-            printf => Err(unsupported!("printf")),
+            printf => self.printf(i),
             cross | distance | length | normalize | fast_distance | fast_length
             | fast_normalize => self.geometric(op, ty, i),
-            _ => self.by_component(op, ty, i),
+            nan => self.by_component("nan", Some(self.components(ty)?.0), i),
+            _ => self.by_component(&format!("{op:?}"), None, i),
         }
-        .map(Some)
     }
 
     /// A double holds the product exactly, and rounds the sum harmlessly.
@@ -133,25 +141,27 @@ impl<'p> Translator<'p, '_> {
         Ok(result)
     }
 
-    fn by_component(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    /// Calls the library's function for the type `key`, or else for that of the first operand.
+    pub(super) fn by_component(
+        &mut self,
+        name: &str,
+        key: Option<Type>,
+        i: Instruction<'p>,
+    ) -> Result<Vec<Value>> {
         let last = i
             .ids()
             .last()
-            .ok_or_else(|| malformed!("{op:?} of nothing"))?;
+            .ok_or_else(|| malformed!("{name} of nothing"))?;
         let last_type = self.operand(last)?.ty;
         let second_result = self.unit().pointee(last_type).ok();
-        let name = format!("{op:?}");
         let mut results = Vec::new();
         for (index, mut row) in (0..).zip(self.rows(i, i.operands.len())?) {
             if let (Some((_, pointee)), Some(address)) = (second_result, row.last_mut()) {
                 let stride = self.components(pointee)?.0.bytes();
                 *address = self.b.offset_by(*address, index * stride);
             }
-            let key = match op {
-                Std::nan => self.components(ty)?.0,
-                _ => self.b.ty(row[0]),
-            };
-            results.extend(self.standard_function(&name, key, &row)?);
+            let key = key.unwrap_or(self.b.ty(row[0]));
+            results.extend(self.standard_function(name, key, &row)?);
         }
         Ok(results)
     }

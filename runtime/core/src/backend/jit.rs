@@ -6,11 +6,13 @@ use std::sync::{Arc, OnceLock};
 use blake3::Hash;
 use parking_lot::Mutex;
 use zerun_builtins::{Address, Span};
-use zerun_spirv::{Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed, Target};
+use zerun_spirv::{
+    Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed, PrintHeader, Target, printed,
+};
 
 use super::{Backend, Memory, Source, Transfer};
 use crate::cache::Cache;
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::llvm::{Llvm, Machine, Output};
 use crate::{AllocationRequest, Argument, KernelResources, MemoryKind, Range};
 
@@ -236,20 +238,26 @@ impl Printer {
     }
 
     /// Calls `run`, which must wait for the kernel's end, and prints what the kernel wrote.
-    pub fn around(
-        &self,
-        backend: &dyn Backend,
-        interface: &Interface,
-        run: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    pub fn around(&self, backend: &dyn Backend, run: impl FnOnce() -> Result<()>) -> Result<()> {
         let _turn = self.turn.lock();
-        let mut contents = vec![0; PRINT_BUFFER_BYTES as usize];
+        let (start, mut header) = (self.buffer.address, PrintHeader::default());
         // SAFETY: it is our turn with the buffer, and no kernel is using it.
-        unsafe { backend.transfer(&Transfer::from_host(self.buffer.address, &[0; 8])?) }?;
+        unsafe { backend.transfer(&Transfer::from_host(start, &header.0)?) }?;
         run()?;
         // SAFETY: as above.
-        unsafe { backend.transfer(&Transfer::to_host(&mut contents, self.buffer.address)?) }?;
-        print(&interface.printed(&contents));
+        unsafe { backend.transfer(&Transfer::to_host(&mut header.0, start)?) }?;
+        let (start, mut records) = (
+            Address(start.0 + header.0.len() as u64),
+            vec![0; header.record_bytes()],
+        );
+        if !records.is_empty() {
+            // SAFETY: as above, and the header keeps the records within the buffer.
+            unsafe { backend.transfer(&Transfer::to_host(&mut records, start)?) }?;
+            print(&printed(&records));
+        }
+        if header.assertion_failed() {
+            return Err(Error::DeviceLost("an assertion failed in a kernel".into()));
+        }
         Ok(())
     }
 }

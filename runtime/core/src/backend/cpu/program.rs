@@ -108,7 +108,7 @@ impl Launch {
         // SAFETY: the compiler packed the call, and the caller vouches for the kernel.
         let mut run = || unsafe { cpu.0.pool.run(call, workspace) };
         match &self.printer {
-            Some(printer) => printer.around(cpu, &self.code.interface, run),
+            Some(printer) => printer.around(cpu, run),
             None => run(),
         }
     }

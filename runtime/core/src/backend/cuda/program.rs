@@ -248,7 +248,7 @@ impl Launch {
             let Some(printer) = &self.printer else {
                 return self.start_grids(stream);
             };
-            printer.around(gpu, &self.code.interface, || {
+            printer.around(gpu, || {
                 let started = self.start_grids(stream);
                 started.and(call!(cuStreamSynchronize(stream)))
             })
