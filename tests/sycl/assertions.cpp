@@ -1,4 +1,4 @@
-// An assertion that holds costs nothing, and one that fails says where.
+// An assertion that holds changes nothing. One that fails says where, and ends the program.
 #include "check.hpp"
 
 #include <cassert>
@@ -21,6 +21,7 @@ static std::string output_of_failure() {
         dup2(ends[1], STDOUT_FILENO);
         dup2(ends[1], STDERR_FILENO);
         halve(39);
+        std::puts("went on");
         std::exit(0);
     }
     close(ends[1]);
@@ -36,6 +37,7 @@ int main() {
     std::fputs(output.c_str(), stdout);
     for (const char *part : {"assertions.cpp:11", "global id: [39,0,0]", "`i < limit` failed"})
         CHECK(output.find(part) != std::string::npos);
+    CHECK(output.find("went on") == std::string::npos);
     CHECK(halve(40)[39] == 19);
     return pass();
 }

@@ -10,6 +10,7 @@ mod listings;
 mod profile;
 mod remap;
 mod render;
+mod sycl;
 mod writes;
 
 use std::path::{Path, PathBuf};
