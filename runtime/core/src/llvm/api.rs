@@ -8,6 +8,8 @@ use libloading::Library;
 pub(super) type Ref = *mut c_void;
 pub(super) type DiagnosticHandler = extern "C" fn(info: Ref, context: *mut c_void);
 pub(super) type ErrorReporter = extern "C" fn(context: *mut c_void, error: Ref);
+pub(super) type LinkerCreator =
+    extern "C" fn(context: *mut c_void, session: Ref, triple: Text) -> Ref;
 
 pub(super) const SEVERITY_ERROR: c_int = 0;
 pub(super) const VERIFIER_RETURNS_STATUS: c_int = 2;
@@ -75,6 +77,9 @@ functions! {
     fn LLVMDisposePassBuilderOptions(Ref);
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
 
+    fn LLVMOrcCreateLLJITBuilder() -> Ref;
+    fn LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(Ref, LinkerCreator, *mut c_void);
+    fn LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(Ref) -> Ref;
     fn LLVMOrcCreateLLJIT(*mut Ref, Ref) -> Ref;
     fn LLVMOrcDisposeLLJIT(Ref) -> Ref;
     fn LLVMOrcLLJITGetExecutionSession(Ref) -> Ref;

@@ -86,8 +86,8 @@ impl Llvm {
         self.initialise(machine.architecture.back_end())?;
         let (relocation, code_model) = match machine.architecture {
             Architecture::Ptx => (api::RELOC_DEFAULT, api::CODE_MODEL_DEFAULT),
-            // The linker of older versions may put code and constants more than 2 GiB apart.
-            _ if self.version < 18 => (api::RELOC_STATIC, api::CODE_MODEL_LARGE),
+            // That linker may put code and constants more than 2 GiB apart.
+            _ if self.uses_old_linker() => (api::RELOC_STATIC, api::CODE_MODEL_LARGE),
             _ => (api::RELOC_PIC, api::CODE_MODEL_DEFAULT),
         };
         let triple = c_string(machine.architecture.triple())?;

@@ -1,6 +1,6 @@
 //! Links an object file into this process.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 
 use parking_lot::Mutex;
@@ -39,16 +39,38 @@ extern "C" fn note_error(log: *mut c_void, error: Ref) {
     }
 }
 
+extern "C" fn create_old_linker(llvm: *mut c_void, session: Ref, _triple: *const c_char) -> Ref {
+    // SAFETY: the context is the process's LLVM, and the session is the new JIT's.
+    unsafe {
+        let api = &(*llvm.cast::<Llvm>()).api;
+        (api.LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager)(session)
+    }
+}
+
 impl Llvm {
+    /// Before 18, the newer of LLVM's two linkers looks for LLVM's own symbols among the process's
+    /// global ones, where a library that was opened privately has none.
+    pub(super) fn uses_old_linker(&self) -> bool {
+        self.version < 18
+    }
+
     /// Links `object`, which was compiled for this processor, and finds `symbol` in it.
     pub fn link(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
         self.initialise(Architecture::HOST.back_end())?;
         let symbol = CString::new(symbol).map_err(|error| Error::Build(error.to_string()))?;
         let api = &self.api;
-        // SAFETY: the JIT takes over the generators and the buffer, and is freed before its log.
+        // SAFETY: the JIT takes over all that is made for it, and is freed before its log.
         unsafe {
-            let mut jit = null_mut();
-            self.check((api.LLVMOrcCreateLLJIT)(&mut jit, null_mut()))?;
+            let (mut jit, builder) = (null_mut(), (api.LLVMOrcCreateLLJITBuilder)());
+            if self.uses_old_linker() {
+                let choose = api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator;
+                choose(
+                    builder,
+                    create_old_linker,
+                    std::ptr::from_ref(self).cast_mut().cast(),
+                );
+            }
+            self.check((api.LLVMOrcCreateLLJIT)(&mut jit, builder))?;
             let errors = Mutex::default();
             let log = Box::new(Log { llvm: self, errors });
             let mut linked = Linked {

@@ -39,12 +39,12 @@ pub(super) fn check(call: &'static str, status: CUresult) -> Result<()> {
     }
 }
 
-/// Whether the work that a query asked about has ended.
-pub(super) fn check_ready(call: &'static str, status: CUresult) -> Result<bool> {
-    match status {
-        CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-        status => check(call, status).map(|()| true),
-    }
+/// The driver's exit handler ends all work. A program's own handler may run later and still wait
+/// for a queue before it destroys that.
+pub(super) fn has_shut_down() -> bool {
+    // SAFETY: the result is live.
+    let status = || unsafe { cu::cuCtxGetCurrent(&mut null_mut()) };
+    exit::is_exiting() && status() == CUresult::CUDA_ERROR_DEINITIALIZED
 }
 
 /// One of the driver's objects.
@@ -115,6 +115,18 @@ impl Context {
         let started = start(self.service.0);
         // SAFETY: the stream is never destroyed.
         unsafe { call!(cuStreamSynchronize(self.service.0)) }.and(started)
+    }
+
+    /// Whether the work that `ask` queries or waits for has ended.
+    pub fn has_ended(&self, call: &'static str, ask: impl FnOnce() -> CUresult) -> Result<bool> {
+        if has_shut_down() {
+            return Ok(true);
+        }
+        let _entered = self.enter()?;
+        match ask() {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => check(call, status).map(|()| true),
+        }
     }
 
     /// Lets `release` free something, unless the process is about to free everything.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys as cu;
 use parking_lot::Mutex;
 
-use super::context::{Context, Handle, call, check_ready};
+use super::context::{Context, Handle, call};
 use crate::backend::Marker;
 use crate::clock::now;
 use crate::{Interval, Result};
@@ -105,13 +105,13 @@ impl Anchor {
 
 impl Marker for EventMarker {
     fn reach(&self, block: bool) -> Result<bool> {
-        let _entered = self.end.context.enter()?;
+        let (context, event) = (self.end.context, self.end.handle.0);
         // SAFETY: the event is live.
         unsafe {
-            if block {
-                return call!(cuEventSynchronize(self.end.handle.0)).map(|()| true);
+            match block {
+                true => context.has_ended("cuEventSynchronize", || cu::cuEventSynchronize(event)),
+                false => context.has_ended("cuEventQuery", || cu::cuEventQuery(event)),
             }
-            check_ready("cuEventQuery", cu::cuEventQuery(self.end.handle.0))
         }
     }
 

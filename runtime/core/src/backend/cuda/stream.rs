@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys as cu;
 use zerun_builtins::Region;
 
-use super::context::{Context, Handle, call, check_ready};
+use super::context::{Context, Handle, call, has_shut_down};
 use super::marker::{Anchor, EventMarker, Recorded};
 use super::program::Launch;
 use super::{Gpu, memory};
@@ -39,6 +39,9 @@ impl Stream for GpuStream {
     }
 
     unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+        if matches!(work, Work::Nothing) && has_shut_down() {
+            return Ok(None);
+        }
         let (context, stream) = (self.context, self.handle.0);
         let _entered = context.enter()?;
         let is_timed = interest == Interest::Times;
@@ -65,13 +68,15 @@ impl Stream for GpuStream {
     }
 
     fn drain(&self, block: bool) -> Result<bool> {
-        let _entered = self.context.enter()?;
+        let (context, stream) = (self.context, self.handle.0);
         // SAFETY: the stream is live.
         unsafe {
-            if block {
-                return call!(cuStreamSynchronize(self.handle.0)).map(|()| true);
+            match block {
+                true => {
+                    context.has_ended("cuStreamSynchronize", || cu::cuStreamSynchronize(stream))
+                }
+                false => context.has_ended("cuStreamQuery", || cu::cuStreamQuery(stream)),
             }
-            check_ready("cuStreamQuery", cu::cuStreamQuery(self.handle.0))
         }
     }
 }
