@@ -43,8 +43,16 @@ impl Shape {
     fn join(self, other: Self) -> Self {
         match (self.stride(), other.stride()) {
             _ if self == other => self,
-            (Some(a), Some(b)) if a == b => Self::Likely(a),
+            (Some(a), Some(b)) if a == b || a == 0 || b == 0 => Self::Likely(a | b),
             _ => Self::Varying,
+        }
+    }
+
+    /// What is left of a shape when each lane may take its value from somewhere else.
+    fn mixed(self) -> Self {
+        match self.stride() {
+            Some(0) | None => Self::Varying,
+            Some(stride) => Self::Likely(stride),
         }
     }
 }
@@ -118,8 +126,11 @@ impl Shapes {
                 let defined = args.filter(|&arg| f.op(arg) != Op::Undef);
                 let joined = defined.filter_map(|arg| self.shapes[arg]);
                 let shape = joined.reduce(Shape::join);
-                let mixed = self.meeting_points[block].then_some(Shape::Varying);
-                changed |= self.widen(param, mixed.or(shape));
+                let shape = match self.meeting_points[block] {
+                    true => Some(shape.map_or(Shape::Varying, Shape::mixed)),
+                    false => shape,
+                };
+                changed |= self.widen(param, shape);
             }
             for &value in &data.body {
                 if let (Op::Save(slot), &[saved]) = f.view(value) {
@@ -171,6 +182,7 @@ impl Shapes {
             }
             _ if shapes.iter().all(|&shape| shape == Shape::UNIFORM) => Shape::UNIFORM,
             (Op::Select, &[Shape::UNIFORM, a, b]) => a.join(b),
+            (Op::Select, &[_, a, b]) => a.join(b).mixed(),
             _ => {
                 let (exact, stride) = stride(f, value, &shapes).unzip();
                 let exact = exact == Some(true) && shapes.iter().all(|shape| shape.is_linear());
@@ -196,7 +208,6 @@ fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
         Op::Cast(Cast::ZExt | Cast::SExt) => (false, of(0)?),
         // Clamping, wrapping and masking leave most runs of indices as they are.
         Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, only_moving(of(0)?, of(1)?)?),
-        Op::Select => (false, only_moving(of(1)?, of(2)?)?),
         Op::Binary(And) => {
             let stride = of(0)?;
             let kept = (constant()? as u64).checked_shr(stride.trailing_zeros())?;
