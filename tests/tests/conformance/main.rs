@@ -2,3 +2,4 @@
 
 mod intel;
 mod suite;
+mod vectoriser;
