@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Write};
 
-use super::types::{Reg, Ty};
+use super::types::{Element, Reg, Ty};
+use crate::ir::Type;
 
 /// Metadata that every module defines.
 pub const INVARIANT: &str = ", !invariant.load !0";
@@ -97,6 +98,10 @@ impl Writer {
 
     /// `op` is the instruction and its predicate.
     pub fn compare(&mut self, op: &str, a: &Reg, b: &Reg) -> Reg {
+        if matches!(a.ty.element, Element::Pointer(_)) && a.ty.count > 1 {
+            let (a, b) = (self.addresses(a), self.addresses(b));
+            return self.compare(op, &a, &b);
+        }
         let ty = Ty::BOOL.times(a.ty.count);
         self.value(ty, format_args!("{op} {a}, {}", b.name))
     }
@@ -113,8 +118,20 @@ impl Writer {
     pub fn cast(&mut self, op: &str, a: &Reg, to: Ty) -> Reg {
         match a.ty == to {
             true => a.clone(),
+            false if op == "ptrtoint" && to.count > 1 => self.addresses(a),
             false => self.value(to, format_args!("{op} {a} to {to}")),
         }
+    }
+
+    /// A vector of pointers as integers whose origin LLVM cannot see. When LLVM 22 folds the
+    /// difference or comparison of two such vectors, it turns their scalar base into a vector too.
+    fn addresses(&mut self, pointers: &Reg) -> Reg {
+        let count = pointers.ty.count;
+        let (integers, floats) = (Ty::I64.times(count), Ty::from(Type::F64).times(count));
+        let plain = self.value(integers, format_args!("ptrtoint {pointers} to {integers}"));
+        let disguised = self.cast("bitcast", &plain, floats);
+        let fenced = self.intrinsic("arithmetic.fence", &[&disguised]);
+        self.cast("bitcast", &fenced, integers)
     }
 
     /// Makes an arbitrary value of what might be poison.
