@@ -54,6 +54,22 @@ template <class T> static std::vector<T> samples() {
     return values;
 }
 
+template <class To, class From> static std::array<To, 4> convert(From value) {
+#ifdef __SYCL_DEVICE_ONLY__
+    // For these types `vec::convert` ignores the mode.
+    if constexpr (std::is_same_v<To, sycl::half> && std::is_signed_v<From> &&
+                  std::is_integral_v<From>)
+        return {__spirv_ConvertSToF_Rhalf_rte(value), __spirv_ConvertSToF_Rhalf_rtz(value),
+                __spirv_ConvertSToF_Rhalf_rtp(value), __spirv_ConvertSToF_Rhalf_rtn(value)};
+    if constexpr (std::is_same_v<To, sycl::half> && std::is_unsigned_v<From>)
+        return {__spirv_ConvertUToF_Rhalf_rte(value), __spirv_ConvertUToF_Rhalf_rtz(value),
+                __spirv_ConvertUToF_Rhalf_rtp(value), __spirv_ConvertUToF_Rhalf_rtn(value)};
+#endif
+    sycl::vec<From, 1> x(value);
+    return {x.template convert<To, Mode::rte>()[0], x.template convert<To, Mode::rtz>()[0],
+            x.template convert<To, Mode::rtp>()[0], x.template convert<To, Mode::rtn>()[0]};
+}
+
 template <class From, class To> static void run(sycl::queue &queue) {
     std::vector<From> inputs = samples<From>();
     if (std::is_integral_v<To>) {
@@ -63,12 +79,7 @@ template <class From, class To> static void run(sycl::queue &queue) {
     }
     Arena arena(queue);
     const From *values = arena.copy(inputs);
-    auto found = on_device(queue, inputs.size(), [=](int i) {
-        sycl::vec<From, 1> x(values[i]);
-        return std::array<To, 4>{
-            x.template convert<To, Mode::rte>()[0], x.template convert<To, Mode::rtz>()[0],
-            x.template convert<To, Mode::rtp>()[0], x.template convert<To, Mode::rtn>()[0]};
-    });
+    auto found = on_device(queue, inputs.size(), [=](int i) { return convert<To>(values[i]); });
     const Mode modes[] = {Mode::rte, Mode::rtz, Mode::rtp, Mode::rtn};
     for (size_t i = 0; i < inputs.size(); i++) {
         for (int mode = 0; mode < 4; mode++) {

@@ -42,15 +42,16 @@ static void visit(sycl::queue &queue, sycl::range<N> groups, sycl::range<N> size
     }
 }
 
+// DPC++ never takes a kernel's offset back to zero, so the launches without one come first.
 int main() {
     sycl::queue queue;
     visit<1>(queue, 3, 1, 0);
     visit<1>(queue, 5, 37, 1000);
     visit<1>(queue, 2, 256, size_t(1) << 30);
+    visit<2>(queue, {70000, 1}, {1, 1}, {0, 0});
     visit<2>(queue, {3, 2}, {5, 7}, {0, 0});
     visit<2>(queue, {2, 3}, {2, 32}, {9, 100});
-    visit<2>(queue, {70000, 1}, {1, 1}, {0, 0});
-    visit<3>(queue, {2, 3, 2}, {3, 5, 2}, {1, 20, 300});
     visit<3>(queue, {1, 2, 3}, {16, 4, 1}, {0, 0, 0});
+    visit<3>(queue, {2, 3, 2}, {3, 5, 2}, {1, 20, 300});
     return pass();
 }

@@ -112,7 +112,7 @@ template <class T> void measure_transcendental_functions(Accuracy<T> &accuracy) 
     AS_IN_C(2, log1p, x);
     AS_IN_C(16, pow, x, y);
     DEFINED(16, powr, x, y);
-    MEASURE(16, sycl::pown(x, n), std::pow(x, Wide(n)));
+    DEFINED(16, pown, x, n);
     DEFINED(16, rootn, x, n);
     AS_IN_C(2, cbrt, x);
     AS_IN_C(4, hypot, x, y);

@@ -28,6 +28,11 @@ inline Wide powr(Wide x, Wide y) {
     return undefined ? nan : std::pow(std::fabs(x), y);
 }
 
+inline Wide pown(Wide x, int n) {
+    Wide power = std::pow(std::fabs(x), Wide(n));
+    return n % 2 == 0 ? power : std::copysign(power, x);
+}
+
 inline Wide rootn(Wide x, int n) {
     if (n == 0 || (x < 0 && n % 2 == 0))
         return nan;

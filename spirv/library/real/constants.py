@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from mpmath import mp, mpf  # type: ignore[import-untyped]
+from mpmath import mp, mpf
 
 mp.prec = 200
 NODES = 96
@@ -155,16 +155,16 @@ def fit(series: Series, real: Format) -> list[mpf]:
     low, high = series.interval
     nodes = [low + (high - low) * (1 + mp.cospi((k + 0.5) / NODES)) / 2 for k in range(NODES)]
     weights = [series.weight(t) for t in nodes]
-    wanted = [w * series.function(t) for t, w in zip(nodes, weights)]
+    wanted = [w * series.function(t) for t, w in zip(nodes, weights, strict=True)]
     columns = [weights]
     for terms in count(2):
-        columns.append([value * t for value, t in zip(columns[-1], nodes)])
+        columns.append([value * t for value, t in zip(columns[-1], nodes, strict=True)])
         products = mp.matrix([[mp.fdot(a, b) for b in columns] for a in columns])
         rest, coefficients = wanted, []
         for first in range(terms):
             projections = [mp.fdot(column, rest) for column in columns[first:]]
             coefficient = real.round(mp.lu_solve(products[first:, first:], projections)[0])
-            rest = [r - coefficient * value for r, value in zip(rest, columns[first])]
+            rest = [r - coefficient * value for r, value in zip(rest, columns[first], strict=True)]
             coefficients.append(coefficient)
         if max(map(abs, rest)) < series.ulps * mpf(2) ** -real.precision:
             break
