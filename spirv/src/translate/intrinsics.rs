@@ -18,6 +18,10 @@ impl<'p> Translator<'p, '_> {
             Some(name) if let Some(name) = name.strip_prefix("llvm.") => {
                 self.intrinsic(without_types(name), ty, i.skip(1))
             }
+            // The translator's stand-ins, of which some are wrong, keep the intrinsic's name.
+            Some(name) if let Some(name) = name.strip_prefix("spirv.llvm_") => {
+                self.intrinsic(without_types(&name.replace('_', ".")), ty, i.skip(1))
+            }
             _ => Ok(None),
         }
     }
