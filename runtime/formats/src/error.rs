@@ -77,7 +77,7 @@ pub(crate) const DEFLATE_EXPANSION: u64 = 1032;
 pub(crate) fn check_promise(promised: usize, stored: u64, expansion: u64) -> Result<()> {
     if promised as u64 > stored.saturating_mul(expansion) {
         return Err(Problem::CutOff(format!(
-            "its header promises {promised} bytes of samples, but it has only {stored} bytes of data"
+            "its header promises {promised} bytes of samples, but it has {stored} bytes of data"
         )));
     }
     Ok(())

@@ -121,7 +121,8 @@ impl Output {
 
 fn converted<S: Sample>(layout: &Layout, samples: &[S]) -> Result<Array> {
     let mut array = Array::zeroed(layout.clone())?;
-    with_sample!(layout.sample_type, T => convert::<S, T>(samples, cast_slice_mut(array.bytes_mut())))?;
+    let target = array.bytes_mut();
+    with_sample!(layout.sample_type, T => convert::<S, T>(samples, cast_slice_mut(target)))?;
     Ok(array)
 }
 

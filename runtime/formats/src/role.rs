@@ -56,8 +56,8 @@ impl Role {
             format!("{depth} slices")
         } else if channels > 1 && self == Self::Labels {
             return Err(unsuitable!(
-                "it has {channels} channels (shape {:?}); which holds the labels? Save that channel \
-                 alone. If these are slices, save them as such (in tifffile, with \
+                "it has {channels} channels (shape {:?}); which holds the labels? Save that \
+                 channel alone. If these are slices, save them as such (in tifffile, with \
                  photometric='minisblack' or the axes 'ZYX')",
                 layout.shape()
             ));

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::file::Resolution;
-use super::ome;
 use super::page::Page;
+use super::{imagej, ome};
 use crate::Axis;
-use crate::error::{Result, malformed};
+use crate::error::Result;
 use crate::layout::{Axes, Geometry};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Description {
         pages: usize,
     ) -> Result<Self> {
         if text.starts_with("ImageJ=") || text.starts_with("SCIFIO=") {
-            return imagej(text, resolution, page, pages);
+            return imagej::describe(text, resolution, page, pages);
         }
         if text.trim_end().ends_with("OME>") {
             return ome::describe(text, page, pages);
@@ -49,65 +49,6 @@ impl Description {
 pub(super) fn stack_of(page: &Page, outer: &[(Axis, usize)]) -> Axes {
     let long = outer.iter().copied().filter(|&(_, length)| length != 1);
     long.chain(page.axes()).collect()
-}
-
-fn imagej(
-    text: &str,
-    resolution: Option<Resolution>,
-    page: &Page,
-    pages: usize,
-) -> Result<Description> {
-    let get = |key: &str| {
-        let mut lines = text.lines();
-        lines.find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim()))
-    };
-    let count = |key, default: usize| match get(key) {
-        Some(word) => word
-            .parse()
-            .map_err(|_| malformed!("its description says {key}={word}")),
-        None => Ok(default),
-    };
-    let (frames, mut channels) = (count("frames", 1)?, count("channels", 1)?);
-    // Bio-Formats counts the samples of RGB pages as channels too.
-    if channels == page.samples && frames.saturating_mul(count("slices", 1)?) == pages {
-        channels = 1;
-    }
-    let images = if page.samples > 1 {
-        pages
-    } else {
-        count("images", pages)?
-    };
-    let slices = count(
-        "slices",
-        (images / frames.saturating_mul(channels).max(1)).max(1),
-    )?;
-    let mut axes = stack_of(
-        page,
-        &[
-            (Axis::Time, frames),
-            (Axis::Z, slices),
-            (Axis::Channel, channels),
-        ],
-    );
-    if slices == 1 && get("slices").is_some() {
-        axes.insert(0, (Axis::Z, 1));
-    }
-
-    let step = get("spacing").and_then(|step| step.parse::<f64>().ok());
-    let unit = get("unit").map(|unit| unit.replace("\\u00B5", "µ"));
-    let [x, y] = resolution.map_or([1.0; 2], |resolution| resolution.spacing);
-    let mut geometry = Geometry::default();
-    if step.is_some() || unit.is_some() || [x, y] != [1.0; 2] {
-        let z = step.map(f64::abs).filter(|step| step.is_normal());
-        (geometry.spacing, geometry.unit) = (vec![x, y, z.unwrap_or(1.0)], unit);
-    }
-    Ok(Description {
-        axes,
-        geometry,
-        page_order: None,
-        may_be_contiguous: true,
-        palette_is_for_display: true,
-    })
 }
 
 /// The axes of the array that tifffile saved, if its description is about this whole file.

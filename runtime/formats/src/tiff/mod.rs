@@ -2,6 +2,7 @@
 
 mod description;
 mod file;
+mod imagej;
 mod ome;
 mod page;
 mod plain;
