@@ -9,7 +9,7 @@ tools=${ZERUN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/zerun-test-tools}
 # The mpi feature needs these to build.
 build_packages=(libopenmpi-dev openmpi-bin libclang-15-dev)
 test_packages=(
-    g++ pkg-config clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15
+    gcc g++ pkgconf clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15
     libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev
 )
 oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt)
@@ -29,7 +29,8 @@ logged() {
 }
 
 install_debian() {
-    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+    local package missing=()
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
     command -v apt-get >/dev/null || return 0
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||

@@ -1,7 +1,8 @@
 //! Turns zerun's `tracing` spans into a Perfetto trace and a summary.
 //!
 //! The [`Profiler`] is a layer for any subscriber. A [`Session`] installs one for a whole process,
-//! as the command and the driver do. This crate is internal to zerun: programs use the `zerun` crate.
+//! as the command and the driver do. This crate is internal to zerun: programs use the `zerun`
+//! crate.
 
 mod fields;
 mod profiler;

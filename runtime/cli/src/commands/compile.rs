@@ -35,7 +35,7 @@ pub struct Compile {
     constants: Vec<String>,
 
     /// Work-items to a vector on the CPU [default: what the instruction set prefers]
-    #[arg(long, value_parser = PossibleValuesParser::new(["1", "4", "8", "16", "32"]).try_map(|n| n.parse::<u32>()))]
+    #[arg(long, value_parser = lanes())]
     lanes: Option<u32>,
 }
 
@@ -167,6 +167,10 @@ impl Compile {
             comment,
         })
     }
+}
+
+fn lanes() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["1", "4", "8", "16", "32"]).try_map(|lanes| lanes.parse())
 }
 
 /// The id and the bits of `ID=VALUE`. A number with a point or an exponent is a real.
