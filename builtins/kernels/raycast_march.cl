@@ -12,6 +12,10 @@
 #define SKIP __spirv_SpecConstant(6, 1)
 #define LIT __spirv_SpecConstant(7, 0)
 
+// The commonest march has a loop of its own for the interior.
+#define BATCHED (ONE_SOURCE & SCALARS_ONLY & LINEAR & !CHAINS & !ISO & !LIT)
+#define BATCH 4
+
 #define OPAQUE 0.99f
 
 typedef struct {
@@ -70,11 +74,20 @@ static Source source_of(const Path *path, uint index) {
     return path->sources[index];
 }
 
-static global const float *classify(const Path *path, Source source, float time) {
-    bool interior = (time >= path->interior.first) & (time < path->interior.end);
+static global const float4 *colour_of(const Path *path, Source source, uint entry) {
+    uint offset = entry * (uint)sizeof(float4);
+    return (global const float4 *)(path->tables + source.colours_at + offset);
+}
+
+static bool is_interior(const Path *path, float time) {
+    return (time >= path->interior.first) & (time < path->interior.end);
+}
+
+// In volume mode a table's alphas are weighted.
+static global const float4 *classify(const Path *path, Source source, float time) {
+    bool interior = !BATCHED && is_interior(path, time);
     float value = value_at(source, path->tables, point_at(path->ray, time), interior);
-    uint offset = entry_of(source, value) * (uint)sizeof(float4);
-    return (global const float *)(path->tables + source.colours_at + offset);
+    return colour_of(path, source, entry_of(source, value));
 }
 
 static Slope slope_at(const Path *path, Source source, float time) {
@@ -82,32 +95,34 @@ static Slope slope_at(const Path *path, Source source, float time) {
                          path->voxel_size);
 }
 
-// In volume mode a table's entries are premultiplied and weighted.
 static float4 emission(const Path *path, uint index, float time) {
     Source source = source_of(path, index);
-    float4 entry = *(global const float4 *)classify(path, source, time);
+    float4 entry = *classify(path, source, time);
     if (LIT && entry.w > 0.0f)
-        return shade_cloud(entry, slope_at(path, source, time));
+        entry.xyz = shade_cloud(entry.xyz, slope_at(path, source, time));
     return entry;
 }
 
-static void take_volume_sample(const Path *path, Progress *progress) {
-    float4 sum = emission(path, 0, progress->time);
-    for (uint i = 1; !ONE_SOURCE && i < path->source_count; i++)
-        sum += emission(path, i, progress->time);
-    float factor = path->opacity_factor;
-    if (sum.w * factor > 1.0f)
-        factor = 1.0f / sum.w;
-    float share = (1.0f - progress->colour.w) * factor;
-    progress->colour = mad((float4)share, sum, progress->colour);
+// The sources' mean colour, weighted by their alphas, and the sum of those.
+static float4 joint_emission(const Path *path, float time) {
+    float4 sum = 0.0f;
+    for (uint i = 0; i < path->source_count; i++) {
+        float4 entry = emission(path, i, time);
+        sum = mad((float4)entry.w, (float4)(entry.xyz, 1.0f), sum);
+    }
+    return (float4)(sum.xyz * (1.0f / fmax(sum.w, FLT_MIN)), sum.w);
 }
 
-static void take_iso_sample(const Path *path, Progress *progress) {
-    for (uint i = 0; i < path->source_count; i++) {
-        if (classify(path, source_of(path, i), progress->time)[3] >= 0.5f) {
-            progress->colour.w = 1.0f;
-            progress->hit = i;
-        }
+static void absorb(const Path *path, Progress *progress, float4 entry) {
+    float alpha = entry.w * path->opacity_factor;
+    float share = (1.0f - progress->colour.w) * (alpha < 1.0f ? alpha : 1.0f);
+    progress->colour = mad((float4)share, (float4)(entry.xyz, 1.0f), progress->colour);
+}
+
+static void test_surface(Progress *progress, global const float4 *entry, uint source_index) {
+    if (((global const float *)entry)[3] >= 0.5f) {
+        progress->colour.w = 1.0f;
+        progress->hit = source_index;
     }
 }
 
@@ -115,13 +130,42 @@ static bool goes_on(const Progress *progress, float end) {
     return (progress->time < end) & (progress->colour.w <= OPAQUE);
 }
 
-static void march_until(const Path *path, Progress *progress, float end) {
-    for (; goes_on(progress, end); progress->time += 1.0f) {
-        if (ISO)
-            take_iso_sample(path, progress);
-        else
-            take_volume_sample(path, progress);
+static void take_sample(const Path *path, Progress *progress) {
+    float time = progress->time;
+    for (uint i = 0; ISO && i < path->source_count; i++)
+        test_surface(progress, classify(path, source_of(path, i), time), i);
+    if (!ISO)
+        absorb(path, progress, ONE_SOURCE ? emission(path, 0, time) : joint_emission(path, time));
+    progress->time += 1.0f;
+}
+
+// Takes several interior samples stage by stage, so that a load is under way long before its value
+// is needed. Those from `end` on repeat the first, and count for nothing.
+static void take_batch(const Path *path, Progress *progress, float end) {
+    Source source = path->only_source;
+    Taps taps[BATCH];
+    uint entries[BATCH];
+    for (int i = 0; i < BATCH; i++) {
+        float time = progress->time + i;
+        taps[i] = interior_taps(source, point_at(path->ray, time < end ? time : progress->time));
     }
+    for (int i = 0; i < BATCH; i++)
+        entries[i] = entry_of(source, blend_interior(source, taps[i]));
+    for (int i = 0; i < BATCH; i++) {
+        bool counts = goes_on(progress, end);
+        float4 entry = *colour_of(path, source, entries[i]);
+        absorb(path, progress, (float4)(entry.xyz, counts ? entry.w : 0.0f));
+        progress->time += counts ? 1.0f : 0.0f;
+    }
+}
+
+// May stop sooner, where the ray leaves the interior.
+static void march_until(const Path *path, Progress *progress, float end) {
+    while (goes_on(progress, end) && !(BATCHED && is_interior(path, progress->time)))
+        take_sample(path, progress);
+    end = fmin(end, path->interior.end);
+    while (BATCHED && goes_on(progress, end))
+        take_batch(path, progress, end);
 }
 
 // The first time, from `time` on, at which the ray is in a cell that may show.
@@ -146,19 +190,19 @@ static float skip_empty(Ray ray, const March *march, Bytes distances, float time
 
 static float3 surface_colour(const Path *path, const March *march, uint index, float time) {
     Source source = source_of(path, index);
-    float3 colour = vload3(0, classify(path, source, time));
+    float3 colour = classify(path, source, time)->xyz;
     return shade_surface(colour, slope_at(path, source, time), march->specular);
 }
 
 static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
     Progress progress = {times.first, 0.0f, 0};
-    if (SKIP) {
-        while (goes_on(&progress, times.end)) {
-            progress.time = skip_empty(path->ray, march, distances, progress.time, times.end);
-            march_until(path, &progress, fmin(progress.time + march->run, times.end));
+    while (goes_on(&progress, times.end)) {
+        float end = times.end;
+        if (SKIP) {
+            progress.time = skip_empty(path->ray, march, distances, progress.time, end);
+            end = fmin(progress.time + march->run, end);
         }
-    } else if (path->source_count > 0) {
-        march_until(path, &progress, times.end);
+        march_until(path, &progress, end);
     }
     for (uint i = 0; ISO && i < path->source_count; i++) {
         if (progress.colour.w > OPAQUE && progress.hit == i)

@@ -10,23 +10,31 @@ static inline float2 read_pair(Bytes row, ulong offset) {
     return vload2(0, (global const float *)(row + offset));
 }
 
-// Blends eight scalars that all lie in the readable box, with one load for two neighbours in x.
-// `from_first` is measured from the centre of the box's first voxel.
-static inline float blend_interior(Source source, float3 from_first) {
+// The eight voxels around a point that lies between the centres of the readable box's outermost.
+typedef struct {
+    ulong offset;
+    float3 share;
+} Taps;
+
+static inline Taps interior_taps(Source source, float3 point) {
+    float3 from_first = point - (convert_float3(source.low) + 0.5f);
     int3 corner = convert_int3(from_first);
-    float3 share = from_first - convert_float3(corner);
-    ulong offset = offset_of(source, corner);
+    return (Taps){offset_of(source, corner), from_first - convert_float3(corner)};
+}
+
+// Blends scalars, with one load for two neighbours in x.
+static inline float blend_interior(Source source, Taps taps) {
     Bytes front = (Bytes)source.address;
     Bytes back = front + source.slice_pitch_bytes;
-    float2 front_low = read_pair(front, offset);
-    float2 front_high = read_pair(front + source.row_pitch_bytes, offset);
-    float2 back_low = read_pair(back, offset);
-    float2 back_high = read_pair(back + source.row_pitch_bytes, offset);
+    float2 front_low = read_pair(front, taps.offset);
+    float2 front_high = read_pair(front + source.row_pitch_bytes, taps.offset);
+    float2 back_low = read_pair(back, taps.offset);
+    float2 back_high = read_pair(back + source.row_pitch_bytes, taps.offset);
     float4 left = (float4)(front_low.x, front_high.x, back_low.x, back_high.x);
     float4 right = (float4)(front_low.y, front_high.y, back_low.y, back_high.y);
-    float4 rows = BLEND(left, right, (float4)share.x);
-    float2 slices = BLEND(rows.even, rows.odd, (float2)share.y);
-    return BLEND(slices.x, slices.y, share.z);
+    float4 rows = BLEND(left, right, (float4)taps.share.x);
+    float2 slices = BLEND(rows.even, rows.odd, (float2)taps.share.y);
+    return BLEND(slices.x, slices.y, taps.share.z);
 }
 
 static inline float4 blend_row(Source source, int3 left, int right_x, float share) {
@@ -56,13 +64,12 @@ static inline float4 blend_clamped(Source source, float3 from_first) {
 // of the box's outermost voxels.
 static inline float value_at(Source source, Bytes tables, float3 point, bool interior) {
     float3 low = convert_float3(source.low);
-    float3 from_first = point - (low + 0.5f);
     float4 components = 0.0f;
     if (!LINEAR)
         components = read_voxel(source, convert_int3(point - low));
     else if (has_components(source, 1) && interior)
-        components.x = blend_interior(source, from_first);
+        components.x = blend_interior(source, interior_taps(source, point));
     else
-        components = blend_clamped(source, from_first);
+        components = blend_clamped(source, point - (low + 0.5f));
     return run_chain(source, tables, components);
 }

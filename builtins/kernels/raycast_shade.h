@@ -64,10 +64,9 @@ static inline float3 shade_surface(float3 colour, Slope slope, bool specular) {
 }
 
 // Light fades out where the source is nearly flat, since the gradient there is mostly noise.
-static inline float4 shade_cloud(float4 premultiplied, Slope slope) {
+static inline float3 shade_cloud(float3 colour, Slope slope) {
     float strength = fmin(slope.rise * (1.0f / STEEP), 1.0f);
     float diffuse = 1.0f - 0.75f * strength * (1.0f - slope.facing);
     float highlight = 0.125f * strength * fourth_power(fourth_power(slope.facing));
-    float3 lit = premultiplied.xyz * diffuse + premultiplied.w * highlight;
-    return (float4)(fmin(lit, premultiplied.w), premultiplied.w);
+    return fmin(colour * diffuse + highlight, 1.0f);
 }

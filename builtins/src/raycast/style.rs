@@ -96,7 +96,7 @@ impl Style {
     /// The table as the march reads it, with a spare entry for NaN.
     pub(super) fn colours(&self, mode: Mode) -> Vec<[f32; 4]> {
         let prepare = |&[red, green, blue, alpha]: &[f32; 4]| match mode {
-            Mode::Volume => [red, green, blue, 1.0].map(|c| c * alpha * self.weight as f32),
+            Mode::Volume => [red, green, blue, alpha * self.weight as f32],
             Mode::Iso => [red, green, blue, alpha],
         };
         let entries = self.transfer.entries().iter();
