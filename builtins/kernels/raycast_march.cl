@@ -143,6 +143,8 @@ static void take_sample(const Path *path, Progress *progress) {
 // is needed. Those from `end` on repeat the first, and count for nothing.
 static void take_batch(const Path *path, Progress *progress, float end) {
     Source source = path->only_source;
+    float later = fmin(progress->time + 4 * BATCH, path->interior.end - 0.5f);
+    prefetch_around(source, interior_taps(source, point_at(path->ray, later)));
     Taps taps[BATCH];
     uint entries[BATCH];
     for (int i = 0; i < BATCH; i++) {

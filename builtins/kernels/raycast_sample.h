@@ -37,6 +37,16 @@ static inline float blend_interior(Source source, Taps taps) {
     return BLEND(slices.x, slices.y, taps.share.z);
 }
 
+// Asks for the voxels at `taps`, and for those of the rays a row higher and lower.
+static inline void prefetch_around(Source source, Taps taps) {
+    for (int slice = 0; slice < 2; slice++) {
+        for (int row = -1; row < 2; row++) {
+            long shift = slice * source.slice_pitch_bytes + row * source.row_pitch_bytes;
+            prefetch((Bytes)source.address + shift + taps.offset, 1);
+        }
+    }
+}
+
 static inline float4 blend_row(Source source, int3 left, int right_x, float share) {
     float4 a = read_voxel(source, left);
     float4 b = read_voxel(source, (int3)(right_x, left.yz));
