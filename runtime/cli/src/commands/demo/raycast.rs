@@ -1,4 +1,4 @@
-//! An orbital of the hydrogen atom, as a cloud and as surfaces.
+//! The two interwoven labyrinths of a gyroid, as a cloud and as surfaces.
 
 use anyhow::{Result, ensure};
 use zerun::raycast::{Camera, Mode, PixelFormat, Pixels, Source, Transfer};
@@ -13,32 +13,28 @@ const PICTURE_SIDE: u32 = 480;
 /// The reference is slow, so it checks a smaller picture of the same scene.
 const CHECKED_SIDE: u32 = 32;
 
-/// Blue below zero and amber above, each as a thin veil around a bright core.
-const COLOURS: [[f64; 5]; 12] = [
-    [0.0, 0.85, 1.0, 1.0, 1.0],
-    [0.2, 0.2, 0.75, 1.0, 0.9],
-    [0.3, 0.1, 0.4, 1.0, 0.02],
-    [0.41, 0.15, 0.3, 1.0, 0.02],
-    [0.44, 0.3, 0.45, 1.0, 0.16],
-    [0.47, 0.3, 0.3, 1.0, 0.0],
-    [0.53, 1.0, 0.2, 0.4, 0.0],
-    [0.56, 1.0, 0.3, 0.4, 0.16],
-    [0.59, 1.0, 0.2, 0.2, 0.02],
-    [0.7, 1.0, 0.35, 0.1, 0.02],
-    [0.8, 1.0, 0.65, 0.15, 0.9],
-    [1.0, 1.0, 1.0, 0.8, 1.0],
+/// Blue below zero and amber above, each with a faint glow around it.
+const COLOURS: [[f64; 5]; 8] = [
+    [0.0, 0.7, 1.0, 1.0, 1.0],
+    [0.09, 0.15, 0.68, 1.0, 1.0],
+    [0.14, 0.1, 0.4, 1.0, 0.04],
+    [0.24, 0.1, 0.2, 0.9, 0.0],
+    [0.76, 0.9, 0.1, 0.2, 0.0],
+    [0.86, 1.0, 0.3, 0.15, 0.04],
+    [0.91, 1.0, 0.62, 0.18, 1.0],
+    [1.0, 1.0, 0.95, 0.6, 1.0],
 ];
 
 pub fn run(stage: &mut Stage) -> Result<()> {
     let field = Field {
         range: None,
-        weight: 12.0,
+        weight: 80.0,
         transfer: Transfer::from_points(&COLOURS)?,
-        ..Field::new([SIDE; 3], orbital)
+        ..Field::new([SIDE; 3], gyroid)
     };
-    let camera = Camera::default().eye([3.6, -1.5, 1.3]).up([0.0, 0.25, 1.0]);
+    let camera = Camera::default().eye([3.3, -1.9, 1.6]).up([0.0, 0.0, 1.0]);
     let cloud = Scene {
-        camera: camera.fov(26.0).near(2.0).far(6.0),
+        camera: camera.fov(29.0).near(2.0).far(6.0),
         lighting: true,
         background: [0.03, 0.035, 0.06, 1.0],
         ..Scene::new([PICTURE_SIDE; 2], vec![field])
@@ -48,12 +44,12 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     draw(stage, "raycast-iso", "surfaces", &Scene { mode, ..cloud })
 }
 
-/// The wave function of the state with n = 5, l = 3 and m = 0, up to a factor.
-fn orbital(voxel: [u32; 3]) -> f32 {
-    let [x, y, z] = voxel.map(|at| ((2 * at + 1) as f32 / SIDE as f32 - 1.0) * 24.0);
-    let squared = x * x + y * y + z * z;
-    let radius = squared.sqrt();
-    z * (5.0 * z * z - 3.0 * squared) * (8.0 - radius) * (-radius / 2.0).exp()
+/// Fades to zero at the surface of a ball.
+fn gyroid(voxel: [u32; 3]) -> f32 {
+    let [x, y, z] = voxel.map(|at| (2 * at + 1) as f32 / SIDE as f32 - 1.0);
+    let wave = |a: f32, b: f32| (8.5 * a).sin() * (8.5 * b).cos();
+    let fade = (1.0 - (x * x + y * y + z * z).powi(8)).max(0.0);
+    (wave(x, y) + wave(y, z) + wave(z, x)) * fade
 }
 
 fn draw(stage: &mut Stage, name: &str, what: &str, scene: &Scene) -> Result<()> {

@@ -61,8 +61,8 @@ pub struct Camera {
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Clip {
-    point: Option<List<f64, 3>>,
-    normal: List<f64, 3>,
+    pub point: Option<List<f64, 3>>,
+    pub normal: List<f64, 3>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]

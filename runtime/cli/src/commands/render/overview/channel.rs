@@ -41,6 +41,8 @@ pub struct Foreground {
     pub corners: Vec<[f64; 3]>,
     /// How many of them lie side by side along x, on average.
     pub mean_run: f64,
+    /// Their share of all voxels.
+    pub share: f64,
 }
 
 impl Channel<'_> {
@@ -136,9 +138,11 @@ impl Channel<'_> {
                 was_inside = inside;
             }
         }
+        let total = counts.iter().sum::<u64>() as f64;
         Foreground {
+            share: total / (width * self.row_count()) as f64,
             corners: corners_of_full_cells(&counts, cells),
-            mean_run: (counts.iter().sum::<u64>() as f64 / runs.max(1) as f64).max(1.0),
+            mean_run: (total / runs.max(1) as f64).max(1.0),
         }
     }
 }

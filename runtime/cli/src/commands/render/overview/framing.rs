@@ -10,11 +10,13 @@ type Vector = [f64; 3];
 const FOV_DEGREES: f64 = 25.0;
 /// The share of the picture's side that the subject takes.
 const FILL: f64 = 0.92;
+/// From any nearer, a small subject would be a blur of a few voxels.
+const NEAREST: f64 = 1.5;
 
 /// Looks down at an angle, with z up, so that all of `corners` is in the picture. They run
 /// from 0 to 1 along the `sides` of the volume, which are in world units.
-pub fn around(corners: &[Vector], sides: Vector, aspect: f64) -> Camera {
-    let axes @ [.., backwards] = view_axes(sides);
+pub fn around(corners: &[Vector], sides: Vector, aspect: f64, from_above: bool) -> Camera {
+    let axes @ [.., backwards] = view_axes(sides, from_above);
     let seen = |corner: &Vector| {
         axes.map(|axis| (0..3).map(|i| (corner[i] - 0.5) * sides[i] * axis[i]).sum())
     };
@@ -29,7 +31,7 @@ pub fn around(corners: &[Vector], sides: Vector, aspect: f64) -> Camera {
         ((ahead - behind) / 2.0, (ahead + behind) / 2.0 / slope)
     });
     let depth = (greatest(&|point| point[2]) - greatest(&|point| -point[2])) / 2.0;
-    let distance = across_distance.max(up_distance) - depth;
+    let distance = (across_distance.max(up_distance) - depth).max(NEAREST);
     let target: Vector = array::from_fn(|i| x * axes[0][i] + y * axes[1][i] + depth * backwards[i]);
     Camera {
         eye: List(array::from_fn(|i| target[i] + distance * backwards[i]).map(rounded)),
@@ -41,12 +43,11 @@ pub fn around(corners: &[Vector], sides: Vector, aspect: f64) -> Camera {
     }
 }
 
-/// Right, up and backwards. A slab is seen from higher up.
-fn view_axes([width, depth, height]: Vector) -> [Vector; 3] {
-    let is_slab = height < 0.5 * width.min(depth);
+/// Right, up and backwards.
+fn view_axes([width, depth, _]: Vector, from_above: bool) -> [Vector; 3] {
     // Turn towards the wider of the two upright faces.
     let turn: f64 = if depth > 1.5 * width { 60.0 } else { 25.0 };
-    let rise: f64 = if is_slab { 50.0 } else { 20.0 };
+    let rise: f64 = if from_above { 55.0 } else { 20.0 };
     let (sin_turn, cos_turn) = turn.to_radians().sin_cos();
     let (sin_rise, cos_rise) = rise.to_radians().sin_cos();
     [

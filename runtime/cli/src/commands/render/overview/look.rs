@@ -2,30 +2,7 @@
 
 use super::channel::{Channel, Foreground, Reading, Texture};
 use super::histogram::Histogram;
-
-/// A position, red, green, blue and alpha.
-pub type Row = [f64; 5];
-
-/// From dark red through amber to white, ever more opaque.
-pub const TISSUE: [Row; 5] = [
-    [0.0, 0.45, 0.12, 0.1, 0.0],
-    [0.15, 0.8, 0.36, 0.2, 0.05],
-    [0.4, 0.96, 0.7, 0.42, 0.25],
-    [0.7, 1.0, 0.93, 0.78, 0.6],
-    [1.0, 1.0, 1.0, 1.0, 1.0],
-];
-
-const GREY: [Row; 2] = [[0.0, 0.0, 0.0, 0.0, 1.0], [1.0; 5]];
-
-/// Blue below zero and orange above.
-const DIVERGING: [Row; 6] = [
-    [0.0, 0.7, 0.9, 1.0, 1.0],
-    [0.25, 0.15, 0.5, 0.95, 0.3],
-    [0.42, 0.1, 0.2, 0.7, 0.0],
-    [0.58, 0.7, 0.15, 0.1, 0.0],
-    [0.75, 1.0, 0.5, 0.15, 0.3],
-    [1.0, 1.0, 0.92, 0.7, 1.0],
-];
+use super::palette::{DIVERGING, GREY, Row, TISSUE, alpha_at, hue, ramp};
 
 /// How one channel is to be drawn.
 pub struct Look<'a> {
@@ -45,15 +22,6 @@ pub fn holds_labels(histogram: &Histogram, texture: &Texture) -> bool {
         && histogram.quantile(0.0) >= -1.0
         && texture.clean_steps > 0.5
         && (histogram.distinct() <= 16 || texture.unit_steps < 0.5)
-}
-
-/// The tissue table's opacity, in one colour that pales towards the top.
-pub fn tinted(colour: [f64; 3]) -> Vec<Row> {
-    let tint = |&[at, .., alpha]: &Row| {
-        let [red, green, blue] = colour.map(|c| c + (1.0 - c) * 0.4 * at * at);
-        [at, red, green, blue, alpha]
-    };
-    TISSUE.iter().map(tint).collect()
 }
 
 impl<'a> Look<'a> {
@@ -77,6 +45,16 @@ impl<'a> Look<'a> {
             mean_alpha: 1.0,
             foreground: channel.foreground(|id| id > 0.0),
         }
+    }
+
+    /// Puts a surface halfway between the two values.
+    pub fn mask(channel: Channel<'a>, histogram: &Histogram) -> Self {
+        Self::new(
+            channel,
+            histogram,
+            histogram.bulk(),
+            ramp([0.95, 0.75, 0.5]),
+        )
     }
 
     /// Shows every value of a slice, from black to white.
@@ -154,11 +132,17 @@ fn bright_range(data: &Histogram, noise: f64) -> [f64; 2] {
     let threshold = data.threshold();
     let background = data.only(|x| x <= threshold).quantile(0.5);
     let mut low = background.midpoint(threshold);
-    // The threshold falls within the noise if there is little else.
     let above_noise = background + 4.5 * noise;
     let clear = data.only(|x| x > above_noise);
     if low < above_noise && clear.total() > (2e-5 * data.total()).max(20.0) {
-        low = above_noise.min(low.max(clear.quantile(0.5).midpoint(background)));
+        // The threshold splits the noise itself if there is little else.
+        let splits_noise = threshold < data.quantile(0.5) + noise;
+        let most = if splits_noise {
+            above_noise
+        } else {
+            clear.quantile(0.5).midpoint(background)
+        };
+        low = above_noise.min(most.max(low));
     }
     let shown = data.only(|x| x > low);
     if shown.distinct() == 0 {
@@ -166,17 +150,4 @@ fn bright_range(data: &Histogram, noise: f64) -> [f64; 2] {
     }
     let well_above = low + 4.0 * (shown.quantile(0.9) - low);
     [low, shown.quantile(0.995).min(well_above)]
-}
-
-fn alpha_at(transfer: &[Row], at: f64) -> f64 {
-    let next = transfer.partition_point(|row| row[0] <= at);
-    let next = next.clamp(1, transfer.len() - 1);
-    let (a, b) = (transfer[next - 1], transfer[next]);
-    a[4] + (b[4] - a[4]) * ((at - a[0]) / (b[0] - a[0])).clamp(0.0, 1.0)
-}
-
-/// A soft colour, at `turns` around the colour wheel.
-fn hue(turns: f64) -> [f64; 3] {
-    let wave = |phase: f64| (std::f64::consts::TAU * (turns - phase / 3.0)).cos();
-    [0.0, 1.0, 2.0].map(|phase| 0.66 + 0.32 * wave(phase))
 }

@@ -1,17 +1,18 @@
 //! Makes a scene that shows a volume of which nothing is known.
 //!
-//! Labels become coloured surfaces. Anything else becomes a lit cloud in which the background is
-//! clear and objects of a typical thickness are nearly opaque.
+//! Labels become coloured surfaces, and a body in thick slices is cut open. Anything else becomes a
+//! lit cloud in which the background is clear and objects of a typical thickness are nearly opaque.
 
 mod channel;
 mod framing;
 mod histogram;
 mod look;
+mod palette;
 
 use std::array;
 use std::path::Path;
 
-use super::scene::{Interpolation, List, Mode, Scene, Source};
+use super::scene::{Clip, Interpolation, List, Mode, Scene, Source};
 use crate::terminal;
 use channel::{Channel, Reading};
 use look::Look;
@@ -20,12 +21,18 @@ const PICTURE_SIDE: f64 = 768.0;
 const BACKGROUND: [f64; 3] = [0.04, 0.05, 0.07];
 /// Light that crosses a typical object is dimmed by e to this power.
 const OPTICAL_DEPTH: f64 = 2.5;
-const CHANNEL_COLOURS: [[f64; 3]; 4] = [
-    [1.0, 0.2, 0.25],
-    [0.2, 1.0, 0.3],
-    [0.25, 0.45, 1.0],
-    [1.0, 0.85, 0.2],
-];
+/// The share of a body's height that is left below the cut.
+const CUT: f64 = 0.6;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Cloud,
+    /// A scan whose slices are too thick to give a good surface, but that has an inside to show.
+    Section,
+    Labels,
+    /// Labels with one id, which may be blended.
+    Mask,
+}
 
 /// A volume in memory, with its components interleaved and x fastest.
 pub struct Voxels<'a> {
@@ -38,6 +45,10 @@ pub struct Voxels<'a> {
 impl Voxels<'_> {
     fn is_slice(&self) -> bool {
         self.extent[2] == 1
+    }
+
+    fn has_thick_slices(&self) -> bool {
+        self.extent[2] >= 8 && self.spacing[2] >= 3.0 * self.spacing[0].max(self.spacing[1])
     }
 
     /// In world units.
@@ -66,48 +77,73 @@ impl Voxels<'_> {
 /// A scene for `voxels`, which come from `file`.
 pub fn scene_for(file: &Path, voxels: &Voxels<'_>, size: Option<[u32; 2]>) -> Scene {
     terminal::progress("Choosing a view");
-    let (looks, are_labels) = match voxels.components {
+    let (looks, kind) = match voxels.components {
         1 => scalar_look(voxels),
-        _ => (component_looks(voxels), false),
+        _ => (component_looks(voxels), Kind::Cloud),
     };
-    let sides = voxels.sides();
     let longest = voxels.extent.into_iter().max().unwrap_or(1) as f64;
+    let source = |look| source(file, look, weight(look, kind, voxels));
     let mut scene = Scene {
         size: List(size.unwrap_or(voxels.picture_size())),
         step: rounded((longest / 500.0).clamp(0.05, 0.5)),
+        specular: false,
         background: BACKGROUND.into(),
         spacing: Some(List(voxels.spacing)),
-        source: looks.iter().map(|it| source(file, it, voxels)).collect(),
+        source: looks.iter().map(source).collect(),
         ..Scene::default()
     };
-    if are_labels {
-        scene.mode = Mode::Iso;
-        scene.interpolation = Interpolation::Nearest;
-        scene.specular = false;
+    match kind {
+        Kind::Cloud => scene.lighting = !voxels.is_slice(),
+        Kind::Section => scene.step /= 2.0,
+        Kind::Labels => (scene.mode, scene.interpolation) = (Mode::Iso, Interpolation::Nearest),
+        Kind::Mask => (scene.mode, scene.step) = (Mode::Iso, scene.step / 2.0),
     }
-    let aspect = f64::from(scene.size.0[0]) / f64::from(scene.size.0[1]);
-    if voxels.is_slice() {
-        scene.camera = framing::face_on(sides, aspect);
-    } else {
-        scene.lighting = !are_labels;
-        scene.camera = framing::around(&subject(&looks), sides, aspect);
-    }
+    aim(&mut scene, voxels, kind, subject(&looks));
     scene
 }
 
-/// Also tells whether the values are labels.
-fn scalar_look<'a>(voxels: &'a Voxels<'_>) -> (Vec<Look<'a>>, bool) {
+fn aim(scene: &mut Scene, voxels: &Voxels<'_>, kind: Kind, mut corners: Vec<[f64; 3]>) {
+    let sides @ [width, depth, height] = voxels.sides();
+    let aspect = f64::from(scene.size.0[0]) / f64::from(scene.size.0[1]);
+    if voxels.is_slice() {
+        scene.camera = framing::face_on(sides, aspect);
+        return;
+    }
+    if kind == Kind::Section {
+        let heights = || corners.iter().map(|corner| corner[2]);
+        let (bottom, top) = (heights().fold(1.0, f64::min), heights().fold(0.0, f64::max));
+        let cut = bottom + CUT * (top - bottom);
+        corners.iter_mut().for_each(|it| it[2] = it[2].min(cut));
+        scene.clip.push(Clip {
+            point: Some(List([0.0, 0.0, rounded((cut - 0.5) * height)])),
+            normal: List([0.0, 0.0, -1.0]),
+        });
+    }
+    let from_above = kind == Kind::Section || height < 0.5 * width.min(depth);
+    scene.camera = framing::around(&corners, sides, aspect, from_above);
+}
+
+fn scalar_look<'a>(voxels: &'a Voxels<'_>) -> (Vec<Look<'a>>, Kind) {
     let channel = voxels.channel(Reading::Component(0));
     let (histogram, texture) = (channel.histogram(), channel.texture());
-    let are_labels = look::holds_labels(&histogram, &texture);
-    let look = if are_labels {
-        Look::labels(channel, &histogram)
+    let (look, kind) = if look::holds_labels(&histogram, &texture) {
+        match histogram.distinct() {
+            2 if !voxels.is_slice() => (Look::mask(channel, &histogram), Kind::Mask),
+            _ => (Look::labels(channel, &histogram), Kind::Labels),
+        }
     } else if voxels.is_slice() {
-        Look::grey(channel, histogram)
+        (Look::grey(channel, histogram), Kind::Cloud)
     } else {
-        Look::scalar(channel, histogram, &texture)
+        let mut look = Look::scalar(channel, histogram, &texture);
+        let is_body = look.transfer == palette::TISSUE && look.foreground.share > 0.3;
+        if is_body && voxels.has_thick_slices() {
+            look.transfer = palette::SECTION.into();
+            (look, Kind::Section)
+        } else {
+            (look, Kind::Cloud)
+        }
     };
-    (vec![look], are_labels)
+    (vec![look], kind)
 }
 
 /// Signed components are a vector, whose length is shown. Others are stains, each in its colour.
@@ -119,18 +155,19 @@ fn component_looks<'a>(voxels: &'a Voxels<'_>) -> Vec<Look<'a>> {
     if is_vector || measured.iter().all(|(_, it)| it.distinct() < 2) {
         let length = voxels.channel(Reading::Length);
         let (histogram, texture) = (length.histogram(), length.texture());
-        return vec![Look::bright(
-            length,
-            histogram,
-            &texture,
-            look::TISSUE.into(),
-        )];
+        let tissue = palette::TISSUE.into();
+        return vec![Look::bright(length, histogram, &texture, tissue)];
     }
-    let stains = measured.into_iter().zip(CHANNEL_COLOURS);
+    let stains = measured.into_iter().zip(palette::STAINS);
     stains
         .filter(|((_, histogram), _)| histogram.distinct() > 1)
         .map(|((channel, histogram), colour)| {
-            Look::bright(channel, histogram, &channel.texture(), look::tinted(colour))
+            let transfer = if voxels.is_slice() {
+                palette::ramp(colour)
+            } else {
+                palette::tinted(colour)
+            };
+            Look::bright(channel, histogram, &channel.texture(), transfer)
         })
         .collect()
 }
@@ -145,30 +182,30 @@ fn subject(looks: &[Look<'_>]) -> Vec<[f64; 3]> {
     corners
 }
 
-fn source(file: &Path, look: &Look<'_>, voxels: &Voxels<'_>) -> Source {
+fn weight(look: &Look<'_>, kind: Kind, voxels: &Voxels<'_>) -> f64 {
     let sides = voxels.sides();
-    let thickness = if voxels.is_slice() {
-        sides[2] * look.mean_alpha / 2.0
+    let voxel_width = sides[0] / voxels.extent[0] as f64;
+    // Along this way, an alpha of 1 dims light by a factor of e.
+    let way = if voxels.is_slice() {
+        sides[2] / 4.0
+    } else if kind == Kind::Section {
+        voxel_width
     } else {
-        look.foreground.mean_run * sides[0] / voxels.extent[0] as f64
+        look.foreground.mean_run * voxel_width * look.mean_alpha / OPTICAL_DEPTH
     };
-    let shortest = sides.into_iter().fold(f64::MAX, f64::min);
-    let weight = OPTICAL_DEPTH * shortest / (2.0 * thickness * look.mean_alpha);
+    sides.into_iter().fold(f64::MAX, f64::min) / (2.0 * way)
+}
+
+fn source(file: &Path, look: &Look<'_>, weight: f64) -> Source {
     let root = look.power.map(|power| format!("pow({})", rounded(power)));
+    let within_f32 = |x: f64| x.clamp(f32::MIN.into(), f32::MAX.into());
+    let rows = look.transfer.iter().map(|row| List(row.map(rounded)));
     Source {
         file: file.into(),
         chain: root.unwrap_or_else(|| look.channel.chain()),
         weight: Some(rounded(weight)),
-        range: Some(List(
-            look.range
-                .map(|x| x.clamp(f32::MIN.into(), f32::MAX.into())),
-        )),
-        transfer: Some(
-            look.transfer
-                .iter()
-                .map(|row| List(row.map(rounded)))
-                .collect(),
-        ),
+        range: Some(List(look.range.map(within_f32))),
+        transfer: Some(rows.collect()),
     }
 }
 
