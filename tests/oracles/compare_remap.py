@@ -82,7 +82,7 @@ def make_maps(random: np.random.Generator, case: Case) -> list[Array]:
     positions[:28] = random.uniform(-6, size + 5, (28, SHAPE[1], 2))
     positions[:10] = random.uniform(4, size - 9, (10, SHAPE[1], 2))
     if case.relative:
-        positions -= np.stack(np.indices(SHAPE)[::-1], axis=-1)
+        positions -= np.indices(SHAPE)[::-1].transpose(1, 2, 0)
         if case.filter == "nearest":
             # Whether OpenCV rounds a half before or after the addition depends on the type.
             positions[np.abs(positions % 1 - 0.5) < 1e-3] += 0.01
