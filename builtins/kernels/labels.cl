@@ -17,7 +17,11 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallba
 #define ID_BYTES __spirv_SpecConstant(0, 4)
 #define SIGNED __spirv_SpecConstant(1, 0)
 #define VECTOR __spirv_SpecConstant(2, 1)
+#define FIRST_ROUND __spirv_SpecConstant(3, 0)
+// Whether the work-items are the lanes of a CPU's vectors.
+#define AS_LANES __spirv_SpecConstant(4, 0)
 
+#define PREFETCH_BYTES 2048
 #define MOST_ROUNDS 8
 #define SECTIONS 128
 #define CHUNKS_PER_SECTION 128
@@ -54,8 +58,9 @@ typedef struct {
     uint round;
     // The work of one group, in steps of a work-item.
     ulong share;
-    // How far back a voxel of the same object is likely to be: a row, in whole vectors.
-    ulong look_back;
+    // How far back voxels of the same object are likely to be: a row in whole vectors, and a slice.
+    ulong row_back;
+    ulong slice_back;
     uint keep_ids;
     uint padding;
 } Job;
@@ -73,9 +78,16 @@ typedef struct {
     ulong end;
 } Share;
 
-static Share share_of(ulong count, Job job) {
-    ulong first = get_group_id(0) * job.share;
-    return (Share){first, min(first + job.share, count)};
+static Share share_of(ulong count, ulong share) {
+    ulong first = get_group_id(0) * share;
+    return (Share){first, min(first + share, count)};
+}
+
+// For a count that the host does not know.
+static Share even_share_of(uint count) {
+    uint group_size = get_local_size(0), items = get_global_size(0);
+    ulong share = (count + items - 1) / items * group_size;
+    return share_of(count, share);
 }
 
 // The loop over a share is the same for the whole group, which keeps its accesses contiguous.
@@ -84,7 +96,7 @@ static Share share_of(ulong count, Job job) {
         if ((uint)get_local_id(0) < (uint)min(share.end - share.next, (ulong)get_local_size(0)))
 
 static Round current_round(global const State *state, Job job) {
-    if (job.round > 0) {
+    if (!FIRST_ROUND && job.round > 0) {
         return state->rounds[job.round];
     }
     return (Round){.words = state->id_bits < job.small_ids ? state->id_bits / 32 + 1 : 0};
@@ -112,6 +124,12 @@ static void load_ids(private uint *ids, global const uchar *labels, ulong first,
                                  : *(global const uint4 *)from;
     four = SIGNED ? as_uint4(max(as_int4(four), 0)) : four;
     ids[0] = four.x, ids[1] = four.y, ids[2] = four.z, ids[3] = four.w;
+}
+
+static void prefetch_past(global const uchar *labels, ulong voxel) {
+    if (AS_LANES) {
+        prefetch(labels + voxel * ID_BYTES + PREFETCH_BYTES, 1);
+    }
 }
 
 static void store_id(global uchar *labels, ulong voxel, uint id) {
@@ -147,7 +165,7 @@ static void store_ids(global uchar *labels, ulong first, private const uint *ids
 // The key of a voxel that is not background.
 static uint key_of(uint id, global const uchar *output, ulong voxel, Round round, Job job) {
     uint key = id >> round.shift;
-    if (ID_BYTES < 4 || job.round <= 1) {
+    if (FIRST_ROUND || job.round <= 1) {
         return key;
     }
     uint rank = ((global const uint *)output)[voxel];
@@ -170,7 +188,7 @@ kernel void labels_clear(global State *state, global Word *table, Job job) {
         state->removed = 0;
     }
     uint words = job.round == 0 ? job.small_ids / 32 : state->rounds[job.round].words;
-    Share share = share_of(words, job);
+    Share share = even_share_of(words);
     FOR_EACH_STEP(share) {
         ((global uint2 *)table)[share.next + get_local_id(0)] = 0;
     }
@@ -184,29 +202,45 @@ static void set_bits(global uint *word, uint bits) {
 }
 
 static void mark(global State *state, global Word *table, uint key, Job job) {
-    if (job.round == 0) {
+    if (FIRST_ROUND) {
         set_bits(&state->id_bits, key);
     }
-    if (job.round > 0 || key < job.small_ids) {
+    if (!FIRST_ROUND || key < job.small_ids) {
         set_bits(&word_of(table, key)->marks, 1u << key % 32);
     }
+}
+
+static bool has_id_behind(global const uchar *input, ulong voxel, ulong distance, uint id) {
+    return voxel >= distance && load_id(input, voxel - distance) == id;
+}
+
+// A GPU reaches the voxels of an object at the same time, before any has marked it. There it pays
+// to look harder for an earlier voxel.
+static bool follows_same_id(global const uchar *input, ulong voxel, uint id, Job job) {
+    return !AS_LANES &&
+           (has_id_behind(input, voxel, 1, id) || has_id_behind(input, voxel, job.slice_back, id));
 }
 
 // A voxel leaves the marking to an earlier one with the same id, if it sees one.
 kernel void labels_mark(global State *state, global Word *table, Job job,
                         global const uchar *restrict input, global const uchar *restrict output) {
-    Round round = job.round == 0 ? (Round){.words = 1} : state->rounds[job.round];
-    Share share = share_of(round.words > 0 ? (job.voxels + VECTOR - 1) / VECTOR : 0, job);
+    Round round = FIRST_ROUND ? (Round){.words = 1} : state->rounds[job.round];
+    if (round.words == 0) {
+        return;
+    }
+    Share share = share_of((job.voxels + VECTOR - 1) / VECTOR, job.share);
     FOR_EACH_STEP(share) {
         ulong first = (share.next + get_local_id(0)) * VECTOR;
         uint ids[4], earlier[4] = {0};
         load_ids(ids, input, first, job);
-        if (share.next * VECTOR >= job.look_back) {
-            load_ids(earlier, input, first - job.look_back, job);
+        prefetch_past(input, first);
+        if (share.next * VECTOR >= job.row_back) {
+            load_ids(earlier, input, first - job.row_back, job);
         }
         for (int at = 0; at < VECTOR; at++) {
             uint id = ids[at];
-            if ((id != 0) & (id != earlier[at]) & (at == 0 || id != ids[at - 1])) {
+            bool may_be_first = (id != 0) & (id != earlier[at]) & (at == 0 || id != ids[at - 1]);
+            if (may_be_first && !follows_same_id(input, first + at, id, job)) {
                 mark(state, table, key_of(id, output, first + at, round, job), job);
             }
         }
@@ -221,11 +255,13 @@ static void unmark(global State *state, global Word *table, uint key) {
     }
 }
 
-static ulong face_voxel(Faces faces, ulong index) {
+// A voxel of the first layer, and the distance back to another one, or 0.
+static ulong2 face_voxel(Faces faces, ulong index) {
     if (faces.run_voxels == 1) {
-        return index * faces.run_stride;
+        return (ulong2)(index * faces.run_stride, index > 0 ? faces.run_stride : 0);
     }
-    return index / faces.run_voxels * faces.run_stride + index % faces.run_voxels;
+    ulong in_run = index % faces.run_voxels;
+    return (ulong2)(index / faces.run_voxels * faces.run_stride + in_run, in_run > 0);
 }
 
 // The second dimension of the launch is the axis.
@@ -239,13 +275,13 @@ kernel void labels_unmark_edges(global State *state, global Word *table, Job job
     } else if (get_group_id(1) == 2) {
         faces = z;
     }
-    Share share = share_of(round.words > 0 && round.shift == 0 ? faces.voxels : 0, job);
+    Share share = share_of(round.words > 0 && round.shift == 0 ? faces.voxels : 0, job.share);
     FOR_EACH_STEP(share) {
-        ulong first = face_voxel(faces, share.next + get_local_id(0));
+        ulong2 place = face_voxel(faces, share.next + get_local_id(0));
         for (int side = 0; side < 2; side++) {
-            ulong voxel = first + side * faces.last_layer_offset;
+            ulong voxel = place.x + side * faces.last_layer_offset, back = place.y;
             uint id = load_id(input, voxel);
-            if (id != 0) {
+            if (id != 0 && (back == 0 || !has_id_behind(input, voxel, back, id))) {
                 unmark(state, table, key_of(id, output, voxel, round, job));
             }
         }
@@ -326,28 +362,46 @@ kernel void labels_rank(global State *state, global Word *table, Job job, global
     }
 }
 
-// Counts from 1, and gives 0 for a key that is not marked.
-static uint rank_of(global Word *table, uint key) {
+// What a voxel holds after this round: its rank from 1, or 0 if its key is not marked.
+static uint new_id(global Word *table, uint id, uint key, Round round, Job job) {
     uint2 word = *(global const uint2 *)word_of(table, key);
     uint marks_up_to_key = word.x << (31 - key % 32);
-    return as_int(marks_up_to_key) < 0 ? word.y + popcount(marks_up_to_key) : 0;
+    uint rank = word.y + popcount(marks_up_to_key);
+    bool keeps_id = job.keep_ids && round.shift == 0;
+    return as_int(marks_up_to_key) >= 0 ? 0 : keeps_id ? id : rank;
+}
+
+// Round 0 has few enough ids to list the new one of each, which is the cheapest to look up.
+kernel void labels_tabulate(global const State *state, global Word *table, Job job,
+                            global uint *new_ids) {
+    Round round = current_round(state, job);
+    Share share = even_share_of(round.words * 32);
+    FOR_EACH_STEP(share) {
+        uint id = share.next + get_local_id(0);
+        new_ids[id] = new_id(table, id, id, round, job);
+    }
 }
 
 kernel void labels_relabel(global const State *state, global Word *table, Job job,
-                           global const uchar *restrict input, global uchar *restrict output) {
+                           global const uchar *restrict input, global uchar *restrict output,
+                           global const uint *restrict new_ids) {
     Round round = current_round(state, job);
-    bool keep_ids = job.keep_ids && round.shift == 0;
-    Share share = share_of(round.words > 0 ? (job.voxels + VECTOR - 1) / VECTOR : 0, job);
+    if (round.words == 0) {
+        return;
+    }
+    Share share = share_of((job.voxels + VECTOR - 1) / VECTOR, job.share);
     FOR_EACH_STEP(share) {
         ulong first = (share.next + get_local_id(0)) * VECTOR;
         uint ids[4];
         load_ids(ids, input, first, job);
+        prefetch_past(input, first);
         for (int at = 0; at < VECTOR; at++) {
             uint id = ids[at];
-            uint key = id != 0 ? key_of(id, output, first + at, round, job) : 0;
-            uint rank = rank_of(table, key);
-            bool is_kept = (id != 0) & (rank != 0);
-            ids[at] = is_kept ? (keep_ids ? id : rank) : 0;
+            if (FIRST_ROUND) {
+                ids[at] = new_ids[id];
+            } else if (id != 0) {
+                ids[at] = new_id(table, id, key_of(id, output, first + at, round, job), round, job);
+            }
         }
         store_ids(output, first, ids, job);
     }

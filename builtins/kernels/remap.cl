@@ -13,8 +13,10 @@
 #include "remap/pixels.h"
 
 #define FARTHEST_POSITION 0x1p24f
+// A CPU works along rows. It prefetches the maps this far ahead, and the source this far below the
+// taps, which also suits maps that turn the picture.
 #define PREFETCH_PIXELS 256
-#define PREFETCH_ROWS 2
+#define PREFETCH_ROWS 6
 
 typedef struct {
     ulong source_pitch_bytes;
@@ -23,13 +25,13 @@ typedef struct {
     ulong second_map_pitch_bytes;
     int source_width;
     int source_height;
-    uint width;
-    uint height;
+    int width;
+    int height;
     // Below these positions, every run of taps ends inside the source.
     float inside_right;
     float inside_bottom;
     uint border_pixel[PIXEL_WORDS];
-    // Adding this to a loop's bound keeps compilers from unrolling the loop.
+    // Hides a constant from compilers. Added to a loop's bound, it keeps the loop rolled.
     int zero;
     int padding;
 } Layout;
@@ -65,7 +67,7 @@ static void load_positions(private const Job *job, private float2 *positions, si
     uint first[2 * MOST_BLOCK_PIXELS], second[MOST_BLOCK_PIXELS];
     load_words(first, map, count * first_bytes, MAP_ALIGNMENT);
     load_words(second, second_map, count * second_bytes, MAP_ALIGNMENT);
-    if (PREFETCH) {
+    if (AS_LANES) {
         prefetch(map + PREFETCH_PIXELS * first_bytes, 1);
         prefetch(second_map + PREFETCH_PIXELS * second_bytes, 1);
     }
@@ -130,7 +132,7 @@ static void sample_inside(private const Job *job, private uint *result, int colu
     float2 whole = TAPS == NEAREST ? position : floor(position);
     int2 first = convert_int2(whole) - TAPS_BEFORE;
     uint run[RUN_WORDS];
-    if (PREFETCH) {
+    if (AS_LANES) {
         prefetch(source_at(job, first.x, first.y, TAPS - 1 + PREFETCH_ROWS), 1);
     }
     if (TAPS == NEAREST) {
@@ -148,7 +150,7 @@ static void sample_inside(private const Job *job, private uint *result, int colu
         load_run(run, source_at(job, first.x, first.y, row));
         float4 row_sum = -0.0f;
         for (int tap = 0; tap < TAPS; tap++) {
-            row_sum = mad(across[tap], pixel_value(run, tap), row_sum);
+            row_sum = mad(across[tap], pixel_value(run, tap, job->layout.zero), row_sum);
         }
         sum = mad(next_weight(down), row_sum, sum);
     }
@@ -187,7 +189,7 @@ static void sample_anywhere(private const Job *job, private uint *pixel, float2 
         for (int tap = 0; tap < TAPS; tap++) {
             uint words[PIXEL_WORDS];
             load_tap(job, words, x_phase, y_phase, pixel);
-            row_sum = mad(across[tap], pixel_value(words, 0), row_sum);
+            row_sum = mad(across[tap], pixel_value(words, 0, job->layout.zero), row_sum);
             x_phase = next_phase(x_phase, width);
         }
         sum = mad(next_weight(down), row_sum, sum);
@@ -196,9 +198,7 @@ static void sample_anywhere(private const Job *job, private uint *pixel, float2 
     put_value(pixel, 0, sum);
 }
 
-static void remap_pixel(private const Job *job, size_t x, size_t y) {
-    float2 position;
-    load_positions(job, &position, x, y, 1);
+static void remap_pixel(private const Job *job, size_t x, size_t y, float2 position) {
     global uchar *destination = destination_at(job, x, y);
     uint pixel[PIXEL_WORDS];
     if (BORDER == TRANSPARENT) {
@@ -224,67 +224,93 @@ static void sample_in_block(private const Job *job, private uint *block,
     }
 }
 
-static void store_block(private const Job *job, size_t x, size_t y, private uint *block) {
-    for (int row = 0; row < ROWS; row++) {
-        global uchar *destination = destination_at(job, x, y + row * get_local_size(1));
-        store_words(destination, block_row(block, row), COLUMNS * PIXEL_BYTES,
-                    DESTINATION_ALIGNMENT);
+// Intel's compiler would not unroll a loop this large, and would put the block in memory.
+static void sample_block(private const Job *job, private uint *block,
+                         private const float2 *positions) {
+    sample_in_block(job, block, positions, 0);
+    sample_in_block(job, block, positions, 1);
+    sample_in_block(job, block, positions, 2);
+    sample_in_block(job, block, positions, 3);
+}
+
+static void fill_block(private const Job *job, private uint *block) {
+    for (int pixel = 0; pixel < BLOCK_PIXELS; pixel++) {
+        put_pixel(block_row(block, pixel / COLUMNS), pixel % COLUMNS, job->layout.border_pixel);
     }
 }
 
-// Remaps a whole block, unless its pixels need to be taken one by one.
-static bool remap_block(private const Job *job, size_t x, size_t y) {
-    float2 positions[MOST_BLOCK_PIXELS];
+static void store_block(private const Job *job, size_t x, size_t y, private uint *block) {
     for (int row = 0; row < ROWS; row++) {
-        load_positions(job, positions + row * COLUMNS, x, y + row * get_local_size(1), COLUMNS);
+        global uchar *destination = destination_at(job, x, y + row * get_local_size(1));
+        private uint *words = block_row(block, row);
+        if (STREAMING) {
+            __builtin_nontemporal_store(words[0], (global uint *)destination);
+        } else {
+            store_words(destination, words, COLUMNS * PIXEL_BYTES, DESTINATION_ALIGNMENT);
+        }
     }
-    uint block[MOST_BLOCK_WORDS];
+}
 
-    bool all_inside = true;
+static bool all_well_inside(private const Job *job, private const float2 *positions) {
+    bool all = true;
     for (int pixel = 0; pixel < BLOCK_PIXELS; pixel++) {
-        all_inside &= is_well_inside(job, positions[pixel]);
+        all &= is_well_inside(job, positions[pixel]);
     }
-    if (all_inside) {
-        // Intel's compiler would not unroll a loop this large, and would put the block in memory.
-        sample_in_block(job, block, positions, 0);
-        sample_in_block(job, block, positions, 1);
-        sample_in_block(job, block, positions, 2);
-        sample_in_block(job, block, positions, 3);
-        store_block(job, x, y, block);
-        return true;
-    }
+    return all;
+}
 
-    if (BORDER != CONSTANT || BLOCK_PIXELS == 1) {
-        return false;
-    }
-    bool any_sampled = false;
+static bool any_sampled(private const Job *job, private const float2 *positions) {
+    bool any = false;
     for (int pixel = 0; pixel < BLOCK_PIXELS; pixel++) {
-        any_sampled |= is_sampled(job, positions[pixel]);
-        put_pixel(block_row(block, pixel / COLUMNS), pixel % COLUMNS, job->layout.border_pixel);
+        any |= is_sampled(job, positions[pixel]);
     }
-    if (!any_sampled) {
-        store_block(job, x, y, block);
+    return any;
+}
+
+// On a CPU only x differs between the lanes, so this takes one comparison of vectors.
+static bool is_in_destination(private const Job *job, size_t x, size_t y) {
+    return (int)x < ((int)y < job->layout.height ? job->layout.width : 0);
+}
+
+static void remap_one_by_one(private const Job *job, size_t first_x, size_t first_y) {
+    for (int pixel = 0; pixel < BLOCK_PIXELS + job->layout.zero; pixel++) {
+        size_t x = first_x + pixel % COLUMNS, y = first_y + pixel / COLUMNS * get_local_size(1);
+        if (is_in_destination(job, x, y)) {
+            float2 position;
+            load_positions(job, &position, x, y, 1);
+            remap_pixel(job, x, y, position);
+        }
     }
-    return !any_sampled;
 }
 
 kernel void remap(global const uchar *restrict source, global uchar *restrict destination,
                   global const uchar *restrict map, global const uchar *restrict second_map,
                   Layout layout) {
     Job job = {source, destination, map, second_map, layout};
-    size_t x = get_global_id(0) * COLUMNS;
-    size_t y = get_group_id(1) * get_local_size(1) * ROWS + get_local_id(1);
-    size_t last_y = y + (ROWS - 1) * get_local_size(1);
-    bool is_whole = ((uint)x + COLUMNS <= layout.width) & ((uint)last_y < layout.height);
-    if (is_whole && remap_block(&job, x, y)) {
-        return;
-    }
+    size_t x = get_global_id(0) * COLUMNS, row_step = get_local_size(1);
+    size_t y = get_group_id(1) * row_step * ROWS + get_local_id(1);
+    float2 positions[MOST_BLOCK_PIXELS];
+    uint block[MOST_BLOCK_WORDS];
 
-    int pixels = BLOCK_PIXELS == 1 ? 1 : BLOCK_PIXELS + layout.zero;
-    for (int pixel = 0; pixel < pixels; pixel++) {
-        size_t pixel_x = x + pixel % COLUMNS, pixel_y = y + pixel / COLUMNS * get_local_size(1);
-        if (((uint)pixel_x < layout.width) & ((uint)pixel_y < layout.height)) {
-            remap_pixel(&job, pixel_x, pixel_y);
+    if (is_in_destination(&job, x + COLUMNS - 1, y + (ROWS - 1) * row_step)) {
+        for (int row = 0; row < ROWS; row++) {
+            load_positions(&job, positions + row * COLUMNS, x, y + row * row_step, COLUMNS);
         }
+        if (all_well_inside(&job, positions)) {
+            sample_block(&job, block, positions);
+            store_block(&job, x, y, block);
+            return;
+        }
+        if (BORDER == CONSTANT && !any_sampled(&job, positions)) {
+            fill_block(&job, block);
+            store_block(&job, x, y, block);
+            return;
+        }
+        if (BLOCK_PIXELS == 1) {
+            remap_pixel(&job, x, y, positions[0]);
+        }
+    }
+    if (BLOCK_PIXELS > 1) {
+        remap_one_by_one(&job, x, y);
     }
 }

@@ -1,20 +1,23 @@
 // Converts between pixels, packed in words as they are in memory, and floats.
-//
-// Integers pass through a float's mantissa. That is exact, and unlike a GPU's conversion
-// instructions it runs at the full rate.
 
-static float element_value(private const uint *words, int element) {
+// A GPU's conversion instructions run at a fraction of its rate, so there most integers are put
+// into the mantissa of a power of two, which is then subtracted. That is just as exact. Adding `zero`
+// keeps the power in a register: NVIDIA can mask and merge in one instruction, given one constant.
+static float element_value(private const uint *words, int element, int zero) {
     int at = element * ELEMENT_BYTES;
-    uint half_word = words[at / 4] >> (at & 2) * 8;
+    int bits = get_field(words, at, ELEMENT_BYTES);
     if (TYPE == F32) {
-        return as_float(words[element]);
+        return as_float(bits);
     }
-    if (TYPE == U8 && at % 2 == 1) {
-        return as_float((half_word & 0xff00) | as_uint(0x1p15f)) - 0x1p15f;
+    if (AS_LANES || at % 4 == 3) {
+        return TYPE == I16 ? bits << 16 >> 16 : bits;
+    }
+    if (at % 4 == 1) {
+        return as_float((words[at / 4] & 0xff00) | (as_uint(0x1p15f) + zero)) - 0x1p15f;
     }
     // Flipping the sign bit of an i16 adds 2^15.
     float bias = TYPE == I16 ? 0x1p23f + 0x1p15f : 0x1p23f;
-    return as_float((half_word & (TYPE == U8 ? 0xff : 0xffff)) ^ as_uint(bias)) - bias;
+    return as_float(bits ^ (as_uint(bias) + zero)) - bias;
 }
 
 // Rounds to nearest even and saturates. Only the element's own bits are meaningful.
@@ -31,12 +34,12 @@ static uint element_bits(float value) {
     return as_uint(value + 0x1.8p23f);
 }
 
-static float4 pixel_value(private const uint *words, int pixel) {
+static float4 pixel_value(private const uint *words, int pixel, int zero) {
     int first = pixel * CHANNELS;
-    return (float4)(element_value(words, first),
-                    CHANNELS > 1 ? element_value(words, first + 1) : 0,
-                    CHANNELS > 2 ? element_value(words, first + 2) : 0,
-                    CHANNELS > 3 ? element_value(words, first + 3) : 0);
+    return (float4)(element_value(words, first, zero),
+                    CHANNELS > 1 ? element_value(words, first + 1, zero) : 0,
+                    CHANNELS > 2 ? element_value(words, first + 2, zero) : 0,
+                    CHANNELS > 3 ? element_value(words, first + 3, zero) : 0);
 }
 
 static void put_value(private uint *words, int pixel, float4 value) {

@@ -25,12 +25,16 @@ enum { NEAREST = 1, LINEAR = 2, CUBIC = 4, LANCZOS = 8 };
 #define MAP_ALIGNMENT __spirv_SpecConstant(10, 1)
 #define DESTINATION_ALIGNMENT __spirv_SpecConstant(11, 1)
 
-// How the source is read: the bytes loaded for one row of taps, whether as aligned words, whether
-// offsets take 64 bits, and whether to prefetch.
+// How the source is read: the bytes loaded for one row of taps, whether as aligned words, and
+// whether offsets take 64 bits.
 #define RUN_BYTES __spirv_SpecConstant(12, 2)
 #define REALIGN __spirv_SpecConstant(13, 0)
 #define LONG_OFFSETS __spirv_SpecConstant(14, 0)
-#define PREFETCH __spirv_SpecConstant(15, 0)
+
+// Whether the work-items are the lanes of a CPU's vectors, and whether their pixels, of one word
+// each, are stored past the cache.
+#define AS_LANES __spirv_SpecConstant(15, 0)
+#define STREAMING __spirv_SpecConstant(16, 0)
 
 #define ELEMENT_BYTES (TYPE == U8 ? 1 : TYPE == F32 ? 4 : 2)
 #define PIXEL_BYTES (ELEMENT_BYTES * CHANNELS)

@@ -33,12 +33,15 @@ static UNMARK: Variant = step(
 );
 static COUNT: Variant = step("labels.count", "labels_count", ALWAYS);
 static RANK: Variant = step("labels.rank", "labels_rank", ALWAYS);
+static TABULATE: Variant = step("labels.tabulate", "labels_tabulate", "in round 0");
 static RELABEL: Variant = step("labels.relabel", "labels_relabel", BY_ONES);
 static RELABEL_QUADS: Variant = step("labels.relabel.quads", "labels_relabel", BY_FOURS);
 
 #[rustfmt::skip]
 pub(crate) static VARIANTS: &[&Variant] =
-    &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &RELABEL, &RELABEL_QUADS];
+    &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &TABULATE, &RELABEL, &RELABEL_QUADS];
+
+const MOST_GROUPS: u64 = 1 << 30;
 
 /// The most chunks that the table is cut into for counting, and the least words in one.
 const CHUNKS: u64 = 128 * 128;
@@ -55,7 +58,8 @@ struct Job {
     small_ids: u32,
     round: u32,
     share: u64,
-    look_back: u64,
+    row_back: u64,
+    slice_back: u64,
     keep_ids: u32,
     padding: u32,
 }
@@ -117,7 +121,7 @@ impl<'a> Launcher<'a> {
                 self.table.keys
             };
             let words = keys / KEYS_PER_WORD;
-            launches.push(self.launch(&CLEAR, round, self.grid(words, round)));
+            launches.push(self.launch(&CLEAR, round, self.table_grid(words)));
             launches.push(self.pass([&MARK, &MARK_QUADS], round, 1));
             launches.extend(self.unmark_edges(round));
             launches.push(self.launch(&COUNT, round, self.chunk_grid(words)));
@@ -125,7 +129,15 @@ impl<'a> Launcher<'a> {
             rank.arguments
                 .push(Argument::Pointer(self.request.counts.start));
             launches.push(rank);
-            launches.push(self.pass([&RELABEL, &RELABEL_QUADS], round, 2));
+            let new_ids = Argument::Scratch(STATE_BYTES + self.table.new_ids_offset());
+            if round == 0 {
+                let mut tabulate = self.launch(&TABULATE, 0, self.table_grid(keys));
+                tabulate.arguments.push(new_ids.clone());
+                launches.push(tabulate);
+            }
+            let mut relabel = self.pass([&RELABEL, &RELABEL_QUADS], round, 2);
+            relabel.arguments.push(new_ids);
+            launches.push(relabel);
         }
         launches
     }
@@ -136,15 +148,15 @@ impl<'a> Launcher<'a> {
 
     /// A launch with the arguments that every kernel starts with.
     fn launch(&self, variant: &'static Variant, round: u32, grid: Grid) -> Launch {
+        let [width, height, _] = self.request.occupied_extent().map(|side| side.max(1));
         let job = Job {
             voxels: self.request.voxels(),
             keys: self.table.keys,
             small_ids: self.table.small_ids,
             round,
             share: grid.share,
-            look_back: self.request.occupied_extent()[0]
-                .max(1)
-                .next_multiple_of(self.vector()),
+            row_back: width.next_multiple_of(self.vector()),
+            slice_back: width * height,
             keep_ids: self.request.keep_ids.into(),
             padding: 0,
         };
@@ -195,6 +207,10 @@ impl<'a> Launcher<'a> {
         if let Some(obstacle) = &self.obstacle {
             launch.reason = format!("{}; {obstacle}", launch.reason);
         }
+        launch.constants.extend([
+            (3, (round == 0).into()),
+            (4, self.device.serial_groups.into()),
+        ]);
         if round == 0 {
             launch.traffic_bytes = volumes * voxels * self.request.id_type.bytes();
         }
@@ -236,16 +252,16 @@ impl<'a> Launcher<'a> {
     /// The later rounds seldom have work, so they get few groups, which end soon.
     fn grid(&self, steps: u64, round: u32) -> Grid {
         let units = u64::from(self.device.compute_units);
-        let (group_size, most_groups) = match (self.device.serial_groups, round) {
-            (true, 0) => (1024, 1 << 30),
-            (true, _) => (32, 16 * units),
-            (false, 0) => (256, 64 * units),
-            (false, _) => (256, 8 * units),
+        // Each vector of a CPU's group passes over the whole share, which must stay in the cache.
+        let (group_size, share) = match (self.device.serial_groups, round) {
+            (true, 0) => (16, 512),
+            (true, _) => (16, 32 << 10),
+            (false, 0) => (256, steps.div_ceil(32 * units)),
+            (false, _) => (256, steps.div_ceil(8 * units)),
         };
-        let group_size = group_size.min(self.device.max_group_size);
-        let share = steps
-            .div_ceil(most_groups)
-            .max(1)
+        let group_size = self.device.max_group_size.min(group_size);
+        let share = share
+            .max(steps / MOST_GROUPS + 1)
             .next_multiple_of(group_size.into());
         let groups = steps.div_ceil(share).max(1) as u32;
         Grid {
@@ -253,6 +269,11 @@ impl<'a> Launcher<'a> {
             groups,
             share,
         }
+    }
+
+    /// For a kernel that shares out up to `steps` by itself.
+    fn table_grid(&self, steps: u64) -> Grid {
+        self.grid(steps, 1)
     }
 
     /// A work-item for each chunk that a table of up to `words` can have.

@@ -48,7 +48,13 @@ impl Table {
         }
     }
 
+    /// Round 0 lists the new id of each old one behind the words that it uses.
+    pub fn new_ids_offset(&self) -> u64 {
+        u64::from(self.small_ids) / KEYS_PER_WORD * WORD_BYTES
+    }
+
     pub fn bytes(&self) -> u64 {
-        self.keys / KEYS_PER_WORD * WORD_BYTES
+        let in_round_0 = self.new_ids_offset() + 4 * u64::from(self.small_ids);
+        in_round_0.max(self.keys / KEYS_PER_WORD * WORD_BYTES)
     }
 }

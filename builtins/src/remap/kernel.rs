@@ -68,7 +68,7 @@ fn inside_end(request: &Request, run_bytes: u64) -> [f32; 2] {
 }
 
 /// In the order of their ids in `kernels/remap/settings.h`.
-fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64; 16] {
+fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64; 17] {
     let map_form = match request.map {
         Map::Pairs(_) => 0,
         Map::Planes { .. } => 1,
@@ -93,6 +93,7 @@ fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64;
         strategy.fetch.run_bytes,
         strategy.fetch.realigned.into(),
         long_offsets.into(),
-        strategy.prefetch.into(),
+        strategy.as_lanes.into(),
+        strategy.streaming.into(),
     ]
 }

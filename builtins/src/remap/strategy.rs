@@ -1,6 +1,6 @@
 //! Chooses how a device moves the bytes of a remap. No choice changes the result.
 
-use super::{Regions, Request};
+use super::{ElementType, Regions, Request};
 use crate::registry::kernel_module;
 use crate::{DeviceTraits, KernelModule, Region, Variant};
 
@@ -19,8 +19,7 @@ const fn variant(name: &'static str, chosen_when: &'static str) -> Variant {
 static LANES: Variant = variant("remap.lanes", "on a CPU, at any alignment");
 static QUADS: Variant = variant(
     "remap.quads",
-    "on a GPU, for pixels that are not whole words, if maps and destination are aligned to four \
-     pixels",
+    "on a GPU, for small pixels, if maps and destination are aligned to four of them",
 );
 static PIXELS: Variant = variant(
     "remap.pixels",
@@ -29,6 +28,15 @@ static PIXELS: Variant = variant(
 static BYTES: Variant = variant("remap.bytes", "on a GPU, at any alignment");
 
 pub(crate) static VARIANTS: &[&Variant] = &[&LANES, &QUADS, &PIXELS, &BYTES];
+
+const CPU_GROUP_ITEMS: u64 = 1024;
+/// A multiple of the lanes of every CPU.
+const WIDEST_VECTOR: u64 = 32;
+const LINE_BYTES: u64 = 64;
+/// With its map and its source, a destination this large would not stay in a CPU's cache.
+const STREAMING_BYTES: u64 = 8 << 20;
+/// What a work-item of the kernel can hold of the destination.
+const MOST_BLOCK_BYTES: u64 = 32;
 
 /// How one row of taps is loaded.
 #[derive(Clone, Copy)]
@@ -49,7 +57,9 @@ pub(super) struct Strategy {
     pub fetch: Fetch,
     pub map_alignment: u64,
     pub destination_alignment: u64,
-    pub prefetch: bool,
+    pub as_lanes: bool,
+    /// Whether stores bypass the cache.
+    pub streaming: bool,
 }
 
 pub(super) fn choose(request: &Request, regions: &Regions, device: &DeviceTraits) -> Strategy {
@@ -80,7 +90,7 @@ fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
         variant: &LANES,
         reason: "the device runs work-items as the lanes of a vector".into(),
         block: [1, 1],
-        group_size: [128, 8],
+        group_size: cpu_group_size(request.size[0]),
         fetch: Fetch {
             run_bytes,
             alignment: 1,
@@ -88,14 +98,26 @@ fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
         },
         map_alignment: 1,
         destination_alignment,
-        prefetch: true,
+        as_lanes: true,
+        streaming: request.pixel_bytes() == 4
+            && regions.destination.alignment(LINE_BYTES) == LINE_BYTES
+            && regions.destination.bytes() >= STREAMING_BYTES,
     }
+}
+
+/// A CPU streams along a row, which it cuts into equal parts. Only short rows share a group.
+fn cpu_group_size(width: u64) -> [u32; 2] {
+    let part = width.div_ceil(width.div_ceil(CPU_GROUP_ITEMS));
+    let part = part.next_multiple_of(WIDEST_VECTOR);
+    [part, CPU_GROUP_ITEMS / part].map(|items| items as u32)
 }
 
 /// A GPU needs aligned accesses, and several pixels to a work-item to hide their latency.
 fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
-    let pixel_bytes = request.pixel_bytes();
-    let wants_quads = !pixel_bytes.is_multiple_of(4) && request.taps() < 8;
+    let (taps, pixel_bytes) = (request.taps(), request.pixel_bytes());
+    // Many taps of whole words are loaded faster if neighbouring work-items take neighbouring pixels.
+    let is_load_bound = taps == 4 && request.element_type == ElementType::F32;
+    let wants_quads = 4 * pixel_bytes <= MOST_BLOCK_BYTES && taps < 8 && !is_load_bound;
     let quad_obstacle = obstacle(request, regions, 4).filter(|_| wants_quads);
     let (variant, reason) = match (misaligned_element(request, regions), quad_obstacle) {
         (Some(reason), _) => (&BYTES, reason),
@@ -103,12 +125,17 @@ fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
         (None, None) if wants_quads => (&QUADS, "maps and destination are aligned".into()),
         (None, None) => (&PIXELS, "wider accesses would gain nothing".into()),
     };
-    let block = if std::ptr::eq(variant, &QUADS) {
-        [4, 1]
-    } else if request.taps() == 8 {
-        [1, 1]
-    } else {
-        [1, (32 / (request.taps() * pixel_bytes)).clamp(1, 4) as u32]
+    // A warp covers a tile, so that its taps lie in few cache lines whichever way the map turns.
+    let (block, group_size) = match taps {
+        _ if std::ptr::eq(variant, &QUADS) => ([4, 1], [8, 16]),
+        8 => ([1, 1], [16, 8]),
+        _ => (
+            [
+                1,
+                (MOST_BLOCK_BYTES / (taps * pixel_bytes)).clamp(1, 4) as u32,
+            ],
+            [16, 8],
+        ),
     };
     let columns = u64::from(block[0]);
     let widest_store = widest_access(columns * pixel_bytes);
@@ -116,11 +143,12 @@ fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
         variant,
         reason,
         block,
-        group_size: [16, 8],
+        group_size,
         fetch: gpu_fetch(request, &regions.source),
         map_alignment: map_alignment(request, regions, columns),
         destination_alignment: usable_alignment(&regions.destination, request, widest_store),
-        prefetch: false,
+        as_lanes: false,
+        streaming: false,
     }
 }
 

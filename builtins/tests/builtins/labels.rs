@@ -78,7 +78,15 @@ proptest! {
 #[test]
 fn narrow_ids_take_one_round() {
     let plan = plan(&request(IdType::U16, [9, 8, 7]), &CPU).unwrap();
-    let steps = ["clear", "mark", "unmark_edges", "count", "rank", "relabel"];
+    let steps = [
+        "clear",
+        "mark",
+        "unmark_edges",
+        "count",
+        "rank",
+        "tabulate",
+        "relabel",
+    ];
     assert_eq!(names(&plan), steps.map(|step| format!("labels.{step}")));
 }
 

@@ -211,6 +211,7 @@ fn variants_follow_alignment(device: &Device) -> Check {
                 unmark,
                 "labels.count",
                 "labels.rank",
+                "labels.tabulate",
                 relabel,
             ],
         )?;

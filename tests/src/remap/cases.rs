@@ -19,6 +19,7 @@ pub(crate) const CASES: &[Case] = cases![
     positions_are_used_exactly,
     pixels_that_are_not_finite,
     sides_over_32767,
+    larger_than_the_cache,
     rows_past_4_gib,
     variants_follow_alignment,
     refusals,
@@ -164,6 +165,25 @@ fn sides_over_32767(device: &Device) -> Check {
         expect_equal(&uploaded.destination.to_vec()?, &ramp)?;
     }
     Ok(())
+}
+
+/// Such a destination is stored past the cache. Every row of it is the source, and some border.
+fn larger_than_the_cache(device: &Device) -> Check {
+    const SIZE: [usize; 2] = [2048, 1024];
+    let mut row: Vec<f32> = (0..SIZE[0]).map(|x| x as f32).collect();
+    let x = device.buffer_from(&row.repeat(SIZE[1]))?;
+    let [y, destination] = [device.buffer(x.len())?, device.buffer(x.len())?];
+    let (to, from) = (
+        Picture::new(&destination, SIZE, F32),
+        Picture::new(&x, [2001, 2], F32),
+    );
+    let options = RemapOptions::default().border_value([-1.0; 4]);
+    device
+        .immediate_list()?
+        .remap(to, from, Positions::planes(&x, &y), options)?;
+    row[2001..].fill(-1.0);
+    let expected = row.repeat(SIZE[1]);
+    destination.view(|got: &[u8]| expect_equal(got, bytemuck::cast_slice(&expected)))?
 }
 
 /// The source, the map and the destination are columns of one buffer, with a pitch of 2 GiB.
