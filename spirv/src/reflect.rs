@@ -8,6 +8,7 @@ pub struct Kernel {
     pub name: String,
     pub parameters: Vec<Parameter>,
     pub required_group_size: Option<[u32; 3]>,
+    pub group_size_hint: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
 }
 

@@ -27,6 +27,7 @@ impl Unit {
             name: name.into(),
             parameters: Vec::new(),
             required_group_size: None,
+            group_size_hint: None,
             required_sub_group_size: None,
         };
         let mut end = u64::from(header::BYTES);
@@ -47,6 +48,9 @@ impl Unit {
             match ExecutionMode::from_u32(mode.word(1)?) {
                 Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => {
                     kernel.required_group_size = Some([size(0)?, size(1)?, size(2)?]);
+                }
+                Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => {
+                    kernel.group_size_hint = Some([size(0)?, size(1)?, size(2)?]);
                 }
                 Some(ExecutionMode::SubgroupSize) => {
                     kernel.required_sub_group_size = Some(size(0)?);
