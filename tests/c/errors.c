@@ -39,7 +39,8 @@ CASE(bad_commands_are_refused) {
     char* memory = device_memory(64);
     char heap[128];
     ze_command_list_handle_t list = new_list();
-    REFUSED(zeCommandListAppendMemoryCopy(list, NULL, heap, 1, NULL, 0, NULL), INVALID_NULL_POINTER);
+    REFUSED(zeCommandListAppendMemoryCopy(list, NULL, heap, 1, NULL, 0, NULL),
+            INVALID_NULL_POINTER);
     REFUSED(zeCommandListAppendMemoryCopy(list, memory, heap, 65, NULL, 0, NULL), INVALID_SIZE);
     REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 2, 7, NULL, 0, NULL), INVALID_SIZE);
     REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 0, 8, NULL, 0, NULL), INVALID_SIZE);
@@ -69,6 +70,25 @@ CASE(a_list_must_be_in_the_right_state) {
     OK(zeCommandListDestroy(list));
 }
 
+CASE(the_second_queue_group_only_copies) {
+    ze_command_list_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC};
+    desc.commandQueueGroupOrdinal = 1;
+    ze_command_list_handle_t list;
+    OK(zeCommandListCreate(context, device, &desc, &list));
+    ze_module_handle_t module = new_module(NULL);
+    ze_kernel_handle_t kernel = new_kernel(module, "ramp", 1);
+    ze_group_count_t one = {1, 1, 1};
+    REFUSED(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL),
+            INVALID_COMMAND_LIST_TYPE);
+    OK(zeCommandListClose(list));
+    REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL), INVALID_COMMAND_LIST_TYPE);
+    OK(zeCommandListDestroy(list));
+    OK(zeKernelDestroy(kernel));
+    OK(zeModuleDestroy(module));
+    desc.commandQueueGroupOrdinal = 2;
+    REFUSED(zeCommandListCreate(context, device, &desc, &list), INVALID_ARGUMENT);
+}
+
 CASE(a_broken_module_has_a_build_log) {
     ze_module_desc_t desc = module_desc(NULL);
     desc.inputSize -= 8;
@@ -92,7 +112,7 @@ CASE(bad_kernel_calls_are_refused) {
     check_description("absent");
 
     kernel = new_kernel(module, "ramp", 1);
-    uint64_t wide = 0;
+    uint64_t wide = 1ull << 32;
     REFUSED(zeKernelSetArgumentValue(kernel, 3, 8, &wide), INVALID_KERNEL_ARGUMENT_INDEX);
     REFUSED(zeKernelSetArgumentValue(kernel, 1, 8, &wide), INVALID_KERNEL_ARGUMENT_SIZE);
     REFUSED(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION);
@@ -107,7 +127,9 @@ CASE(bad_kernel_calls_are_refused) {
 }
 
 CASE(other_functions_are_unsupported) {
-    size_t page;
-    REFUSED(zeVirtualMemQueryPageSize(context, device, 1, &page), UNSUPPORTED_FEATURE);
-    check_description("zeVirtualMemQueryPageSize");
+    void* memory = device_memory(1);
+    ze_ipc_mem_handle_t handle;
+    REFUSED(zeMemGetIpcHandle(context, memory, &handle), UNSUPPORTED_FEATURE);
+    check_description("zeMemGetIpcHandle");
+    release(memory);
 }

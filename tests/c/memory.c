@@ -64,6 +64,57 @@ CASE(a_fill_starts_its_pattern_at_the_pointer) {
     release(bytes);
 }
 
+CASE(a_long_pattern_is_repeated) {
+    enum { PERIOD = 256, BYTES = 5 * PERIOD };
+    uint8_t pattern[PERIOD], *bytes = host_memory(BYTES + 1);
+    for (int i = 0; i < PERIOD; i++) {
+        pattern[i] = ~i;
+    }
+    ze_command_list_handle_t list = new_list();
+    OK(zeCommandListAppendMemoryFill(list, bytes, pattern, PERIOD, BYTES, NULL, 0, NULL));
+    memset(pattern, 0, PERIOD);
+    finish(list);
+    for (int i = 0; i < BYTES; i++) {
+        EQUAL(bytes[i], (uint8_t)~i);
+    }
+    EQUAL(bytes[BYTES], 0);
+    release(bytes);
+}
+
+CASE(physical_memory_shows_at_each_of_its_addresses) {
+    size_t page, same_for;
+    ze_result_t result = zeVirtualMemQueryPageSize(context, device, 1, &page);
+    if (result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE) {
+        printf("skipped: the device has no virtual memory\n");
+        return;
+    }
+    OK(result);
+    const ze_memory_access_attribute_t writable = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
+    ze_physical_mem_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
+    ze_physical_mem_handle_t physical;
+    char *start, letter;
+    OK(zePhysicalMemCreate(context, device, &desc, &physical));
+    OK(zeVirtualMemReserve(context, NULL, 3 * page, (void**)&start));
+    OK(zeVirtualMemMap(context, start, page, physical, 0, writable));
+    OK(zeVirtualMemMap(context, start + page, page, physical, 0, writable));
+    REFUSED(zeVirtualMemMap(context, start + 3 * page, page, physical, 0, writable),
+            INVALID_ARGUMENT);
+
+    ze_memory_access_attribute_t access;
+    OK(zeVirtualMemGetAccessAttribute(context, start, 3 * page, &access, &same_for));
+    EQUAL(access, writable);
+    EQUAL(same_for, 2 * page);
+    ze_command_list_handle_t list = new_list();
+    OK(zeCommandListAppendMemoryFill(list, start, "v", 1, page, NULL, 0, NULL));
+    barrier(list);
+    copy(list, &letter, start + page, 1);
+    finish(list);
+    EQUAL(letter, 'v');
+    OK(zeVirtualMemUnmap(context, start, 2 * page));
+    OK(zeVirtualMemFree(context, start, 3 * page));
+    OK(zePhysicalMemDestroy(context, physical));
+}
+
 CASE(a_box_is_copied_between_pitches) {
     uint8_t* from = host_memory(105);
     uint8_t* to = host_memory(40);

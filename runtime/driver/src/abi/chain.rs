@@ -107,6 +107,7 @@ structures! {
     ze_module_program_exp_desc_t: ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
     ze_module_properties_t: ZE_STRUCTURE_TYPE_MODULE_PROPERTIES,
     ze_pci_ext_properties_t: ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES,
+    ze_physical_mem_desc_t: ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC,
     zes_device_ext_properties_t: ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES,
     zes_device_properties_t: ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
     zes_device_state_t: ZES_STRUCTURE_TYPE_DEVICE_STATE,

@@ -122,6 +122,16 @@ entry_points! {
     zeMemGetAllocProperties => memory::properties,
     zeMemGetAddressRange => memory::address_range,
 
+    zeVirtualMemQueryPageSize => virtual_memory::page_size,
+    zeVirtualMemReserve => virtual_memory::reserve,
+    zeVirtualMemFree => virtual_memory::free,
+    zeVirtualMemMap => virtual_memory::map,
+    zeVirtualMemUnmap => virtual_memory::unmap,
+    zeVirtualMemSetAccessAttribute => virtual_memory::set_access,
+    zeVirtualMemGetAccessAttribute => virtual_memory::access,
+    zePhysicalMemCreate => virtual_memory::create_physical,
+    zePhysicalMemDestroy => virtual_memory::destroy_physical,
+
     zeCommandQueueCreate => queue::create,
     zeCommandQueueDestroy => destroy::<CommandQueue>,
     zeCommandQueueExecuteCommandLists => queue::execute,

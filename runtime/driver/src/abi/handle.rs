@@ -51,6 +51,7 @@ objects! {
     Kernel: _ze_kernel_handle_t,
     MemoryModule: _zes_mem_handle_t,
     Module: _ze_module_handle_t,
+    PhysicalMemory: _ze_physical_mem_handle_t,
     Sampler: _ze_sampler_handle_t,
 }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use level_zero_sys::*;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use zerun_core::Address;
 
 use super::memory::Owned;
+use super::virtual_memory::Reservations;
 use super::{Device, Driver, Image, answer, device};
 use crate::abi::{Destroyed, Shared};
 use crate::error::{Result, check_enumeration};
@@ -16,14 +17,15 @@ pub(crate) struct Context {
     pub devices: Vec<Shared<Device>>,
     /// By their first address.
     pub allocations: RwLock<BTreeMap<u64, Owned>>,
+    pub reservations: Mutex<Reservations>,
 }
 
 impl Context {
     pub fn new(devices: Vec<Shared<Device>>) -> Self {
-        let allocations = RwLock::default();
         Self {
             devices,
-            allocations,
+            allocations: RwLock::default(),
+            reservations: Mutex::default(),
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Copies and fills of memory and of images.
 
 use level_zero_sys::*;
+use zerun_builtins::Region;
 use zerun_builtins::copy::MAX_PATTERN_BYTES;
-use zerun_core::{Address, Allocation, ImageRegion, View};
+use zerun_core::{
+    Address, Allocation, AllocationRequest, Dependencies, ImageRegion, MemoryKind, Span, View,
+};
 
 use super::{CommandList, Context, Image, commands};
 use crate::abi::{Events, NoExtension, PitchedRegion, array};
@@ -115,9 +118,9 @@ pub(crate) fn fill(
     events: Events,
 ) -> Result<()> {
     ensure!(
-        (1..=MAX_PATTERN_BYTES).contains(&pattern_size),
+        pattern_size.is_power_of_two(),
         ZE_RESULT_ERROR_INVALID_SIZE,
-        "pattern_size is {pattern_size}, but must be from 1 to {MAX_PATTERN_BYTES}"
+        "pattern_size is {pattern_size}, but must be a power of two"
     );
     ensure!(
         size.is_multiple_of(pattern_size),
@@ -127,9 +130,41 @@ pub(crate) fn fill(
     // SAFETY: the pattern is host memory of this size.
     let pattern = unsafe { array(pattern.0 as *const u8, pattern_size, "pattern") }?;
     let room = Allocation::room_at(destination);
+    if pattern_size > MAX_PATTERN_BYTES {
+        return fill_by_doubling(list, room, pattern, size as u64, events);
+    }
     // SAFETY: the program keeps the memory alive and orders its uses.
     list.append(events, |list, order| unsafe {
         list.append_fill(room, pattern, size as u64, order)
+    })
+}
+
+/// Intel's driver takes patterns past its stated limit, so they are copied in and then doubled.
+fn fill_by_doubling(
+    list: &CommandList,
+    room: Span,
+    pattern: &[u8],
+    bytes: u64,
+    events: Events,
+) -> Result<()> {
+    Region::linear("the destination", room, 1, bytes)?;
+    let (device, period) = (&list.device.core, pattern.len() as u64);
+    let first = device.allocate(AllocationRequest::new(MemoryKind::Host, period))?;
+    // SAFETY: the allocation is new and as long as the pattern.
+    unsafe { device.write(first.span().start, pattern) }?;
+    list.append_several(events, |list| {
+        let (mut source, mut filled) = (first.span(), 0);
+        while filled < bytes {
+            let extent = [filled.max(period).min(bytes - filled), 1, 1];
+            let rest = View {
+                offset: filled,
+                ..room.into()
+            };
+            // SAFETY: the program keeps the memory alive and orders its uses.
+            unsafe { list.append_copy(rest, source.into(), extent, Dependencies::default()) }?;
+            (source, filled) = (room, filled + extent[0]);
+        }
+        Ok(())
     })
 }
 

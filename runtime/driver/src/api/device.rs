@@ -159,10 +159,11 @@ pub(crate) fn module_properties(
         | ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO
         | ZE_DEVICE_FP_FLAG_ROUND_TO_INF
         | ZE_DEVICE_FP_FLAG_FMA;
-    const ATOMICS: u32 = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE
+    const LOAD_STORE: u32 = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE
+        | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE;
+    const ATOMICS: u32 = LOAD_STORE
         | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD
         | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX
-        | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE
         | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD
         | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
     let fp64 = device.has_fp64();
@@ -177,6 +178,7 @@ pub(crate) fn module_properties(
     out.printfBufferSize = zerun_spirv::PRINT_BUFFER_BYTES as u32;
     out.nativeKernelSupported.id = fingerprint(VERSION.as_bytes());
     out.fill_extension(ze_float_atomic_ext_properties_t {
+        fp16Flags: LOAD_STORE,
         fp32Flags: ATOMICS,
         fp64Flags: flag_if(fp64, ATOMICS),
         ..Default::default()
@@ -188,9 +190,8 @@ pub(crate) fn queue_groups(
     _: &Device,
     groups: Enumeration<ze_command_queue_group_properties_t>,
 ) -> Result<()> {
-    for group in groups.of(1) {
-        group.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
-            | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    for (group, flags) in groups.of(queue::GROUPS.len()).iter_mut().zip(queue::GROUPS) {
+        group.flags = flags;
         group.maxMemoryFillPatternSize = zerun_builtins::copy::MAX_PATTERN_BYTES;
         group.numQueues = queue::INDICES;
     }

@@ -99,6 +99,13 @@ pub(crate) fn set_argument(kernel: &Kernel, index: u32, value: ArgumentValue) ->
     let argument = match (parameter.kind, bytes) {
         (ParameterKind::Local, _) => Argument::Local(size as u64),
         (ParameterKind::Pointer, None) => Argument::Pointer(Address(0)),
+        // Intel's driver takes an `int` for a `size_t` and the reverse, and programs rely on that.
+        (ParameterKind::Value(8), Some(low @ [_, _, _, _])) => {
+            Argument::Value([low, &[0; 4]].concat())
+        }
+        (ParameterKind::Value(4), Some(&[a, b, c, d, 0, 0, 0, 0])) => {
+            Argument::Value(vec![a, b, c, d])
+        }
         (kind, _) => {
             let expected = value_bytes(kind);
             ensure!(
@@ -192,10 +199,11 @@ pub(crate) fn source_attributes(
     buffer: Option<&mut *mut c_char>,
 ) -> Result<()> {
     let signature = kernel.core.signature();
-    let group = signature.required_group_size;
+    let (group, hint) = (signature.required_group_size, signature.group_size_hint);
     let sub_group = signature.required_sub_group_size;
     let attributes = [
         group.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})")),
+        hint.map(|[x, y, z]| format!("work_group_size_hint({x},{y},{z})")),
         sub_group.map(|size| format!("intel_reqd_sub_group_size({size})")),
     ];
     let text = attributes

@@ -17,6 +17,7 @@ pub(crate) fn launch(
     count: &ze_group_count_t,
     events: Events,
 ) -> Result<()> {
+    list.check_computes()?;
     let (range, arguments) =
         kernel.launch([count.groupCountX, count.groupCountY, count.groupCountZ])?;
     // SAFETY: the program answers for its kernel and for the memory that it touches.
@@ -85,6 +86,7 @@ pub(crate) fn launch_indirect(
     count: Address,
     events: Events,
 ) -> Result<()> {
+    list.check_computes()?;
     let (range, arguments) = kernel.launch([0; 3])?;
     // SAFETY: the program answers for its kernel and for the memory that it touches.
     list.append(events, |list, order| unsafe {
@@ -100,6 +102,7 @@ pub(crate) fn launch_several_indirect(
     counts: Address,
     events: Events,
 ) -> Result<()> {
+    list.check_computes()?;
     let launches = kernels.iter().map(|kernel| kernel.launch([0; 3]));
     let launches = launches.collect::<Result<Vec<_>>>()?;
     let (device, bytes) = (list.device.core.clone(), kernels.len() * COUNT_BYTES);

@@ -13,6 +13,7 @@ pub(crate) struct CommandList {
     pub device: Shared<Device>,
     /// Only an immediate list has one.
     queue: Option<CommandQueue>,
+    ordinal: u32,
     flags: ze_command_list_flags_t,
     state: RwLock<State>,
 }
@@ -74,6 +75,18 @@ impl CommandList {
         })
     }
 
+    /// Nothing here needs this rule, but a program that breaks it fails on an Intel GPU.
+    pub fn check_computes(&self) -> Result<()> {
+        let abilities = queue::GROUPS[self.ordinal as usize];
+        ensure!(
+            abilities & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0,
+            ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+            "the list is for queue group {}, which only copies",
+            self.ordinal
+        );
+        Ok(())
+    }
+
     fn queue(&self) -> Result<&CommandQueue> {
         let regular = || {
             refusal!(
@@ -85,23 +98,22 @@ impl CommandList {
     }
 }
 
-/// Gives `submit` the commands of lists that are ready to be executed.
+/// Gives `submit` the commands of lists that `queue` can execute.
 pub(super) fn with_closed(
     lists: &[&CommandList],
-    submit: impl FnOnce(&[&List]) -> zerun_core::Result<()>,
+    queue: &CommandQueue,
+    submit: impl FnOnce(&[&List]) -> Result<()>,
 ) -> Result<()> {
-    check_executable(lists)?;
+    check_executable(lists, queue)?;
     // A list may be named twice.
     let states: Vec<_> = lists
         .iter()
         .map(|list| list.state.read_recursive())
         .collect();
-    Ok(submit(
-        &states.iter().map(|state| &state.list).collect::<Vec<_>>(),
-    )?)
+    submit(&states.iter().map(|state| &state.list).collect::<Vec<_>>())
 }
 
-fn check_executable(lists: &[&CommandList]) -> Result<()> {
+fn check_executable(lists: &[&CommandList], queue: &CommandQueue) -> Result<()> {
     ensure!(
         !lists.is_empty(),
         ZE_RESULT_ERROR_INVALID_SIZE,
@@ -114,7 +126,14 @@ fn check_executable(lists: &[&CommandList]) -> Result<()> {
             "command list {index} is immediate"
         );
         ensure!(
-            list.state.read().is_closed,
+            list.ordinal == queue.ordinal,
+            ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+            "command list {index} is for queue group {}, not {}",
+            list.ordinal,
+            queue.ordinal
+        );
+        ensure!(
+            list.state.read_recursive().is_closed,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "command list {index} is not closed"
         );
@@ -126,6 +145,7 @@ fn new_handle(
     context: Shared<Context>,
     device: Shared<Device>,
     queue: Option<CommandQueue>,
+    ordinal: u32,
     flags: ze_command_list_flags_t,
 ) -> ze_command_list_handle_t {
     let list = match &queue {
@@ -137,6 +157,7 @@ fn new_handle(
         context,
         device,
         queue,
+        ordinal,
         flags,
         state: RwLock::new(State { list, is_closed }),
     };
@@ -150,8 +171,12 @@ pub(crate) fn create(
     handle: &mut ze_command_list_handle_t,
 ) -> Result<()> {
     check_enumeration("desc->flags", desc.flags, 0x3f)?;
-    queue::check_ordinal(desc.commandQueueGroupOrdinal)?;
-    answer(handle, new_handle(context, device, None, desc.flags))
+    let ordinal = desc.commandQueueGroupOrdinal;
+    queue::check_ordinal(ordinal)?;
+    answer(
+        handle,
+        new_handle(context, device, None, ordinal, desc.flags),
+    )
 }
 
 pub(crate) fn create_immediate(
@@ -165,7 +190,10 @@ pub(crate) fn create_immediate(
         0 => 0,
         _ => ZE_COMMAND_LIST_FLAG_IN_ORDER,
     };
-    answer(handle, new_handle(context, device, Some(queue), flags))
+    answer(
+        handle,
+        new_handle(context, device, Some(queue), desc.ordinal, flags),
+    )
 }
 
 /// An immediate list stays open.
@@ -190,14 +218,10 @@ pub(crate) fn append_lists(
     lists: Vec<&CommandList>,
     events: Events,
 ) -> Result<()> {
-    let queue = &immediate.queue()?.core;
-    check_executable(&lists)?;
-    let states: Vec<_> = lists
-        .iter()
-        .map(|list| list.state.read_recursive())
-        .collect();
-    let lists: Vec<_> = states.iter().map(|state| &state.list).collect();
-    immediate.append_several(events, |_| queue.submit(&lists, None).map(drop))
+    let queue = immediate.queue()?;
+    with_closed(&lists, queue, |lists| {
+        immediate.append_several(events, |_| queue.core.submit(lists, None).map(drop))
+    })
 }
 
 pub(crate) fn append_lists_extended(
@@ -217,8 +241,8 @@ pub(crate) fn device(list: &CommandList, device: &mut ze_device_handle_t) -> Res
     answer(device, list.device.handle())
 }
 
-pub(crate) fn ordinal(_: &CommandList, ordinal: &mut u32) -> Result<()> {
-    answer(ordinal, 0)
+pub(crate) fn ordinal(list: &CommandList, ordinal: &mut u32) -> Result<()> {
+    answer(ordinal, list.ordinal)
 }
 
 pub(crate) fn flags(list: &CommandList, flags: &mut u32) -> Result<()> {

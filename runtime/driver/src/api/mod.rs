@@ -20,6 +20,7 @@ mod module_source;
 pub mod queue;
 pub mod sampler;
 pub mod sysman;
+pub mod virtual_memory;
 
 use std::ffi::c_char;
 use std::time::Duration;
@@ -36,6 +37,7 @@ pub(crate) use module::{BuildLog, Module};
 pub(crate) use queue::{CommandQueue, Fence};
 pub(crate) use sampler::Sampler;
 pub(crate) use sysman::MemoryModule;
+pub(crate) use virtual_memory::PhysicalMemory;
 
 use crate::abi::{Destroyed, copy_text};
 use crate::error::{Error, Result};

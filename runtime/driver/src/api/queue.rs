@@ -1,19 +1,27 @@
 //! Command queues and their fences.
 
 use level_zero_sys::*;
-use zerun_core::{EventOptions, List, Queue};
+use zerun_core::{EventOptions, Queue};
 
 use super::{CommandList, Context, Device, answer, list, wait};
 use crate::abi::Shared;
 use crate::error::{Result, check_enumeration, ensure};
 use crate::faults;
 
-/// The queues of the one queue group. All queues run independently, whatever their index.
+/// The queue groups, by ordinal. Their queues are all alike and run independently. The second is
+/// there because many programs count on a copy engine.
+pub(super) const GROUPS: [ze_command_queue_group_property_flags_t; 2] = [
+    ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
+        | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS
+        | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
+    ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
+];
 pub(super) const INDICES: u32 = 4;
 
 /// A queue of the program's, or the one inside an immediate list.
 pub(crate) struct CommandQueue {
     pub core: Queue,
+    pub ordinal: u32,
     pub index: u32,
     pub flags: ze_command_queue_flags_t,
     pub mode: ze_command_queue_mode_t,
@@ -39,6 +47,7 @@ impl CommandQueue {
         );
         Ok(Self {
             core: Queue::new(&device.core)?,
+            ordinal: desc.ordinal,
             index: desc.index,
             flags: desc.flags,
             mode: desc.mode,
@@ -59,9 +68,10 @@ impl CommandQueue {
 
 pub(super) fn check_ordinal(ordinal: u32) -> Result<()> {
     ensure!(
-        ordinal == 0,
+        (ordinal as usize) < GROUPS.len(),
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
-        "the ordinal is {ordinal}, but the device has one queue group"
+        "the ordinal is {ordinal}, but the device has {} queue groups",
+        GROUPS.len()
     );
     Ok(())
 }
@@ -89,20 +99,21 @@ pub(crate) fn execute(
         "the fence belongs to another queue"
     );
     let fence = fence.map(|fence| &fence.event);
-    let send = |lists: &[&List]| {
-        // Programs written for Intel's driver reuse a fence without resetting it.
-        fence.inspect(|fence| fence.reset());
-        queue.core.submit(lists, fence).map(drop)
-    };
-    queue.submit(|| list::with_closed(&lists, send))
+    list::with_closed(&lists, queue, |lists| {
+        queue.submit(|| {
+            // Programs written for Intel's driver reuse a fence without resetting it.
+            fence.inspect(|fence| fence.reset());
+            Ok(queue.core.submit(lists, fence).map(drop)?)
+        })
+    })
 }
 
 pub(crate) fn synchronize(queue: &CommandQueue, timeout_ns: u64) -> Result<()> {
     wait(timeout_ns, |timeout| queue.core.wait(timeout))
 }
 
-pub(crate) fn ordinal(_: &CommandQueue, ordinal: &mut u32) -> Result<()> {
-    answer(ordinal, 0)
+pub(crate) fn ordinal(queue: &CommandQueue, ordinal: &mut u32) -> Result<()> {
+    answer(ordinal, queue.ordinal)
 }
 
 pub(crate) fn index(queue: &CommandQueue, index: &mut u32) -> Result<()> {
