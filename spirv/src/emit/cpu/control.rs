@@ -11,7 +11,7 @@ use crate::analysis::{Cfg, Loops};
 use crate::emit::plain::Machine;
 use crate::emit::types::Ty;
 use crate::emit::writer::{Label, Slot};
-use crate::ir::{Block, Edge, End, Op, Table};
+use crate::ir::{Block, Edge, End, Op, Table, Type, Value};
 
 pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
     let blocks = &emitter.f.blocks;
@@ -106,6 +106,9 @@ impl Layout<'_, '_> {
         let e = &mut *self.e;
         let params = &e.f.blocks[block].params;
         let empty = |&param| {
+            if travels_as_bits(e, param) {
+                return e.w.slot_with(&Ty::I32.constant(0));
+            }
             let ty = e.holder(e.f.ty(param), e.shapes.of(param));
             e.w.slot_with(&ty.named("undef"))
         };
@@ -146,12 +149,19 @@ impl Layout<'_, '_> {
             if e.f.op(arg) == Op::Undef && arrival.head.is_none() {
                 continue;
             }
-            let mut reg = e.shaped(arg, e.shapes.of(param));
-            if meets_others {
-                let (running, earlier) = (e.running(), e.w.get(slot));
-                reg = e.w.select(&running, &reg, &earlier);
-            }
-            e.w.set(slot, &reg);
+            let (new, earlier) = match travels_as_bits(e, param) {
+                true => (e.condition_bits(arg), e.w.get(slot)),
+                false => (e.shaped(arg, e.shapes.of(param)), e.w.get(slot)),
+            };
+            let blended = match meets_others {
+                false => new,
+                true if new.ty.count == 1 => e.blend_bits(&e.mask.clone(), &new, &earlier),
+                true => {
+                    let running = e.running();
+                    e.w.select(&running, &new, &earlier)
+                }
+            };
+            e.w.set(slot, &blended);
         }
         let mut mask = e.mask.clone();
         if meets_others {
@@ -203,9 +213,18 @@ impl Layout<'_, '_> {
     fn resume(&mut self, block: Block, arrival: &Arrival) {
         self.e.mask = self.e.w.get(&arrival.mask);
         for (&param, slot) in self.e.f.blocks[block].params.iter().zip(&arrival.params) {
-            let reg = self.e.w.get(slot);
+            let mut reg = self.e.w.get(slot);
+            if travels_as_bits(self.e, param) {
+                self.e.lane_bits.insert(param, reg.clone());
+                reg = self.e.bools_of(&reg);
+            }
             self.e.define(param, reg);
         }
         self.block(block);
     }
+}
+
+/// Vectors of bools are costly to keep and to blend, except in mask registers.
+fn travels_as_bits(e: &Emitter<'_>, param: Value) -> bool {
+    e.f.ty(param) == Type::Bool && !e.shapes.is_uniform(param)
 }

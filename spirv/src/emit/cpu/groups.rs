@@ -138,13 +138,13 @@ impl Emitter<'_> {
         if self.target.lanes == 1 {
             return;
         }
-        let left = self.w.binary("sub", end, first);
-        let count = self.w.intrinsic(
-            "umin",
-            &[&left, &Ty::I64.constant(self.target.lanes.into())],
-        );
-        let beyond = self.w.binary("shl", &Ty::I64.constant(1), &count);
-        let mask = self.w.binary_with("sub", &beyond, 1);
-        self.mask = self.w.cast("trunc", &mask, Ty::I32);
+        let lanes = i64::from(self.target.lanes);
+        let odd = self.w.binary_with("and", end, lanes - 1);
+        let last = self.w.binary("sub", end, &odd);
+        let beyond = self.w.binary("shl", &Ty::I64.constant(1), &odd);
+        let short = self.w.binary_with("sub", &beyond, 1);
+        let (short, full) = (self.w.cast("trunc", &short, Ty::I32), self.full_mask());
+        let is_short = self.w.compare("icmp eq", first, &last);
+        self.mask = self.w.select(&is_short, &short, &full);
     }
 }

@@ -23,6 +23,9 @@ impl Emitter<'_> {
         let Some(at) = self.strided(pointer) else {
             self.remark(format!("gather of {} bytes a lane", part.bytes()));
             let at = self.scattered(pointer);
+            if self.transposes(part) {
+                return self.gather_columns(value, access, part, &at);
+            }
             return self.gather(access, part, &at);
         };
         self.remark_on_stride("load", part, &at);
@@ -65,6 +68,9 @@ impl Emitter<'_> {
         let (whole, lanes) = (self.scalar(load), self.target.lanes);
         if self.shapes.is_uniform(load) {
             return self.w.extract_at(&whole, index);
+        }
+        if let Some(columns) = self.columns.get(&load) {
+            return columns[index as usize].clone();
         }
         let count = whole.ty.count / lanes;
         self.w

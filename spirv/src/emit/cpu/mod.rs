@@ -8,7 +8,9 @@ mod atomics;
 mod control;
 mod groups;
 mod loads;
+mod masks;
 mod stores;
+mod transpose;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
@@ -53,6 +55,8 @@ pub fn emit_cpu(
         inputs: HashMap::new(),
         mask: Ty::I32.constant(1),
         lane_offsets: Vec::new(),
+        columns: HashMap::new(),
+        lane_bits: HashMap::new(),
         streams: false,
         remarks: BTreeMap::new(),
     };
@@ -77,6 +81,10 @@ struct Emitter<'f> {
     mask: Reg,
     /// Each lane's offset in the gathers of the current block, which often share them.
     lane_offsets: Vec<(Vec<Term>, Vec<Reg>)>,
+    /// The elements of the gathers that were transposed as they were loaded.
+    columns: HashMap<Value, Vec<Reg>>,
+    /// The bools that arrived in a block as a bit for each lane.
+    lane_bits: HashMap<Value, Reg>,
     /// Whether any store bypasses the cache.
     streams: bool,
     /// How often each thing happened.
@@ -198,47 +206,6 @@ impl Emitter<'_> {
             Ty::PTR => self.w.offset(first, &Ty::I64.times(lanes).sequence(steps)),
             _ => self.w.binary("add", &same, &same.ty.sequence(steps)),
         }
-    }
-
-    /// A vector of bools as a bit for each lane. Lanes that are not running may hold poison.
-    fn bits_of(&mut self, conditions: &Reg) -> Reg {
-        let frozen = self.w.freeze(conditions);
-        let bits = self
-            .w
-            .cast("bitcast", &frozen, Ty::integer(conditions.ty.count));
-        self.w.cast("zext", &bits, Ty::I32)
-    }
-
-    /// The running lanes in which `condition` holds.
-    fn lanes_where(&mut self, condition: Value) -> Reg {
-        let bits = if self.shapes.is_uniform(condition) {
-            let holds = self.scalar(condition);
-            self.w.cast("sext", &holds, Ty::I32)
-        } else {
-            let conditions = self.vector(condition);
-            self.bits_of(&conditions)
-        };
-        self.w.binary("and", &self.mask, &bits)
-    }
-
-    /// The mask as a vector of bools.
-    fn running(&mut self) -> Reg {
-        let lanes = self.target.lanes;
-        let bits = self.w.cast("trunc", &self.mask, Ty::integer(lanes));
-        self.w.cast("bitcast", &bits, Ty::BOOL.times(lanes))
-    }
-
-    fn full_mask(&self) -> Reg {
-        Ty::I32.constant((1 << self.target.lanes) - 1)
-    }
-
-    fn all_running(&mut self) -> Reg {
-        let full = self.full_mask();
-        self.w.compare("icmp eq", &self.mask, &full)
-    }
-
-    fn lowest_lane(&mut self, mask: &Reg) -> Reg {
-        self.w.intrinsic("cttz", &[mask, &Ty::BOOL.constant(1)])
     }
 
     /// Writes a loop over the running lanes. `body` gets the lane and its address.
