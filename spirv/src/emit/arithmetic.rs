@@ -37,6 +37,11 @@ fn unary(w: &mut Writer, op: Unary, a: &Reg) -> Reg {
         Unary::FNeg => return w.value(a.ty, format_args!("fneg {a}")),
         Unary::Clz => return w.intrinsic("ctlz", &[a, &zero_is_poison]),
         Unary::Ctz => return w.intrinsic("cttz", &[a, &zero_is_poison]),
+        Unary::InverseSqrt => {
+            let one = w.cast("sitofp", &Ty::I32.times(a.ty.count).constant(1), a.ty);
+            let root = w.intrinsic("sqrt", &[a]);
+            return w.binary("fdiv", &one, &root);
+        }
         Unary::FAbs => "fabs",
         Unary::Floor => "floor",
         Unary::Ceil => "ceil",

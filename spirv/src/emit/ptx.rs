@@ -11,7 +11,7 @@ use crate::ENTRY_POINT;
 use crate::analysis::Cfg;
 use crate::interface::header;
 use crate::ir::{
-    Access, Atomic, AtomicKind, Function, Hint, Input, Op, Scope, Space, Table, Value,
+    Access, Atomic, AtomicKind, Function, Hint, Input, Op, Scope, Space, Table, Unary, Value,
 };
 
 const GLOBAL: u32 = 1;
@@ -100,6 +100,10 @@ impl Machine for Thread<'_> {
                     &format!("llvm.nvvm.isspacep.{space}"),
                     &[&args[0]],
                 )
+            }
+            Op::Unary(Unary::InverseSqrt) => {
+                self.w
+                    .call(args[0].ty, "llvm.nvvm.rsqrt.approx.f", &[&args[0]])
             }
             _ => arithmetic::compute(&mut self.w, self.f, value, &args),
         };

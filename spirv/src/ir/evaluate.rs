@@ -52,6 +52,7 @@ fn unary(op: Unary, ty: Type, a: u64) -> u64 {
         Unary::Trunc => float(f64::trunc),
         Unary::Rint => float(f64::round_ties_even),
         Unary::Sqrt => float(f64::sqrt),
+        Unary::InverseSqrt => float(|x| x.sqrt().recip()),
         Unary::Clz => a.leading_zeros().saturating_sub(unused).into(),
         Unary::Ctz => a.trailing_zeros().min(ty.bits()).into(),
         Unary::PopCount => a.count_ones().into(),

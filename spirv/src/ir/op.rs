@@ -193,6 +193,8 @@ pub enum Unary {
     Trunc,
     Rint,
     Sqrt,
+    /// Of an `F32`, to within two units in the last place.
+    InverseSqrt,
     Clz,
     Ctz,
     PopCount,

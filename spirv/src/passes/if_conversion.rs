@@ -81,7 +81,7 @@ fn cost(f: &Function, value: Value) -> Option<usize> {
         }
         (Op::Offset, &[_, bytes]) if f.constant(bytes).is_some() => Some(0),
         (Op::Binary(op), _) if op.is_integer_division() => None,
-        (Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt), _) => Some(6),
+        (Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt | Unary::InverseSqrt), _) => Some(6),
         (op, _) => op.is_pure().then_some(1),
     }
 }

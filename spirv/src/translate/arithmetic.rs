@@ -1,6 +1,6 @@
 //! Arithmetic, logic and comparisons.
 
-use spirv::Op as Spv;
+use spirv::{Decoration, FPFastMathMode, Op as Spv};
 
 use super::{Operation, Outcome, Translator};
 use crate::error::{Result, malformed};
@@ -8,8 +8,19 @@ use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn arithmetic(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn arithmetic(&mut self, Operation { ty, result, i }: Operation<'p>) -> Outcome {
         match i.op() {
+            Spv::FMul if self.may_fuse(result) => self.try_map(i, |this, [x, y]| {
+                let product = this.b.binary(Binary::FMul, x, y);
+                this.fusable.insert(product);
+                Ok(product)
+            }),
+            Spv::FAdd if self.may_fuse(result) => {
+                self.try_map(i, |this, [x, y]| Ok(this.fused_sum(x, y, false)))
+            }
+            Spv::FSub if self.may_fuse(result) => {
+                self.try_map(i, |this, [x, y]| Ok(this.fused_sum(x, y, true)))
+            }
             op if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
             op if let Some(op) = shift(op) => self.map(i, |b, [x, amount]| {
                 let amount = b.resize(Cast::ZExt, b.ty(x), amount);
@@ -40,6 +51,46 @@ impl<'p> Translator<'p, '_> {
             _ => return Ok(None),
         }
         .map(Some)
+    }
+
+    fn may_fuse(&self, result: Id) -> bool {
+        let mode = self
+            .unit()
+            .decoration_word(result, Decoration::FPFastMathMode);
+        let mode = FPFastMathMode::from_bits_retain(mode.unwrap_or(0));
+        mode.intersects(FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT)
+    }
+
+    /// `x + y` or `x - y`, which takes in the multiplication of one of them if it may.
+    fn fused_sum(&mut self, x: Value, y: Value, subtracts: bool) -> Value {
+        let factors = |term| match self.b.view(term) {
+            (Op::Binary(Binary::FMul), &[a, b]) if self.fusable.contains(&term) => Some((a, b)),
+            _ => None,
+        };
+        let (of_x, of_y, b) = (factors(x), factors(y), &mut self.b);
+        let mut signed = |term| {
+            if subtracts {
+                b.unary(Unary::FNeg, term)
+            } else {
+                term
+            }
+        };
+        let operands = match (of_x, of_y) {
+            (_, Some((first, second))) => [signed(first), second, x],
+            (Some((first, second)), _) => [first, second, signed(y)],
+            _ => {
+                return b.binary(
+                    if subtracts {
+                        Binary::FSub
+                    } else {
+                        Binary::FAdd
+                    },
+                    x,
+                    y,
+                );
+            }
+        };
+        b.emit(Op::Mad, b.ty(x), &operands)
     }
 
     fn reduce<const N: usize>(

@@ -19,7 +19,7 @@ mod operands;
 mod printf;
 mod work_items;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::Op as Spv;
 
@@ -65,6 +65,8 @@ struct Translator<'p, 'f> {
     globals_address: Option<u64>,
     /// Where in local memory the sub-groups exchange values.
     exchange_offset: Option<u64>,
+    /// The products that fast maths allows to be fused with a sum.
+    fusable: HashSet<Value>,
 }
 
 /// The kernel for one work-item, and what it needs as far as its source tells.
@@ -107,6 +109,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             declared: HashMap::new(),
             globals_address: None,
             exchange_offset: None,
+            fusable: HashSet::new(),
         }
     }
 

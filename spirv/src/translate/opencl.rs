@@ -30,6 +30,9 @@ impl<'p> Translator<'p, '_> {
         match op {
             _ if let Some(op) = unary(op) => self.map(i, |b, [x]| b.unary(op, x)),
             _ if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
+            rsqrt | half_rsqrt | native_rsqrt if self.components(ty)?.0 == Type::F32 => {
+                self.map(i, |b, [x]| b.unary(Unary::InverseSqrt, x))
+            }
             fma if self.components(ty)?.0 == Type::F16 => self.try_map(i, Self::half_fma),
             fma => self.map(i, fused(Op::Fma)),
             mad => self.map(i, fused(Op::Mad)),
