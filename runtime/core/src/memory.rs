@@ -197,7 +197,9 @@ impl Device {
             bytes,
             allocation: Arc::downgrade(&allocation.0),
         };
-        TABLE.write().insert(allocation.span().start, entry);
+        // Under `zerun.h` this library may be its own driver, whose entry for the memory must stay.
+        let start = allocation.span().start;
+        TABLE.write().entry(start).or_insert(entry);
         Ok(allocation)
     }
 

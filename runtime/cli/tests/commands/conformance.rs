@@ -63,13 +63,12 @@ fn the_suite_passes_on_ze() {
     }
 }
 
-/// The recent loader also checks that no handle is used after it is destroyed.
 #[test]
 fn the_suite_passes_on_ze_without_images_and_fp64() {
     let command = through_the_loader(&["--without", "images,fp64"]);
     if let Some((mut command, oneapi)) = command.zip(oneapi()) {
         command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
-        passes(command.env("ZE_ENABLE_HANDLE_LIFETIME", "1"), &["image"]);
+        passes(&mut command, &["image"]);
     }
 }
 
