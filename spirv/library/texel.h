@@ -56,7 +56,14 @@ static uint largest_unsigned(const Image *image) {
         return convert_uint4(((global T##4 *)row)[x]);                \
     }
 
+// A kernel that has asked for this format gets no code for any other.
+static bool holds_words(const Image *image) {
+    return image->channel_order == RGBA && image->channel_type == UINT_32;
+}
+
 static uint4 load_channels(const Image *image, global uchar *row, int x) {
+    if (holds_words(image))
+        return ((global uint4 *)row)[x];
     if (type_is(image, TYPES_32))
         LOAD_CHANNELS(uint)
     if (type_is(image, TYPES_8))
@@ -80,7 +87,17 @@ static uint4 load_channels(const Image *image, global uchar *row, int x) {
         return;                                                       \
     }
 
+// An image this large would leave little of itself in a CPU's cache.
+#define STREAMING_BYTES (32 << 20)
+
 static void store_channels(const Image *image, global uchar *row, int x, uint4 channels) {
+    if (holds_words(image)) {
+        if (image->depth * image->slice_pitch_bytes >= STREAMING_BYTES)
+            __builtin_nontemporal_store(channels, (global uint4 *)row + x);
+        else
+            ((global uint4 *)row)[x] = channels;
+        return;
+    }
     if (type_is(image, TYPES_32))
         STORE_CHANNELS(uint)
     if (type_is(image, TYPES_8))

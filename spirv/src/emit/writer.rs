@@ -7,7 +7,7 @@ use super::types::{Element, Reg, Ty};
 use crate::ir::Type;
 
 /// Metadata that every module defines.
-pub const INVARIANT: &str = ", !invariant.load !0";
+pub const INVARIANT: &str = ", !invariant.load !0, !noundef !0";
 pub const STREAMING: &str = ", !nontemporal !1";
 const LIKELY: &str = ", !prof !2";
 const LEAVE_LOOP_ALONE: &str = ", !llvm.loop !3";

@@ -1,7 +1,7 @@
 //! Stores: one for all lanes, one wide store, or a store for each lane.
 
 use super::Emitter;
-use super::addresses::{Scattered, Strided};
+use super::addresses::Scattered;
 use super::loads::is_dense;
 use crate::Isa;
 use crate::emit::access;
@@ -17,7 +17,7 @@ impl Emitter<'_> {
         if self.shapes.is_uniform(pointer) {
             let elements: Vec<_> = elements.iter().map(|&x| self.of_one_lane(x)).collect();
             let (data, pointer) = (self.w.vector_of(&elements), self.scalar(pointer));
-            return access::store(&mut self.w, access, &data, &pointer);
+            return self.store_wide(access, &data, &pointer);
         }
         let part = Ty::from(self.f.element_type(value)).times(access.count);
         let data = self.in_memory_order(elements);
@@ -30,7 +30,7 @@ impl Emitter<'_> {
         let fast = self.whole_and_even(&at);
         let other = self.w.when_likely(&fast);
         if is_dense(&at, part) {
-            self.store_wide(access, &data, &at);
+            self.store_wide(access, &data, &at.first);
         } else {
             let addresses = self.strided_lanes(&at);
             self.store_each(access, part, &data, &addresses);
@@ -87,24 +87,23 @@ impl Emitter<'_> {
     }
 
     /// x86 can bypass the cache, but only with aligned stores.
-    fn store_wide(&mut self, access: Access, data: &Reg, at: &Strided) {
+    fn store_wide(&mut self, access: Access, data: &Reg, pointer: &Reg) {
         let align = 1 << data.ty.bytes().trailing_zeros().min(6);
         if access.hint != Hint::Streaming || self.target.isa == Isa::Neon || align < 16 {
-            return access::store(&mut self.w, access, data, &at.first);
+            return access::store(&mut self.w, access, data, pointer);
         }
         self.streams = true;
-        let address = self.w.cast("ptrtoint", &at.first, Ty::I64);
+        let address = self.w.cast("ptrtoint", pointer, Ty::I64);
         let excess = self.w.binary_with("and", &address, align - 1);
         let aligned = self.w.compare_with("icmp eq", &excess, 0);
         let other = self.w.when_likely(&aligned);
         self.w.line(format_args!(
-            "store {data}, {}, align {align}{STREAMING}",
-            at.first
+            "store {data}, {pointer}, align {align}{STREAMING}"
         ));
         let after = self.w.otherwise(other);
         // Volatile, or LLVM would merge the two stores and drop the hint.
         let hint = Hint::Volatile;
-        access::store(&mut self.w, Access { hint, ..access }, data, &at.first);
+        access::store(&mut self.w, Access { hint, ..access }, data, pointer);
         self.w.enter(after);
     }
 
