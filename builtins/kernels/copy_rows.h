@@ -6,14 +6,11 @@
 
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
 
-// Whether stores bypass the cache, which pays when the output is far larger than it.
+// Whether stores bypass a CPU's cache, which pays when the output is far larger than it.
 #define STREAMING (__spirv_SpecConstant(0, 0) != 0)
 // The middle starts at a multiple of this power of two, 16 or more.
 #define MIDDLE_ALIGNMENT ((uint)__spirv_SpecConstant(1, WORD_BYTES))
 
-typedef ushort __attribute__((aligned(1))) unaligned_ushort;
-typedef uint __attribute__((aligned(1))) unaligned_uint;
-typedef uint2 __attribute__((aligned(1))) unaligned_uint2;
 typedef uint4 __attribute__((aligned(1))) unaligned_uint4;
 
 // How a word is fetched when only its destination is known to be aligned.
@@ -79,13 +76,6 @@ static inline uint4 fetch_word(const global uchar *middle, size_t index, Fetch f
 static inline Split split_copy(uint start, const global uchar *source, ulong bytes, Fetch fetch) {
     uint shift = fetch == SHIFTED ? (low_bits(source) - start) % WORD_BYTES : 0;
     return split_row(start, bytes, shift, -shift % WORD_BYTES);
-}
-
-static inline void store_word(global uchar *middle, size_t index, uint4 word) {
-    if (STREAMING)
-        __builtin_nontemporal_store(word, (global uint4 *)middle + index);
-    else
-        ((global uint4 *)middle)[index] = word;
 }
 
 // One aligned access of 1, 2, 4, 8 or 16 bytes, which lie at the start of the vector.

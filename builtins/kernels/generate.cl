@@ -42,10 +42,13 @@ kernel void fill(global uchar *destination, ulong bytes, Tile tile) {
     if (x < split.tail_bytes)
         (destination + split.tail_start)[x] = byte_at(&tile, start + split.tail_start + x);
     uint4 word = word_at(&tile, start + split.head_bytes + (uint)x * WORD_BYTES);
+    global uint4 *middle = (global uint4 *)(destination + split.head_bytes);
     for (uint step = 0; step < STEPS; step++) {
         size_t index = element_of(step);
-        if (index < split.words)
-            store_word(destination + split.head_bytes, index, word);
+        if (index < split.words && STREAMING)
+            __builtin_nontemporal_store(word, middle + index);
+        else if (index < split.words)
+            middle[index] = word;
     }
 }
 

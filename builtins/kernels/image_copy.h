@@ -1,10 +1,15 @@
-// What the copies between a buffer and an image have in common. Work-items count rows in y and
-// slices in z. The image is seen as unsigned integers, so no bit is converted.
+// What the copies between a buffer and an image have in common. The image is seen as unsigned
+// integers, so no bit is converted.
+//
+// Texels of 3 and 6 bytes take 4 and 8 in the image, the rest being zero, so a word of the image is
+// 12 bytes of the buffer. "Stored" offsets count the image's bytes and "packed" ones the buffer's.
 
 #include "copy_rows.h"
 
-// A texel's size in the buffer. Texels of 3 and 6 bytes take 4 and 8 in the image, the rest zero.
+// A texel's size in the buffer.
 #define TEXEL_BYTES ((uint)__spirv_SpecConstant(2, 1))
+#define PADDED (TEXEL_BYTES % 3 == 0)
+#define STORED_BYTES (PADDED ? TEXEL_BYTES / 3 * 4 : TEXEL_BYTES)
 
 typedef struct {
     ulong row_pitch_bytes, slice_pitch_bytes;
@@ -12,17 +17,30 @@ typedef struct {
     uint origin[3], extent[3];
 } ImageBox;
 
-static inline bool row_is_inside(const ImageBox *box) {
-    return get_global_id(1) < box->extent[1] && get_global_id(2) < box->extent[2];
+static inline bool has_row(const ImageBox *box, size_t y, size_t z) {
+    return y < box->extent[1] && z < box->extent[2];
 }
 
-static inline ulong row_offset(const ImageBox *box) {
-    return get_global_id(2) * box->slice_pitch_bytes + get_global_id(1) * box->row_pitch_bytes;
+static inline ulong row_offset(const ImageBox *box, size_t y, size_t z) {
+    return z * box->slice_pitch_bytes + y * box->row_pitch_bytes;
 }
 
-// Column `x` of the image, in this work-item's row.
-static inline int4 in_row(const ImageBox *box, uint x) {
-    uint y = box->origin[1] + (uint)get_global_id(1);
-    uint z = box->origin[2] + (uint)get_global_id(2);
-    return (int4)(x, y, z, 0);
+// A column of the image, in row `y` of slice `z` of the box.
+static inline int4 in_row(const ImageBox *box, uint column, uint y, uint z) {
+    return (int4)(column, box->origin[1] + y, box->origin[2] + z, 0);
 }
+
+static inline uint packed_offset(uint stored) {
+    return PADDED ? stored / STORED_BYTES * TEXEL_BYTES + stored % STORED_BYTES : stored;
+}
+
+// What the image holds `stored` bytes into a row that comes from `row`.
+static inline uint stored_byte(const global uchar *row, uint stored) {
+    bool is_padding = PADDED && stored % STORED_BYTES >= TEXEL_BYTES;
+    return is_padding ? 0 : row[packed_offset(stored)];
+}
+
+// Says what the planner guarantees of a view of words, so that no other format is compiled.
+#define HOLDS_WORDS(image)                                                                         \
+    (get_image_channel_order(image) == CLK_RGBA &&                                                 \
+     get_image_channel_data_type(image) == CLK_UNSIGNED_INT32)

@@ -10,11 +10,16 @@
 #define ACCESS_BYTES ((uint)__spirv_SpecConstant(3, 1))
 
 static bool texel_is_inside(const ImageBox *box) {
-    return get_global_id(0) < box->extent[0] && row_is_inside(box);
+    return get_global_id(0) < box->extent[0] && has_row(box, get_global_id(1), get_global_id(2));
 }
 
 static int4 texel_in(const ImageBox *box) {
-    return in_row(box, box->origin[0] + (uint)get_global_id(0));
+    uint column = box->origin[0] + (uint)get_global_id(0);
+    return in_row(box, column, get_global_id(1), get_global_id(2));
+}
+
+static ulong texel_offset(const ImageBox *box) {
+    return row_offset(box, get_global_id(1), get_global_id(2)) + get_global_id(0) * TEXEL_BYTES;
 }
 
 // The part of a texel that starts `offset` bytes into it and fills one channel, or ends the texel.
@@ -37,7 +42,7 @@ static void store_channel(global uchar *texel, uint offset, uint channel) {
 kernel void texels_to_image(write_only image3d_t image, const global uchar *buffer, ImageBox box) {
     if (!texel_is_inside(&box))
         return;
-    const global uchar *texel = buffer + row_offset(&box) + get_global_id(0) * TEXEL_BYTES;
+    const global uchar *texel = buffer + texel_offset(&box);
     uint4 value = ACCESS_BYTES == TEXEL_BYTES
                       ? load_aligned(texel, TEXEL_BYTES)
                       : (uint4)(load_channel(texel, 0), load_channel(texel, 4),
@@ -48,7 +53,7 @@ kernel void texels_to_image(write_only image3d_t image, const global uchar *buff
 kernel void texels_to_buffer(read_only image3d_t image, global uchar *buffer, ImageBox box) {
     if (!texel_is_inside(&box))
         return;
-    global uchar *texel = buffer + row_offset(&box) + get_global_id(0) * TEXEL_BYTES;
+    global uchar *texel = buffer + texel_offset(&box);
     uint4 value = read_imageui(image, texel_in(&box));
     if (ACCESS_BYTES == TEXEL_BYTES) {
         store_aligned(texel, TEXEL_BYTES, value);

@@ -1,8 +1,11 @@
 //! Copies from memory to memory.
 
-use super::launch::{Choice, ELEMENT_BYTES, Stores, Traffic, WORD_BYTES};
-use super::variants::{BOX, BOX_NARROW_ALIGNED, BOX_NARROW_UNALIGNED, COPY, COPY_BYTES, Fetches};
-use crate::{Argument, DeviceTraits, Plan, Region, Result, Span, View};
+use super::launch::{
+    Choice, ELEMENT_BYTES, SERIAL_GROUP_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
+    serial_groups, streams,
+};
+use super::variants::{BOX, COPY};
+use crate::{Argument, DeviceTraits, Plan, Region, Result, Span, Variant, View};
 
 /// Shorter runs would be all head and tail.
 const SHORT_BYTES: u64 = 128;
@@ -26,16 +29,16 @@ pub fn boxed(
     plan(device, &destination, &source)
 }
 
-/// `Box` of `copy.cl`.
+/// `Box` of `copy_box.h`.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
-struct Shape {
+struct KernelBox {
     extent: [u64; 3],
     destination_pitches: [u64; 2],
     source_pitches: [u64; 2],
 }
 
-impl Shape {
+impl KernelBox {
     /// Joins rows and slices that follow on from each other on both sides. An unused pitch is 0.
     fn merged(destination: &Region, source: &Region) -> Self {
         let [row_bytes, rows, slices] = destination.extent();
@@ -60,17 +63,6 @@ impl Shape {
         }
         shape
     }
-
-    fn is_one_row(&self) -> bool {
-        self.extent[1] == 1
-    }
-}
-
-struct Request<'a> {
-    device: &'a DeviceTraits,
-    destination: &'a Region,
-    source: &'a Region,
-    shape: Shape,
 }
 
 fn plan(device: &DeviceTraits, destination: &Region, source: &Region) -> Result<Plan> {
@@ -78,32 +70,42 @@ fn plan(device: &DeviceTraits, destination: &Region, source: &Region) -> Result<
         return Ok(Plan::default());
     }
     destination.check_apart(source)?;
-    let shape = Shape::merged(destination, source);
     let request = Request {
         device,
         destination,
         source,
-        shape,
+        merged: KernelBox::merged(destination, source),
     };
-    let (choice, size) = if shape.is_one_row() {
-        let choice = request.short().unwrap_or_else(|| request.wide(&COPY));
-        (choice, Argument::value(shape.extent[0]))
-    } else {
-        let choice = request.narrow().unwrap_or_else(|| request.wide(&BOX));
-        (choice, Argument::value(shape))
+    let choice = match request.merged.extent {
+        [bytes, 1, _] => request.run(bytes),
+        _ if device.serial_groups => request.serial(&BOX.serial),
+        _ => request
+            .narrow()
+            .unwrap_or_else(|| request.wide(&BOX.aligned, &BOX.shifted)),
     };
-    let [to, from] = [destination, source].map(|side| Argument::Pointer(side.start()));
-    let traffic = Traffic {
+    choice.plan(Traffic {
         read: Some(source),
         written: Some(destination),
-        bytes: request.traffic_bytes(),
-    };
-    choice.plan(device, vec![to, from, size], traffic)
+        bytes: 2 * source.bytes(),
+    })
+}
+
+struct Request<'a> {
+    device: &'a DeviceTraits,
+    destination: &'a Region,
+    source: &'a Region,
+    merged: KernelBox,
 }
 
 impl Request<'_> {
-    fn traffic_bytes(&self) -> u64 {
-        2 * self.source.bytes()
+    fn arguments(&self, size: Argument) -> Vec<Argument> {
+        let [to, from] =
+            [self.destination, self.source].map(|side| Argument::Pointer(side.start()));
+        vec![to, from, size]
+    }
+
+    fn streams(&self) -> bool {
+        streams(self.device, self.merged.extent[0], 2 * self.source.bytes())
     }
 
     fn misalignment(&self, alignment: u64) -> Option<String> {
@@ -111,61 +113,79 @@ impl Request<'_> {
         source.or_else(|| self.destination.misalignment(alignment))
     }
 
-    fn short(&self) -> Option<Choice> {
-        let bytes = self.shape.extent[0];
-        (bytes < SHORT_BYTES).then(|| Choice {
-            variant: &COPY_BYTES,
-            reason: format!("only {bytes} bytes"),
-            constants: Vec::new(),
-            items: [bytes, 1, 1],
-        })
+    /// A copy of one row.
+    fn run(&self, bytes: u64) -> Choice {
+        let arguments = self.arguments(Argument::value(bytes));
+        if bytes < SHORT_BYTES {
+            return Choice {
+                variant: &COPY.short,
+                reason: format!("only {bytes} bytes"),
+                constants: Vec::new(),
+                shape: Shape::over(self.device, [bytes, 1, 1]),
+                arguments,
+            };
+        }
+        let misaligned = match self.device.serial_groups {
+            true if self.streams() => return self.serial(&COPY.streaming),
+            true => &COPY.unaligned,
+            false => &COPY.shifted,
+        };
+        Choice {
+            arguments,
+            ..self.wide(&COPY.aligned, misaligned)
+        }
+    }
+
+    fn serial(&self, variant: &'static Variant) -> Choice {
+        let (shape, rows_per_group) = serial_groups(self.merged.extent, SERIAL_GROUP_BYTES);
+        let mut arguments = self.arguments(Argument::value(self.merged));
+        arguments.push(rows_per_group);
+        Choice {
+            variant,
+            reason: format!("runs of {} bytes on a CPU", self.merged.extent[0]),
+            constants: vec![(STREAMING, self.streams().into())],
+            shape,
+            arguments,
+        }
     }
 
     fn narrow(&self) -> Option<Choice> {
-        let [row_bytes, rows, slices] = self.shape.extent;
-        let mut reason = format!("rows of {row_bytes} bytes");
-        let (variant, element_bytes, narrow_bytes) = if self.device.serial_groups {
-            let largest = WORD_BYTES.min(1 << row_bytes.ilog2());
-            (&BOX_NARROW_UNALIGNED, largest, SHORT_BYTES)
-        } else {
-            let of_size = WORD_BYTES.min(1 << row_bytes.trailing_zeros());
-            let largest = self.destination.alignment(self.source.alignment(of_size));
-            if let Some(cause) = self.misalignment(of_size) {
-                reason = format!("{reason}, and {cause}");
-            }
-            (&BOX_NARROW_ALIGNED, largest, largest * NARROW_ELEMENTS)
-        };
-        (row_bytes < narrow_bytes).then(|| Choice {
-            variant,
-            reason,
+        let [row_bytes, rows, slices] = self.merged.extent;
+        let of_size = WORD_BYTES.min(1 << row_bytes.trailing_zeros());
+        let element_bytes = self.destination.alignment(self.source.alignment(of_size));
+        let elements = row_bytes / element_bytes;
+        (elements < NARROW_ELEMENTS).then(|| Choice {
+            variant: &BOX.narrow,
+            reason: match self.misalignment(of_size) {
+                Some(cause) => format!("rows of {row_bytes} bytes, and {cause}"),
+                None => format!("rows of {row_bytes} bytes"),
+            },
             constants: vec![(ELEMENT_BYTES, element_bytes)],
-            items: [row_bytes.div_ceil(element_bytes), rows, slices],
+            shape: Shape::over(self.device, [elements, rows, slices]),
+            arguments: self.arguments(Argument::value(self.merged)),
         })
     }
 
-    fn wide(&self, fetches: &'static Fetches) -> Choice {
+    fn wide(&self, aligned: &'static Variant, misaligned: &'static Variant) -> Choice {
         let (variant, reason) = match self.misalignment(WORD_BYTES) {
-            Some(cause) if !self.sides_are_in_step() => (fetches.misaligned(self.device), cause),
-            _ => (&fetches.aligned, "both sides align together".into()),
+            Some(cause) if !self.sides_are_in_step() => (misaligned, cause),
+            _ => (aligned, "both sides align together".into()),
         };
-        let stores = Stores::choose(self.device, self.shape.extent, self.traffic_bytes());
+        let rows = SplitRows::new(self.device, self.merged.extent);
         Choice {
             variant,
             reason,
-            constants: stores.constants(),
-            items: stores.items(self.device, self.shape.extent),
+            constants: vec![rows.constant()],
+            shape: Shape::over(self.device, rows.items(self.device, 1)),
+            arguments: self.arguments(Argument::value(self.merged)),
         }
     }
 
     /// Whether in every row an aligned word of the destination comes from an aligned word.
     fn sides_are_in_step(&self) -> bool {
-        let shape = &self.shape;
-        let pitches = shape
-            .destination_pitches
-            .into_iter()
-            .zip(shape.source_pitches);
-        pitches
-            .chain([(self.destination.start().0, self.source.start().0)])
-            .all(|(to, from)| to % WORD_BYTES == from % WORD_BYTES)
+        let (to, from) = (self.merged.destination_pitches, self.merged.source_pitches);
+        let starts = (self.destination.start().0, self.source.start().0);
+        let mut steps = to.into_iter().zip(from).chain([starts]);
+        steps.all(|(to, from)| to % WORD_BYTES == from % WORD_BYTES)
     }
 }

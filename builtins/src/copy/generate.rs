@@ -3,7 +3,9 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use super::launch::{Choice, Stores, Traffic, WORD_BYTES, whole_vectors};
+use super::launch::{
+    Choice, STREAMING, Shape, SplitRows, Traffic, VECTOR_ITEMS, WORD_BYTES, streams,
+};
 use super::variants::{FILL, SEQUENCE_F32, SEQUENCES, TASKS};
 use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, Span, Variant};
 
@@ -72,21 +74,23 @@ pub fn fill(device: &DeviceTraits, destination: Span, pattern: &[u8], bytes: u64
     }
     let mut tile = pattern.repeat(MAX_PATTERN_BYTES / period);
     tile.rotate_right((region.start().0 % MAX_PATTERN_BYTES as u64) as usize);
-    let stores = Stores::choose(device, region.extent(), bytes);
-    let items = (bytes / WORD_BYTES).div_ceil(STEPS);
-    let items = whole_vectors(device, items.max(stores.edge_items(bytes)));
+    let row = SplitRows::new(device, region.extent());
+    let [items, ..] = row.items(device, STEPS);
     let choice = Choice {
         variant: &FILL,
         reason: format!("a pattern of {period} bytes"),
-        constants: stores.constants(),
-        items: [items.next_multiple_of(TILE_WORDS), 1, 1],
+        constants: vec![
+            (STREAMING, streams(device, bytes, bytes).into()),
+            row.constant(),
+        ],
+        shape: stepping(device, items.next_multiple_of(TILE_WORDS)),
+        arguments: vec![
+            Argument::Pointer(region.start()),
+            Argument::value(bytes),
+            Argument::Value(tile),
+        ],
     };
-    let arguments = vec![
-        Argument::Pointer(region.start()),
-        Argument::value(bytes),
-        Argument::Value(tile),
-    ];
-    choice.plan(device, arguments, only_writing(&region))
+    choice.plan(only_writing(&region))
 }
 
 /// Writes `out[i] = range.start + i`.
@@ -168,15 +172,25 @@ fn progression(
         return Ok(Plan::default());
     }
     region.check_alignment(number.bytes())?;
+    let mut arguments = vec![Argument::Pointer(region.start())];
+    arguments.extend([count, first, stride].map(Argument::value));
     let choice = Choice {
         variant,
         reason: format!("elements of {number}"),
         constants: Vec::new(),
-        items: [whole_vectors(device, count.div_ceil(STEPS)), 1, 1],
+        shape: stepping(device, count.div_ceil(STEPS)),
+        arguments,
     };
-    let mut arguments = vec![Argument::Pointer(region.start())];
-    arguments.extend([count, first, stride].map(Argument::value));
-    choice.plan(device, arguments, only_writing(&region))
+    choice.plan(only_writing(&region))
+}
+
+/// A work-item's steps lie a group apart, so on a CPU only small groups write memory in order.
+fn stepping(device: &DeviceTraits, items: u64) -> Shape {
+    let mut shape = Shape::over(device, [items, 1, 1]);
+    if device.serial_groups {
+        shape.group_size[0] = VECTOR_ITEMS;
+    }
+    shape
 }
 
 fn only_writing(region: &Region) -> Traffic<'_> {

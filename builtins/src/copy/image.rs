@@ -1,14 +1,17 @@
 //! Copies to, from and between images.
 
 use super::launch::{
-    ACCESS_BYTES, Choice, ELEMENT_BYTES, Stores, Traffic, WORD_BYTES, whole_vectors,
+    ACCESS_BYTES, Choice, ELEMENT_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
+    serial_groups, streams, whole_vectors,
 };
 use super::variants::{BETWEEN_IMAGES, ImageVariants, TO_BUFFER, TO_IMAGE};
 use crate::error::check_limit;
-use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, Variant, View};
+use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, View};
 
 /// Shorter rows would be mostly head and tail.
 const WIDE_ROW_BYTES: u64 = 128;
+/// `IMAGE_PART_BYTES` of `copy_serial.cl`.
+const SERIAL_PART_BYTES: u64 = 8192;
 /// Kernels hold coordinates in 32-bit integers.
 const MAX_COORDINATE: u64 = i32::MAX as u64;
 
@@ -110,7 +113,7 @@ impl ImageBox {
             && self.end(0) * self.stored_texel_bytes() <= MAX_COORDINATE
     }
 
-    fn item_per_texel(&self, device: &DeviceTraits) -> [u64; 3] {
+    fn item_per_texel(&self, device: &DeviceTraits) -> Shape {
         let [width, rows, slices] = self.extent.map(u64::from);
         let narrow = width < 16;
         let width = if narrow {
@@ -118,7 +121,7 @@ impl ImageBox {
         } else {
             whole_vectors(device, width)
         };
-        [width, rows, slices]
+        Shape::over(device, [width, rows, slices])
     }
 }
 
@@ -131,14 +134,8 @@ pub fn buffer_to_image(
     let Some(request) = Request::new(device, destination, "the source", source)? else {
         return Ok(Plan::default());
     };
-    let choice = if !destination.goes_by_rows() {
-        request.by_texels(&TO_IMAGE)
-    } else if device.serial_groups {
-        request.by_rows(&TO_IMAGE.rows_unaligned, Stores::PLAIN)
-    } else {
-        request.by_rows(&TO_IMAGE.rows_shifted, Stores::PLAIN)
-    };
-    request.plan(choice, Some(&request.buffer), None)
+    let choice = request.choose(&TO_IMAGE, destination.stored_extent());
+    choice.plan(request.traffic(Some(&request.buffer), None))
 }
 
 /// Copies a box of image 0 to texels in `destination`.
@@ -150,18 +147,8 @@ pub fn image_to_buffer(
     let Some(request) = Request::new(device, source, "the destination", destination)? else {
         return Ok(Plan::default());
     };
-    let padded = source.texel_bytes() != source.stored_texel_bytes();
-    let choice = if !source.goes_by_rows() {
-        request.by_texels(&TO_BUFFER)
-    } else if device.serial_groups && padded {
-        request.by_rows(&TO_BUFFER.rows_unaligned, Stores::PLAIN)
-    } else {
-        let stores = Stores::choose(device, request.buffer.extent(), request.traffic_bytes());
-        let mut choice = request.by_rows(&TO_BUFFER.rows_shifted, stores);
-        choice.items = stores.items(device, request.buffer.extent());
-        choice
-    };
-    request.plan(choice, None, Some(&request.buffer))
+    let choice = request.choose(&TO_BUFFER, request.buffer.extent());
+    choice.plan(request.traffic(None, Some(&request.buffer)))
 }
 
 /// Copies a box of image 1 to a box of image 0. Within the `same_image` they must not meet.
@@ -199,20 +186,20 @@ pub fn image_to_image(
             format!("that overlaps the source, at {:?}", source.origin),
         ));
     }
+    let mut arguments = vec![Argument::Image(0), Argument::Image(1)];
+    arguments.extend([destination, source].map(|side| side.argument([0; 2])));
     let choice = Choice {
         variant: &BETWEEN_IMAGES,
         reason: format!("texels of {} bytes", source.texel_bytes()),
         constants: Vec::new(),
-        items: source.item_per_texel(device),
+        shape: source.item_per_texel(device),
+        arguments,
     };
-    let mut arguments = vec![Argument::Image(0), Argument::Image(1)];
-    arguments.extend([destination, source].map(|side| side.argument([0; 2])));
-    let traffic = Traffic {
+    choice.plan(Traffic {
         read: None,
         written: None,
         bytes: source.stored_bytes().saturating_mul(2),
-    };
-    choice.plan(device, arguments, traffic)
+    })
 }
 
 /// A checked copy between a buffer and an image, in either direction.
@@ -246,6 +233,48 @@ impl<'a> Request<'a> {
             .saturating_add(self.texels.stored_bytes())
     }
 
+    fn traffic<'r>(&self, read: Option<&'r Region>, written: Option<&'r Region>) -> Traffic<'r> {
+        let bytes = self.traffic_bytes();
+        Traffic {
+            read,
+            written,
+            bytes,
+        }
+    }
+
+    fn arguments(&self, mut images: Vec<Argument>) -> Vec<Argument> {
+        let pitches = [self.buffer.row_pitch(), self.buffer.slice_pitch()];
+        images.push(Argument::Pointer(self.buffer.start()));
+        images.push(self.texels.argument(pitches));
+        images
+    }
+
+    /// `written` is the box of bytes on the destination's side.
+    fn choose(&self, variants: &'static ImageVariants, written: [u64; 3]) -> Choice {
+        if !self.texels.goes_by_rows() {
+            return self.by_texels(variants);
+        }
+        let views = [WORD_BYTES as u32, 1].map(|texel_bytes| Argument::ImageRows { texel_bytes });
+        let mut arguments = self.arguments(views.into());
+        let (variant, constant, shape) = if self.device.serial_groups {
+            let (shape, rows) = serial_groups(self.texels.stored_extent(), SERIAL_PART_BYTES);
+            let streaming = streams(self.device, written[0], self.traffic_bytes());
+            arguments.push(rows);
+            (&variants.serial, (STREAMING, streaming.into()), shape)
+        } else {
+            let rows = SplitRows::new(self.device, written);
+            let shape = Shape::over(self.device, rows.items(self.device, 1));
+            (&variants.rows, rows.constant(), shape)
+        };
+        Choice {
+            variant,
+            reason: format!("rows of {} bytes in a pitched image", written[0]),
+            constants: vec![constant, (ELEMENT_BYTES, self.texels.texel_bytes())],
+            shape,
+            arguments,
+        }
+    }
+
     fn by_texels(&self, variants: &'static ImageVariants) -> Choice {
         let texel_bytes = self.texels.texel_bytes();
         let widest = 1 << texel_bytes.trailing_zeros();
@@ -261,42 +290,8 @@ impl<'a> Request<'a> {
             variant,
             reason,
             constants: vec![(ELEMENT_BYTES, texel_bytes), (ACCESS_BYTES, access_bytes)],
-            items: self.texels.item_per_texel(self.device),
+            shape: self.texels.item_per_texel(self.device),
+            arguments: self.arguments(vec![Argument::Image(0)]),
         }
-    }
-
-    fn by_rows(&self, variant: &'static Variant, stores: Stores) -> Choice {
-        let extent = self.texels.stored_extent();
-        let mut constants = stores.constants();
-        constants.push((ELEMENT_BYTES, self.texels.texel_bytes()));
-        Choice {
-            variant,
-            reason: format!("rows of {} bytes in a pitched image", extent[0]),
-            constants,
-            items: stores.items(self.device, extent),
-        }
-    }
-
-    fn plan(
-        &self,
-        choice: Choice,
-        read: Option<&Region>,
-        written: Option<&Region>,
-    ) -> Result<Plan> {
-        let mut arguments = if self.texels.goes_by_rows() {
-            let views = [WORD_BYTES as u32, 1];
-            Vec::from(views.map(|texel_bytes| Argument::ImageRows { texel_bytes }))
-        } else {
-            vec![Argument::Image(0)]
-        };
-        let pitches = [self.buffer.row_pitch(), self.buffer.slice_pitch()];
-        arguments.push(Argument::Pointer(self.buffer.start()));
-        arguments.push(self.texels.argument(pitches));
-        let traffic = Traffic {
-            read,
-            written,
-            bytes: self.traffic_bytes(),
-        };
-        choice.plan(self.device, arguments, traffic)
     }
 }

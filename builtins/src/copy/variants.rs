@@ -1,47 +1,45 @@
 //! The registry's entries for copies, fills and generators.
 
 use crate::registry::kernel_module;
-use crate::{DeviceTraits, KernelModule, Variant};
+use crate::{KernelModule, Variant};
 
 static BUFFERS: KernelModule = kernel_module!("copy");
+static SERIAL: KernelModule = kernel_module!("copy_serial");
 static GENERATE: KernelModule = kernel_module!("generate");
 static TEXELS: KernelModule = kernel_module!("image_texels");
 static ROWS: KernelModule = kernel_module!("image_rows");
 
-/// The ways to fetch the words of a row's middle.
-pub(super) struct Fetches {
+pub(super) struct CopyVariants {
+    pub short: Variant,
     pub aligned: Variant,
-    unaligned: Variant,
-    shifted: Variant,
+    pub unaligned: Variant,
+    pub shifted: Variant,
+    pub streaming: Variant,
 }
 
-impl Fetches {
-    pub fn misaligned(&self, device: &DeviceTraits) -> &Variant {
-        if device.serial_groups {
-            &self.unaligned
-        } else {
-            &self.shifted
-        }
-    }
+pub(super) struct BoxVariants {
+    pub serial: Variant,
+    pub narrow: Variant,
+    pub aligned: Variant,
+    pub shifted: Variant,
 }
 
 /// The ways to copy in one direction between a buffer and an image.
 pub(super) struct ImageVariants {
     pub aligned: Variant,
     pub bytewise: Variant,
-    pub rows_unaligned: Variant,
-    pub rows_shifted: Variant,
+    pub serial: Variant,
+    pub rows: Variant,
 }
 
-pub(super) static COPY_BYTES: Variant = Variant {
-    operation: "copy",
-    name: "copy.short",
-    module: &BUFFERS,
-    entry_point: "copy_bytes",
-    chosen_when: "under 128 bytes",
-};
-
-pub(super) static COPY: Fetches = Fetches {
+pub(super) static COPY: CopyVariants = CopyVariants {
+    short: Variant {
+        operation: "copy",
+        name: "copy.short",
+        module: &BUFFERS,
+        entry_point: "copy_bytes",
+        chosen_when: "under 128 bytes",
+    },
     aligned: Variant {
         operation: "copy",
         name: "copy.aligned",
@@ -63,22 +61,36 @@ pub(super) static COPY: Fetches = Fetches {
         entry_point: "copy_shifted",
         chosen_when: "other addresses, on a GPU",
     },
+    streaming: Variant {
+        operation: "copy",
+        name: "copy.streaming",
+        module: &SERIAL,
+        entry_point: "box_serial",
+        chosen_when: "16 MiB or more at any address, on a CPU",
+    },
 };
 
-pub(super) static BOX: Fetches = Fetches {
+pub(super) static BOX: BoxVariants = BoxVariants {
+    serial: Variant {
+        operation: "box copy",
+        name: "box.serial",
+        module: &SERIAL,
+        entry_point: "box_serial",
+        chosen_when: "any addresses and pitches, on a CPU",
+    },
+    narrow: Variant {
+        operation: "box copy",
+        name: "box.narrow",
+        module: &BUFFERS,
+        entry_point: "box_narrow",
+        chosen_when: "a row takes under 32 aligned accesses, on a GPU",
+    },
     aligned: Variant {
         operation: "box copy",
         name: "box.aligned",
         module: &BUFFERS,
         entry_point: "box_aligned",
-        chosen_when: "addresses and pitches differ by multiples of 16",
-    },
-    unaligned: Variant {
-        operation: "box copy",
-        name: "box.unaligned",
-        module: &BUFFERS,
-        entry_point: "box_unaligned",
-        chosen_when: "other addresses or pitches, on a CPU",
+        chosen_when: "addresses and pitches differ by multiples of 16, on a GPU",
     },
     shifted: Variant {
         operation: "box copy",
@@ -87,22 +99,6 @@ pub(super) static BOX: Fetches = Fetches {
         entry_point: "box_shifted",
         chosen_when: "other addresses or pitches, on a GPU",
     },
-};
-
-pub(super) static BOX_NARROW_ALIGNED: Variant = Variant {
-    operation: "box copy",
-    name: "box.narrow.aligned",
-    module: &BUFFERS,
-    entry_point: "box_narrow_aligned",
-    chosen_when: "a row takes under 32 aligned accesses, on a GPU",
-};
-
-pub(super) static BOX_NARROW_UNALIGNED: Variant = Variant {
-    operation: "box copy",
-    name: "box.narrow.unaligned",
-    module: &BUFFERS,
-    entry_point: "box_narrow_unaligned",
-    chosen_when: "rows under 128 bytes, on a CPU",
 };
 
 pub(super) static FILL: Variant = Variant {
@@ -159,18 +155,18 @@ pub(super) static TO_IMAGE: ImageVariants = ImageVariants {
         entry_point: "texels_to_image",
         chosen_when: "the address or a pitch is odd, or a texel is 3 bytes",
     },
-    rows_unaligned: Variant {
+    serial: Variant {
         operation: "buffer to image",
-        name: "to_image.rows.unaligned",
-        module: &ROWS,
-        entry_point: "rows_to_image_unaligned",
+        name: "to_image.serial",
+        module: &SERIAL,
+        entry_point: "serial_to_image",
         chosen_when: "rows of 128 bytes or more in a pitched image, on a CPU",
     },
-    rows_shifted: Variant {
+    rows: Variant {
         operation: "buffer to image",
-        name: "to_image.rows.shifted",
+        name: "to_image.rows",
         module: &ROWS,
-        entry_point: "rows_to_image_shifted",
+        entry_point: "rows_to_image",
         chosen_when: "rows of 128 bytes or more in a pitched image, on a GPU",
     },
 };
@@ -190,19 +186,19 @@ pub(super) static TO_BUFFER: ImageVariants = ImageVariants {
         entry_point: "texels_to_buffer",
         chosen_when: "the address or a pitch is odd, or a texel is 3 bytes",
     },
-    rows_unaligned: Variant {
+    serial: Variant {
         operation: "image to buffer",
-        name: "to_buffer.rows.unaligned",
-        module: &ROWS,
-        entry_point: "rows_to_buffer_unaligned",
-        chosen_when: "rows of 128 bytes or more in a pitched, padded image, on a CPU",
+        name: "to_buffer.serial",
+        module: &SERIAL,
+        entry_point: "serial_to_buffer",
+        chosen_when: "rows of 128 bytes or more in a pitched image, on a CPU",
     },
-    rows_shifted: Variant {
+    rows: Variant {
         operation: "image to buffer",
-        name: "to_buffer.rows.shifted",
+        name: "to_buffer.rows",
         module: &ROWS,
-        entry_point: "rows_to_buffer_shifted",
-        chosen_when: "other rows of 128 bytes or more in a pitched image",
+        entry_point: "rows_to_buffer",
+        chosen_when: "rows of 128 bytes or more in a pitched image, on a GPU",
     },
 };
 
@@ -215,15 +211,15 @@ pub(super) static BETWEEN_IMAGES: Variant = Variant {
 };
 
 pub(crate) static VARIANTS: &[&Variant] = &[
-    &COPY_BYTES,
+    &COPY.short,
     &COPY.aligned,
     &COPY.unaligned,
     &COPY.shifted,
+    &COPY.streaming,
+    &BOX.serial,
+    &BOX.narrow,
     &BOX.aligned,
-    &BOX.unaligned,
     &BOX.shifted,
-    &BOX_NARROW_ALIGNED,
-    &BOX_NARROW_UNALIGNED,
     &FILL,
     &SEQUENCES[0],
     &SEQUENCES[1],
@@ -234,11 +230,11 @@ pub(crate) static VARIANTS: &[&Variant] = &[
     &TASKS[1],
     &TO_IMAGE.aligned,
     &TO_IMAGE.bytewise,
-    &TO_IMAGE.rows_unaligned,
-    &TO_IMAGE.rows_shifted,
+    &TO_IMAGE.serial,
+    &TO_IMAGE.rows,
     &TO_BUFFER.aligned,
     &TO_BUFFER.bytewise,
-    &TO_BUFFER.rows_unaligned,
-    &TO_BUFFER.rows_shifted,
+    &TO_BUFFER.serial,
+    &TO_BUFFER.rows,
     &BETWEEN_IMAGES,
 ];

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
-use zerun_builtins::{Address, DeviceTraits, Error, Launch, Plan, Result, Span, View};
+use zerun_builtins::{Address, Argument, DeviceTraits, Error, Launch, Plan, Result, Span, View};
 
 use crate::{CPU, GPU};
 
@@ -75,6 +75,7 @@ proptest! {
         let launch = only_launch(&device, plan);
         let expected = match (bytes < 128, to % 16 == from % 16, device.serial_groups) {
             (true, ..) => "copy.short",
+            (.., true) if bytes >= 16 << 20 => "copy.streaming",
             (_, true, _) => "copy.aligned",
             (_, _, true) => "copy.unaligned",
             _ => "copy.shifted",
@@ -82,6 +83,7 @@ proptest! {
         prop_assert_eq!(launch.variant.name, expected);
         let needed = match expected {
             "copy.short" => bytes,
+            "copy.streaming" => bytes.div_ceil(64 << 10),
             _ => (bytes / 16).max(bytes.min(constant(&launch, 1) + 15)),
         };
         prop_assert!((needed..2 * needed + 32).contains(&items(&launch)[0]));
@@ -104,22 +106,22 @@ proptest! {
         let plan = copy::boxed(&device, destination, source, [row_bytes, rows, slices]);
         let launch = only_launch(&device, plan);
         let [x, y, z] = items(&launch);
-        prop_assert!(y >= rows && z >= slices);
+        prop_assert!(z >= slices && (y >= rows || device.serial_groups));
+        prop_assert_eq!(launch.variant.name == "box.serial", device.serial_groups);
         let in_step = (0..3).all(|i| to[i] % 16 == from[i] % 16);
         match launch.variant.name {
-            "box.narrow.aligned" => {
+            "box.narrow" => {
                 let element = constant(&launch, 2);
                 prop_assert!(to.iter().chain(&from).chain([&row_bytes]).all(|n| n % element == 0));
                 prop_assert_eq!(x * element, row_bytes);
             }
-            "box.narrow.unaligned" => {
-                let element = constant(&launch, 2);
-                prop_assert!(device.serial_groups && element <= row_bytes);
-                prop_assert_eq!(x, row_bytes.div_ceil(element));
+            "box.serial" => {
+                let rows_per_group = (64 << 10) / row_bytes;
+                prop_assert_eq!(&launch.arguments[3], &Argument::value(rows_per_group as u32));
+                prop_assert_eq!([x, y], [1, rows.div_ceil(rows_per_group)]);
             }
             name => {
                 prop_assert_eq!(name == "box.aligned", in_step);
-                prop_assert!(name != "box.unaligned" || device.serial_groups);
                 prop_assert!(x >= row_bytes / 16 && x >= constant(&launch, 1) + 15);
             }
         }
@@ -178,7 +180,7 @@ fn the_reason_names_the_pitch_to_blame() {
 fn only_large_copies_on_a_cpu_bypass_the_cache() {
     let streams = |device, bytes| {
         let plan = copy::buffer(device, at(DESTINATION), at(SOURCE), bytes);
-        constant(&only_launch(device, plan), 0) == 1
+        only_launch(device, plan).constants.contains(&(0, 1))
     };
     assert!(streams(&CPU, 256 << 20));
     assert!(!streams(&CPU, 1 << 20) && !streams(&GPU, 256 << 20));

@@ -2,7 +2,6 @@
 
 use zerun::{Device, Edge};
 
-use super::misaligned;
 use super::reference::{Layout, copy_box};
 use crate::Random;
 use crate::case::{Case, Check, expect_equal, expect_refusal, expect_variants, is_cpu};
@@ -29,7 +28,7 @@ fn check(device: &Device, [to, from]: [Layout; 2], extent: [usize; 3], edge: Edg
         list.copy_box(to.within(&output.buffer), from.within(&source), extent)?;
         let offset = from.offset + source.address() as usize % 16;
         let variant = variant(device, [to, Layout { offset, ..from }], extent);
-        expect_variants(&list, &[&variant])?;
+        expect_variants(&list, &[variant])?;
         let mut expected = output.initial();
         copy_box((&mut expected, to), (&data, from), extent);
         output.expect(&expected)
@@ -38,19 +37,21 @@ fn check(device: &Device, [to, from]: [Layout; 2], extent: [usize; 3], edge: Edg
 }
 
 /// For a box of several rows and slices that are not tight on both sides.
-fn variant(device: &Device, sides: [Layout; 2], [width, ..]: [usize; 3]) -> String {
+fn variant(device: &Device, sides: [Layout; 2], [width, ..]: [usize; 3]) -> &'static str {
     let [to, from] = sides.map(|side| [side.offset, side.row_pitch, side.slice_pitch]);
     let all_bits = to
         .iter()
         .chain(&from)
         .fold(width | 16, |bits, step| bits | step);
-    let name = match is_cpu(device) {
-        true if width < 128 => "narrow.unaligned",
-        false if width >> all_bits.trailing_zeros() < 32 => "narrow.aligned",
-        _ if to.map(|step| step % 16) == from.map(|step| step % 16) => "aligned",
-        _ => misaligned(device),
-    };
-    format!("box.{name}")
+    if is_cpu(device) {
+        "box.serial"
+    } else if width >> all_bits.trailing_zeros() < 32 {
+        "box.narrow"
+    } else if to.map(|step| step % 16) == from.map(|step| step % 16) {
+        "box.aligned"
+    } else {
+        "box.shifted"
+    }
 }
 
 fn sweep(device: &Device, seed: u64, widths: impl Iterator<Item = usize>) -> Check {
@@ -80,7 +81,7 @@ fn a_small_box_between_origins(device: &Device) -> Check {
 }
 
 fn wide_rows_at_any_pitch(device: &Device) -> Check {
-    let long = [512, 1024, 1042, 2000, 4099, 16_400, 40_000];
+    let long = [512, 1024, 1042, 2000, 4099, 16_400, 70_000];
     sweep(device, 2, (128..=200).chain(long.repeat(8)))
 }
 

@@ -2,9 +2,8 @@
 
 use zerun::{Device, MemoryKind};
 
-use super::misaligned;
 use crate::Random;
-use crate::case::{Case, Check, expect_equal, expect_refusal, expect_variants};
+use crate::case::{Case, Check, expect_equal, expect_refusal, expect_variants, is_cpu};
 use crate::memory::{EDGES, Output, guarded};
 
 pub(crate) const CASES: &[Case] = cases![
@@ -19,6 +18,17 @@ pub(crate) const CASES: &[Case] = cases![
 
 /// Where a copy's destination starts past a multiple of 256, where its source starts, and its size.
 type Request = (usize, usize, usize);
+
+fn variant(device: &Device, (to, from, bytes): Request) -> &'static str {
+    match bytes {
+        ..=8 => "transfer",
+        9..128 => "copy.short",
+        _ if is_cpu(device) && bytes >= 16 << 20 => "copy.streaming",
+        _ if to % 16 == from % 16 => "copy.aligned",
+        _ if is_cpu(device) => "copy.unaligned",
+        _ => "copy.shifted",
+    }
+}
 
 /// Makes all copies with one list, each into a slot of its own, and checks every byte around them.
 fn copy_all(device: &Device, requests: &[Request]) -> Check {
@@ -41,13 +51,8 @@ fn copy_all(device: &Device, requests: &[Request]) -> Check {
             &source.slice(read.clone())?,
         )?;
         expected[written].copy_from_slice(&data[read]);
-        let variant = match bytes {
-            ..=8 => "transfer".into(),
-            9..128 => "copy.short".into(),
-            _ if to % 16 == from % 16 => "copy.aligned".into(),
-            _ => format!("copy.{}", misaligned(device)),
-        };
-        expect_variants(&list, &[&variant]).map_err(|failure| failure.given(requests[index]))?;
+        expect_variants(&list, &[variant(device, requests[index])])
+            .map_err(|failure| failure.given(requests[index]))?;
     }
     device.queue()?.run(&list)?;
     let got = output.read::<u8>()?;

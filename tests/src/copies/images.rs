@@ -2,7 +2,6 @@
 
 use zerun::{Channel, CommandList, Device, DeviceKind, Image, ImageFormat};
 
-use super::misaligned;
 use super::reference::{Layout, copy_box};
 use crate::case::{Case, Check, expect_equal, expect_refusal, expect_variants, is_cpu};
 use crate::memory::{EDGES, Output, guarded};
@@ -113,12 +112,8 @@ fn variant(device: &Device, direction: &str, buffer: Layout, extent: [usize; 3])
     let ([width, height, depth], texel_bytes) = (extent, buffer.texel_bytes);
     let is_pitched = device.kind() != DeviceKind::Ze;
     if is_pitched && width * texel_bytes.next_power_of_two() >= 128 {
-        let stores_words = direction == "to_buffer" && texel_bytes.is_power_of_two();
-        let fetch = match is_cpu(device) && stores_words {
-            true => "shifted",
-            false => misaligned(device),
-        };
-        return format!("{direction}.rows.{fetch}");
+        let way = if is_cpu(device) { "serial" } else { "rows" };
+        return format!("{direction}.{way}");
     }
     let pitches = [(height, buffer.row_pitch), (depth, buffer.slice_pitch)];
     let odd_pitch = pitches
@@ -156,8 +151,8 @@ fn narrow_regions_of_every_texel_size(device: &Device) -> Check {
 
 fn one_and_two_dimensions(device: &Device) -> Check {
     let random = &mut Random::new(5);
-    for extent in [&[5000][..], &[5000, 3]] {
-        Mirrored::new(device, FORMATS[3], extent, 6)?.there_and_back(random, 4321)?;
+    for (format, extent) in [(FORMATS[3], &[5000][..]), (FORMATS[2], &[5000, 3])] {
+        Mirrored::new(device, format, extent, 6)?.there_and_back(random, 4321)?;
     }
     Ok(())
 }

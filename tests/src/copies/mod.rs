@@ -7,23 +7,13 @@ pub(crate) mod generators;
 pub(crate) mod images;
 pub mod reference;
 
-use zerun::{Buffer, Device, Pitched};
+use zerun::{Buffer, Pitched};
 
-use crate::case::is_cpu;
 use reference::Layout;
 
 impl Layout {
     fn within(self, buffer: &Buffer) -> Pitched<'_> {
         let rows = buffer.pitched(self.row_pitch);
         rows.slice_pitch(self.slice_pitch).offset(self.offset)
-    }
-}
-
-/// How `device` fetches words whose source and destination do not align together.
-fn misaligned(device: &Device) -> &'static str {
-    if is_cpu(device) {
-        "unaligned"
-    } else {
-        "shifted"
     }
 }

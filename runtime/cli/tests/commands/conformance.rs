@@ -101,7 +101,7 @@ fn bench_compares_with_the_copy_rate_and_with_peers() {
     let (rows, is_positive) = (&report["rows"], |value: &Value| {
         value.as_f64().unwrap() > 0.0
     });
-    assert_eq!(rows[0]["variant"], "box.unaligned");
+    assert_eq!(rows[0]["variant"], "box.serial");
     assert_eq!(rows[0]["bytes"], 2 * 4096 * 1042);
     assert!(is_positive(&rows[0]["share_of_copy"]));
     assert_eq!(rows[1]["notes"], serde_json::json!([]));

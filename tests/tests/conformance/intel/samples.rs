@@ -35,9 +35,9 @@ fn pitched(which: u64, offset: u64) -> View {
 fn copies(device: &DeviceTraits) -> Vec<Result<Plan>> {
     let mut plans = Vec::new();
     for offset in [0, 1] {
-        for bytes in [16, 4096] {
+        for bytes in [16, 4096, 1 << 25] {
             plans.push(copy::buffer(device, memory(1, 0), memory(2, offset), bytes));
-            let extent = [bytes, 9, 9];
+            let extent = [bytes.min(4096), 9, 9];
             plans.push(copy::boxed(
                 device,
                 pitched(1, 0),

@@ -1,0 +1,159 @@
+// Large, box and image copies for CPUs, where a group is one work-item that streams through its rows.
+//
+// Everything here is uniform, so it compiles to plain loops over wide accesses, and a row's ends
+// cost two accesses each, not one for every byte. Group (x, y, z) takes part x of `rows_per_group`
+// rows of slice z. Any address will do, and nothing outside a row is read or written.
+
+#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+
+#include "copy_box.h"
+#include "image_copy.h"
+
+#define LINE_BYTES 64
+#define BOX_PART_BYTES 65536
+// Small enough to stay in the first level of cache.
+#define IMAGE_PART_BYTES 8192
+#define IMAGE_PART_TEXELS (IMAGE_PART_BYTES / STORED_BYTES)
+
+typedef ushort __attribute__((aligned(1))) unaligned_ushort;
+typedef uint __attribute__((aligned(1))) unaligned_uint;
+typedef uint2 __attribute__((aligned(1))) unaligned_uint2;
+typedef uint8 __attribute__((aligned(1))) unaligned_uint8;
+typedef uint16 __attribute__((aligned(1))) unaligned_uint16;
+
+#define COPY_AT(Type, offset) *(global Type *)(to + (offset)) = *(const Type *)(from + (offset))
+// The two accesses overlap unless `bytes` is twice their size.
+#define COPY_ENDS(Type) COPY_AT(Type, 0), COPY_AT(Type, bytes - sizeof(Type))
+
+static void copy_under_a_line(global uchar *to, const uchar *from, size_t bytes) {
+    if (bytes >= 32)
+        COPY_ENDS(unaligned_uint8);
+    else if (bytes >= 16)
+        COPY_ENDS(unaligned_uint4);
+    else if (bytes >= 8)
+        COPY_ENDS(unaligned_uint2);
+    else if (bytes >= 4)
+        COPY_ENDS(unaligned_uint);
+    else if (bytes >= 2)
+        COPY_ENDS(unaligned_ushort);
+    else if (bytes == 1)
+        *to = *from;
+}
+
+static void store_line(global uchar *to, uint16 line) {
+    if (STREAMING)
+        __builtin_nontemporal_store(line, (global uint16 *)to);
+    else
+        *(global uint16 *)to = line;
+}
+
+// The middle is whole cache lines of the destination. Each is loaded before the one before it is
+// stored, or the load would wait for that store whenever their addresses agree modulo 4096.
+static void copy_run(global uchar *to, const uchar *from, size_t bytes) {
+    size_t done = bytes < LINE_BYTES ? bytes : -low_bits(to) % LINE_BYTES;
+    copy_under_a_line(to, from, done);
+    if (done + LINE_BYTES <= bytes) {
+        uint16 line = *(const unaligned_uint16 *)(from + done);
+        for (; done + 2 * LINE_BYTES <= bytes; done += LINE_BYTES) {
+            uint16 next = *(const unaligned_uint16 *)(from + done + LINE_BYTES);
+            store_line(to + done, line);
+            line = next;
+        }
+        store_line(to + done, line);
+        done += LINE_BYTES;
+    }
+    copy_under_a_line(to + done, from + done, bytes - done);
+}
+
+kernel void box_serial(global uchar *destination, const global uchar *source, Box box,
+                       uint rows_per_group) {
+    size_t x = get_group_id(0) * BOX_PART_BYTES, z = get_group_id(2);
+    size_t bytes = min(box.row_bytes - x, (ulong)BOX_PART_BYTES);
+    size_t first = get_group_id(1) * rows_per_group, end = min(first + rows_per_group, box.rows);
+    for (size_t y = first; y < end; y++)
+        copy_run(destination_row(destination, &box, y, z) + x, source_row(source, &box, y, z) + x,
+                 bytes);
+}
+
+// The texels that one group takes.
+typedef struct {
+    // In the box.
+    uint x, first_row, end_row, z;
+    // In bytes of the image's row.
+    uint start, end;
+} Part;
+
+static Part part_of(const ImageBox *box, uint rows_per_group) {
+    uint x = get_group_id(0) * IMAGE_PART_TEXELS, first_row = get_group_id(1) * rows_per_group;
+    uint start = (box->origin[0] + x) * STORED_BYTES;
+    uint bytes = min(box->extent[0] - x, IMAGE_PART_TEXELS) * STORED_BYTES;
+    uint end_row = min(first_row + rows_per_group, box->extent[1]);
+    return (Part){x, first_row, end_row, get_group_id(2), start, start + bytes};
+}
+
+#define UINT_AT(offset) *(const global unaligned_uint *)(packed + (offset))
+
+static uint4 load_stored_word(const global uchar *packed) {
+    if (TEXEL_BYTES == 3)
+        return (uint4)(UINT_AT(0), UINT_AT(3), UINT_AT(6), UINT_AT(8) >> 8) & 0xffffff;
+    if (TEXEL_BYTES == 6)
+        return (uint4)(UINT_AT(0), UINT_AT(4) & 0xffff, UINT_AT(6), UINT_AT(8) >> 16);
+    return *(const global unaligned_uint4 *)packed;
+}
+
+// Each texel's padding is overwritten by the next texel.
+static void store_packed_word(local uchar *packed, uint4 word) {
+    if (TEXEL_BYTES == 3) {
+        *(local unaligned_uint *)packed = word.x;
+        *(local unaligned_uint *)(packed + 3) = word.y;
+        *(local unaligned_uint *)(packed + 6) = word.z;
+        *(local unaligned_uint *)(packed + 9) = word.w;
+    } else if (TEXEL_BYTES == 6) {
+        *(local unaligned_uint2 *)packed = word.xy;
+        *(local unaligned_uint2 *)(packed + 6) = word.zw;
+    } else {
+        *(local unaligned_uint4 *)packed = word;
+    }
+}
+
+// `words` and `bytes` are the views that image_rows.cl describes.
+kernel void serial_to_image(write_only image3d_t words, write_only image3d_t bytes,
+                            const global uchar *buffer, ImageBox box, uint rows_per_group) {
+    if (!HOLDS_WORDS(words))
+        return;
+    Part part = part_of(&box, rows_per_group);
+    uint head_end = min((part.start + WORD_BYTES - 1) & -WORD_BYTES, part.end);
+    uint tail_start = max(part.end & -WORD_BYTES, head_end);
+    for (uint y = part.first_row; y < part.end_row; y++) {
+        const global uchar *row = buffer + row_offset(&box, y, part.z) + part.x * TEXEL_BYTES;
+        for (uint at = part.start; at < head_end; at++)
+            write_imageui(bytes, in_row(&box, at, y, part.z), stored_byte(row, at - part.start));
+        const global uchar *next = row + packed_offset(head_end - part.start);
+        for (uint word = head_end / WORD_BYTES; word < tail_start / WORD_BYTES; word++) {
+            write_imageui(words, in_row(&box, word, y, part.z), load_stored_word(next));
+            next += packed_offset(WORD_BYTES);
+        }
+        for (uint at = tail_start; at < part.end; at++)
+            write_imageui(bytes, in_row(&box, at, y, part.z), stored_byte(row, at - part.start));
+    }
+}
+
+// Packs the words that cover a row in local memory, from where it is a plain run of bytes.
+kernel void serial_to_buffer(read_only image3d_t words, read_only image3d_t bytes,
+                             global uchar *buffer, ImageBox box, uint rows_per_group) {
+    local uchar stage[IMAGE_PART_BYTES + WORD_BYTES];
+    if (!HOLDS_WORDS(words))
+        return;
+    Part part = part_of(&box, rows_per_group);
+    uint first_word = part.start / WORD_BYTES;
+    uint word_count = (part.end + WORD_BYTES - 1) / WORD_BYTES - first_word;
+    const local uchar *run = stage + packed_offset(part.start % WORD_BYTES);
+    for (uint y = part.first_row; y < part.end_row; y++) {
+        for (uint i = 0; i < word_count; i++) {
+            uint4 word = read_imageui(words, in_row(&box, first_word + i, y, part.z));
+            store_packed_word(stage + i * packed_offset(WORD_BYTES), word);
+        }
+        global uchar *row = buffer + row_offset(&box, y, part.z) + part.x * TEXEL_BYTES;
+        copy_run(row, run, packed_offset(part.end - part.start));
+    }
+}
