@@ -1,4 +1,4 @@
-//! Bindings to the oneAPI Level Zero API 1.17 (core and Sysman), with the loader opened at run time.
+//! Bindings to the oneAPI Level Zero API 1.17, core and Sysman. The loader is opened at run time.
 //!
 //! Types, constants and functions have their C names. Enumerations are plain integers, since a
 //! newer driver may return values that these headers lack. `sys/regenerate.py` writes

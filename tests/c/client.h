@@ -29,6 +29,12 @@
     }                                                             \
     static void name(void)
 
+// Declares NAME_start and NAME_end, around the bytes of NAME.spv.
+#define EMBED(name)                                                  \
+    __asm__(".section .rodata\n" #name "_start: .incbin \"" #name    \
+            ".spv\"\n" #name "_end:\n.previous");                    \
+    extern const uint8_t name##_start[], name##_end[]
+
 void add_case(const char* name, void (*run)(void));
 void check_equal(uint64_t actual, uint64_t expected, const char* what, const char* file, int line);
 

@@ -10,12 +10,15 @@ static void check_description(const char* part) {
 }
 
 CASE(null_and_foreign_handles_are_refused) {
-    // A loader that serves several drivers, or a recent one, reads a handle before we see it.
+    // A loader that serves several drivers reads a handle before we see it.
     uint32_t drivers = 0;
     OK(zeDriverGet(&drivers, NULL));
-    if (drivers == 1 && !zeDriverGetLastErrorDescription) {
+    if (drivers == 1) {
         REFUSED(zeCommandListClose(NULL), INVALID_NULL_HANDLE);
         REFUSED(zeEventHostSignal(NULL), INVALID_NULL_HANDLE);
+        ze_command_list_handle_t list = new_list();
+        REFUSED(zeCommandListAppendBarrier(list, NULL, 1, NULL), INVALID_SIZE);
+        finish(list);
     }
     REFUSED(zeCommandListClose((ze_command_list_handle_t)queue), INVALID_ARGUMENT);
     check_description("hCommandList");
@@ -44,7 +47,6 @@ CASE(bad_commands_are_refused) {
     REFUSED(zeCommandListAppendMemoryCopy(list, memory, heap, 65, NULL, 0, NULL), INVALID_SIZE);
     REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 2, 7, NULL, 0, NULL), INVALID_SIZE);
     REFUSED(zeCommandListAppendMemoryFill(list, memory, "ab", 0, 8, NULL, 0, NULL), INVALID_SIZE);
-    REFUSED(zeCommandListAppendBarrier(list, NULL, 1, NULL), INVALID_SIZE);
     ze_copy_region_t left = {0, 0, 0, 8, 2, 0}, right = {4, 0, 0, 8, 2, 0};
     REFUSED(zeCommandListAppendMemoryCopyRegion(
                 list, memory, &left, 16, 0, memory, &right, 16, 0, NULL, 0, NULL),

@@ -45,9 +45,22 @@ static void describe(void) {
     OK(zeDeviceGetProperties(device, &general));
     OK(zeDeviceGetModuleProperties(device, &module));
     OK(zeDeviceGetImageProperties(device, &image));
+    printf("loader=%s ", zeDriverGetLastErrorDescription ? "recent" : "old");
     printf("drivers=%u devices=%u ", drivers, devices);
     printf("fp64=%d ", (module.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0);
     printf("images=%d name=%s\n", image.maxImageDims2D != 0, general.name);
+}
+
+static void print_build_log(void) {
+    open_device();
+    ze_module_desc_t desc = module_desc(NULL);
+    ze_module_handle_t module;
+    ze_module_build_log_handle_t log;
+    char text[256];
+    size_t size = sizeof text;
+    ze_result_t result = zeModuleCreate(context, device, &desc, &module, &log);
+    OK(zeModuleBuildLogGetString(log, &size, text));
+    printf("%x %s\n", result, text);
 }
 
 static void print_three_allocations(void) {
@@ -82,6 +95,7 @@ int run_scenario(const char* name) {
         {"exit-with-work-that-cannot-start", exit_with_work_that_cannot_start},
         {"destroy-in-exit-handler", destroy_in_exit_handler},
         {"describe", describe},
+        {"build-log", print_build_log},
         {"three-allocations", print_three_allocations},
         {"three-submissions", print_three_submissions},
     };

@@ -8,11 +8,7 @@ ze_device_handle_t device;
 ze_context_handle_t context;
 ze_command_queue_handle_t queue;
 
-__asm__(".section .rodata\n"
-        "kernels_start: .incbin \"kernels.spv\"\n"
-        "kernels_end:\n"
-        ".previous");
-extern const uint8_t kernels_start[], kernels_end[];
+EMBED(kernels);
 
 void check_equal(uint64_t actual, uint64_t expected, const char* what, const char* file, int line) {
     if (actual == expected) {

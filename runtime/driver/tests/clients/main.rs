@@ -108,7 +108,7 @@ fn cases_pass_beside_another_driver() {
 #[test]
 fn cases_pass_beside_another_driver_under_a_recent_loader() {
     let client = |arguments| under_recent_loader(with_two_drivers(client(arguments)));
-    prints(client(&["--describe"]), "drivers=2 ");
+    prints(client(&["--describe"]), "loader=recent drivers=2 ");
     passes(client(&[]));
     passes(with("ZE_ENABLE_LOADER_DDI_PATH", "0", client(&[])));
 }
@@ -144,6 +144,8 @@ fn features_can_be_hidden() {
     prints(without(""), "fp64=1 images=1");
     prints(without("fp64"), "fp64=0 images=1");
     prints(without("images, fp64"), "fp64=0 images=0");
+    let log = with("ZERUN_WITHOUT", "images", client(&["--build-log"]));
+    prints(log, "70000004 the module needs the capability ImageBasic");
 }
 
 #[test]

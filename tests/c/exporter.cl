@@ -1,0 +1,5 @@
+// What importer.cl needs.
+
+uint triple(uint value) {
+    return 3 * value;
+}
