@@ -9,11 +9,15 @@ static void check_description(const char* part) {
     }
 }
 
-CASE(null_and_foreign_handles_are_refused) {
-    // A loader that serves several drivers reads a handle before we see it.
+static bool is_the_only_driver(void) {
     uint32_t drivers = 0;
     OK(zeDriverGet(&drivers, NULL));
-    if (drivers == 1) {
+    return drivers == 1;
+}
+
+CASE(null_and_foreign_handles_are_refused) {
+    // A loader that serves several drivers reads a handle before we see it.
+    if (is_the_only_driver()) {
         REFUSED(zeCommandListClose(NULL), INVALID_NULL_HANDLE);
         REFUSED(zeEventHostSignal(NULL), INVALID_NULL_HANDLE);
         ze_command_list_handle_t list = new_list();
@@ -97,11 +101,14 @@ CASE(a_broken_module_has_a_build_log) {
     ze_module_handle_t module;
     ze_module_build_log_handle_t log;
     REFUSED(zeModuleCreate(context, device, &desc, &module, &log), MODULE_BUILD_FAILURE);
-    char text[512];
-    size_t size = sizeof text;
-    OK(zeModuleBuildLogGetString(log, &size, text));
-    TRUE(strstr(text, "malformed SPIR-V"));
-    OK(zeModuleBuildLogDestroy(log));
+    // Beside another driver, loader 1.8 forgets to wrap the log of a failed build.
+    if (is_the_only_driver()) {
+        char text[512];
+        size_t size = sizeof text;
+        OK(zeModuleBuildLogGetString(log, &size, text));
+        TRUE(strstr(text, "malformed SPIR-V"));
+        OK(zeModuleBuildLogDestroy(log));
+    }
     desc.inputSize = 0;
     REFUSED(zeModuleCreate(context, device, &desc, &module, NULL), INVALID_SIZE);
 }
