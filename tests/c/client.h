@@ -45,6 +45,7 @@ extern ze_context_handle_t context;
 extern ze_command_queue_handle_t queue;
 
 void open_device(void);
+bool is_the_only_driver(void);
 uint64_t nanoseconds(void);
 
 void* host_memory(size_t bytes);

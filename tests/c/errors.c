@@ -9,12 +9,6 @@ static void check_description(const char* part) {
     }
 }
 
-static bool is_the_only_driver(void) {
-    uint32_t drivers = 0;
-    OK(zeDriverGet(&drivers, NULL));
-    return drivers == 1;
-}
-
 CASE(null_and_foreign_handles_are_refused) {
     // A loader that serves several drivers reads a handle before we see it.
     if (is_the_only_driver()) {

@@ -43,6 +43,10 @@ CASE(a_module_program_resolves_imports) {
 }
 
 CASE(a_module_with_imports_waits_to_be_linked) {
+    if (!is_the_only_driver() && !zeDriverGetLastErrorDescription) {
+        printf("skipped: beside another driver, an old loader does not pass links on\n");
+        return;
+    }
     ze_module_desc_t importer = desc_of(importer_start, importer_end);
     ze_module_desc_t exporter = desc_of(exporter_start, exporter_end);
     ze_module_handle_t modules[2];

@@ -38,6 +38,12 @@ void open_device(void) {
     queue = new_queue();
 }
 
+bool is_the_only_driver(void) {
+    uint32_t drivers = 0;
+    OK(zeDriverGet(&drivers, NULL));
+    return drivers == 1;
+}
+
 uint64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
