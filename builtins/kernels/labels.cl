@@ -12,154 +12,16 @@
 // A group takes a contiguous share of the work, and each of its work-items VECTOR voxels at a time.
 // The input and the output are aligned to that many voxels.
 
-int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
+#include "labels/state.h"
 
-#define ID_BYTES __spirv_SpecConstant(0, 4)
-#define SIGNED __spirv_SpecConstant(1, 0)
-#define VECTOR __spirv_SpecConstant(2, 1)
-#define FIRST_ROUND __spirv_SpecConstant(3, 0)
-// Whether the work-items are the lanes of a CPU's vectors.
-#define AS_LANES __spirv_SpecConstant(4, 0)
-
-#define PREFETCH_BYTES 2048
-#define MOST_ROUNDS 8
-#define SECTIONS 128
-#define CHUNKS_PER_SECTION 128
-#define CHUNKS (SECTIONS * CHUNKS_PER_SECTION)
-#define LEAST_CHUNK_WORDS 8
-
-typedef struct {
-    // The size of the table. A round without words is not needed.
-    uint words;
-    uint digit_bits;
-    // The bits of an id that are left for later rounds.
-    uint shift;
-} Round;
-
-typedef struct {
-    // The bits that are set in any id.
-    uint id_bits;
-    uint removed;
-    Round rounds[MOST_ROUNDS];
-    uint section_marks[SECTIONS];
-    uint chunk_marks[CHUNKS];
-} State;
-
-typedef struct {
-    uint marks;
-    uint marks_before;
-} Word;
-
-typedef struct {
-    ulong voxels;
-    // The most keys that the table holds, and the most that round 0 uses.
-    ulong keys;
-    uint small_ids;
-    uint round;
-    // The work of one group, in steps of a work-item.
-    ulong share;
-    // How far back voxels of the same object are likely to be: a row in whole vectors, and a slice.
-    ulong row_back;
-    ulong slice_back;
-    uint keep_ids;
-    uint padding;
-} Job;
-
-// The two outer layers along an axis, as runs of adjacent voxels.
-typedef struct {
-    ulong voxels;
-    ulong run_voxels;
-    ulong run_stride;
-    ulong last_layer_offset;
-} Faces;
-
-typedef struct {
-    ulong next;
-    ulong end;
-} Share;
-
-static Share share_of(ulong count, ulong share) {
-    ulong first = get_group_id(0) * share;
-    return (Share){first, min(first + share, count)};
-}
-
-// For a count that the host does not know.
-static Share even_share_of(uint count) {
-    uint group_size = get_local_size(0), items = get_global_size(0);
-    ulong share = (count + items - 1) / items * group_size;
-    return share_of(count, share);
-}
-
-// The loop over a share is the same for the whole group, which keeps its accesses contiguous.
-#define FOR_EACH_STEP(share)                                                                       \
-    for (; share.next < share.end; share.next += get_local_size(0))                                \
-        if ((uint)get_local_id(0) < (uint)min(share.end - share.next, (ulong)get_local_size(0)))
+#include "labels/shares.h"
+#include "labels/voxels.h"
 
 static Round current_round(global const State *state, Job job) {
     if (!FIRST_ROUND && job.round > 0) {
         return state->rounds[job.round];
     }
     return (Round){.words = state->id_bits < job.small_ids ? state->id_bits / 32 + 1 : 0};
-}
-
-static uint load_id(global const uchar *labels, ulong voxel) {
-    if (ID_BYTES < 4) {
-        return ID_BYTES == 1 ? labels[voxel] : ((global const ushort *)labels)[voxel];
-    }
-    uint id = ((global const uint *)labels)[voxel];
-    return SIGNED ? max(as_int(id), 0) : id;
-}
-
-// Voxels past the end read as background.
-static void load_ids(private uint *ids, global const uchar *labels, ulong first, Job job) {
-    if (VECTOR == 1 || first + VECTOR > job.voxels) {
-        for (int at = 0; at < VECTOR; at++) {
-            ids[at] = at == 0 || first + at < job.voxels ? load_id(labels, first + at) : 0;
-        }
-        return;
-    }
-    global const uchar *from = labels + first * ID_BYTES;
-    uint4 four = ID_BYTES == 1   ? convert_uint4(*(global const uchar4 *)from)
-                 : ID_BYTES == 2 ? convert_uint4(*(global const ushort4 *)from)
-                                 : *(global const uint4 *)from;
-    four = SIGNED ? as_uint4(max(as_int4(four), 0)) : four;
-    ids[0] = four.x, ids[1] = four.y, ids[2] = four.z, ids[3] = four.w;
-}
-
-static void prefetch_past(global const uchar *labels, ulong voxel) {
-    if (AS_LANES) {
-        prefetch(labels + voxel * ID_BYTES + PREFETCH_BYTES, 1);
-    }
-}
-
-static void store_id(global uchar *labels, ulong voxel, uint id) {
-    if (ID_BYTES == 1) {
-        labels[voxel] = id;
-    } else if (ID_BYTES == 2) {
-        ((global ushort *)labels)[voxel] = id;
-    } else {
-        ((global uint *)labels)[voxel] = id;
-    }
-}
-
-static void store_ids(global uchar *labels, ulong first, private const uint *ids, Job job) {
-    if (VECTOR == 1 || first + VECTOR > job.voxels) {
-        for (int at = 0; at < VECTOR; at++) {
-            if (at == 0 || first + at < job.voxels) {
-                store_id(labels, first + at, ids[at]);
-            }
-        }
-        return;
-    }
-    global uchar *to = labels + first * ID_BYTES;
-    uint4 four = (uint4)(ids[0], ids[1], ids[2], ids[3]);
-    if (ID_BYTES == 1) {
-        *(global uchar4 *)to = convert_uchar4(four);
-    } else if (ID_BYTES == 2) {
-        *(global ushort4 *)to = convert_ushort4(four);
-    } else {
-        *(global uint4 *)to = four;
-    }
 }
 
 // The key of a voxel that is not background.

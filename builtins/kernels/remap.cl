@@ -128,7 +128,8 @@ static void load_run(private uint *run, global const uchar *from) {
 }
 
 // Sets pixel `column` of `result`.
-static void sample_inside(private const Job *job, private uint *result, int column, float2 position) {
+static void sample_inside(private const Job *job, private uint *result, int column,
+                          float2 position) {
     float2 whole = TAPS == NEAREST ? position : floor(position);
     int2 first = convert_int2(whole) - TAPS_BEFORE;
     uint run[RUN_WORDS];

@@ -1,8 +1,8 @@
 // Converts between pixels, packed in words as they are in memory, and floats.
 
 // A GPU's conversion instructions run at a fraction of its rate, so there most integers are put
-// into the mantissa of a power of two, which is then subtracted. That is just as exact. Adding `zero`
-// keeps the power in a register: NVIDIA can mask and merge in one instruction, given one constant.
+// into the mantissa of a power of two, which is then subtracted. That is just as exact. Adding
+// `zero` keeps the power in a register, so that NVIDIA masks and merges in one instruction.
 static float element_value(private const uint *words, int element, int zero) {
     int at = element * ELEMENT_BYTES;
     int bits = get_field(words, at, ELEMENT_BYTES);

@@ -2,6 +2,7 @@
 
 use bytemuck::NoUninit;
 
+use super::grid::{CHUNKS, Grid};
 use super::table::{KEYS_PER_WORD, Table};
 use super::{IdType, Request};
 use crate::registry::kernel_module;
@@ -41,12 +42,6 @@ static RELABEL_QUADS: Variant = step("labels.relabel.quads", "labels_relabel", B
 pub(crate) static VARIANTS: &[&Variant] =
     &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &TABULATE, &RELABEL, &RELABEL_QUADS];
 
-const MOST_GROUPS: u64 = 1 << 30;
-
-/// The most chunks that the table is cut into for counting, and the least words in one.
-const CHUNKS: u64 = 128 * 128;
-const LEAST_CHUNK_WORDS: u64 = 8;
-
 /// Room for the kernels' `State`, which comes before the table in the scratch memory.
 pub(super) const STATE_BYTES: u64 = 1024 + 4 * CHUNKS;
 
@@ -71,14 +66,6 @@ struct Faces {
     run_voxels: u64,
     run_stride: u64,
     last_layer_offset: u64,
-}
-
-/// How the steps of a launch are dealt out.
-#[derive(Clone, Copy)]
-struct Grid {
-    group_size: u32,
-    groups: u32,
-    share: u64,
 }
 
 pub(super) struct Launcher<'a> {
@@ -113,33 +100,44 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn launches(&self) -> Vec<Launch> {
-        let mut launches = Vec::new();
-        for round in 0..self.table.rounds {
-            let keys = if round == 0 {
-                self.table.small_ids.into()
-            } else {
-                self.table.keys
-            };
-            let words = keys / KEYS_PER_WORD;
-            launches.push(self.launch(&CLEAR, round, self.table_grid(words)));
-            launches.push(self.pass([&MARK, &MARK_QUADS], round, 1));
-            launches.extend(self.unmark_edges(round));
-            launches.push(self.launch(&COUNT, round, self.chunk_grid(words)));
-            let mut rank = self.launch(&RANK, round, self.chunk_grid(words));
-            rank.arguments
-                .push(Argument::Pointer(self.request.counts.start));
-            launches.push(rank);
-            let new_ids = Argument::Scratch(STATE_BYTES + self.table.new_ids_offset());
-            if round == 0 {
-                let mut tabulate = self.launch(&TABULATE, 0, self.table_grid(keys));
-                tabulate.arguments.push(new_ids.clone());
-                launches.push(tabulate);
-            }
-            let mut relabel = self.pass([&RELABEL, &RELABEL_QUADS], round, 2);
-            relabel.arguments.push(new_ids);
-            launches.push(relabel);
+        (0..self.table.rounds)
+            .flat_map(|round| self.round(round))
+            .flatten()
+            .collect()
+    }
+
+    fn round(&self, round: u32) -> [Option<Launch>; 7] {
+        let keys = self.table.keys_in(round);
+        let words = keys / KEYS_PER_WORD;
+        let on_table =
+            |variant, steps| self.launch(variant, round, Grid::sparse(self.device, steps));
+        let on_chunks = |variant| self.launch(variant, round, Grid::of_chunks(self.device, words));
+        let counts = Argument::Pointer(self.request.counts.start);
+        let new_ids = Argument::Scratch(STATE_BYTES + self.table.new_ids_offset());
+        let with = |mut launch: Launch, argument: &Argument| {
+            launch.arguments.push(argument.clone());
+            launch
+        };
+        [
+            Some(on_table(&CLEAR, words)),
+            Some(self.pass([&MARK, &MARK_QUADS], round, 1)),
+            self.unmark_edges(round),
+            Some(on_chunks(&COUNT)),
+            Some(with(on_chunks(&RANK), &counts)),
+            (round == 0).then(|| with(on_table(&TABULATE, keys), &new_ids)),
+            Some(with(
+                self.pass([&RELABEL, &RELABEL_QUADS], round, 2),
+                &new_ids,
+            )),
+        ]
+    }
+
+    /// The later rounds seldom have work, so their launches must end soon.
+    fn grid(&self, steps: u64, round: u32) -> Grid {
+        match round {
+            0 => Grid::dense(self.device, steps),
+            _ => Grid::sparse(self.device, steps),
         }
-        launches
     }
 
     fn vector(&self) -> u64 {
@@ -246,44 +244,6 @@ impl<'a> Launcher<'a> {
             run_voxels,
             run_stride,
             last_layer_offset,
-        }
-    }
-
-    /// The later rounds seldom have work, so they get few groups, which end soon.
-    fn grid(&self, steps: u64, round: u32) -> Grid {
-        let units = u64::from(self.device.compute_units);
-        // Each vector of a CPU's group passes over the whole share, which must stay in the cache.
-        let (group_size, share) = match (self.device.serial_groups, round) {
-            (true, 0) => (16, 512),
-            (true, _) => (16, 32 << 10),
-            (false, 0) => (256, steps.div_ceil(32 * units)),
-            (false, _) => (256, steps.div_ceil(8 * units)),
-        };
-        let group_size = self.device.max_group_size.min(group_size);
-        let share = share
-            .max(steps / MOST_GROUPS + 1)
-            .next_multiple_of(group_size.into());
-        let groups = steps.div_ceil(share).max(1) as u32;
-        Grid {
-            group_size,
-            groups,
-            share,
-        }
-    }
-
-    /// For a kernel that shares out up to `steps` by itself.
-    fn table_grid(&self, steps: u64) -> Grid {
-        self.grid(steps, 1)
-    }
-
-    /// A work-item for each chunk that a table of up to `words` can have.
-    fn chunk_grid(&self, words: u64) -> Grid {
-        let chunks = words.div_ceil(LEAST_CHUNK_WORDS).min(CHUNKS) as u32;
-        let group_size = self.device.max_group_size.min(128);
-        Grid {
-            group_size,
-            groups: chunks.div_ceil(group_size),
-            share: 0,
         }
     }
 }

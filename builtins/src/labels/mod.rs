@@ -1,5 +1,6 @@
 //! Exclusion of the labels that touch an edge. `kernels/labels.cl` explains the method.
 
+mod grid;
 mod kernel;
 mod table;
 

@@ -48,6 +48,14 @@ impl Table {
         }
     }
 
+    pub fn keys_in(&self, round: u32) -> u64 {
+        if round == 0 {
+            self.small_ids.into()
+        } else {
+            self.keys
+        }
+    }
+
     /// Round 0 lists the new id of each old one behind the words that it uses.
     pub fn new_ids_offset(&self) -> u64 {
         u64::from(self.small_ids) / KEYS_PER_WORD * WORD_BYTES

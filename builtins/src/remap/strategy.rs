@@ -115,7 +115,7 @@ fn cpu_group_size(width: u64) -> [u32; 2] {
 /// A GPU needs aligned accesses, and several pixels to a work-item to hide their latency.
 fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
     let (taps, pixel_bytes) = (request.taps(), request.pixel_bytes());
-    // Many taps of whole words are loaded faster if neighbouring work-items take neighbouring pixels.
+    // Many taps of whole words load faster if adjacent work-items take adjacent pixels.
     let is_load_bound = taps == 4 && request.element_type == ElementType::F32;
     let wants_quads = 4 * pixel_bytes <= MOST_BLOCK_BYTES && taps < 8 && !is_load_bound;
     let quad_obstacle = obstacle(request, regions, 4).filter(|_| wants_quads);
@@ -196,7 +196,7 @@ fn map_alignment(request: &Request, regions: &Regions, columns: u64) -> u64 {
     alignments.fold(widest, u64::min)
 }
 
-/// What keeps `columns` pixels of the maps or of the destination from moving in the widest accesses.
+/// What keeps `columns` pixels of the maps or the destination from moving in the widest accesses.
 fn obstacle(request: &Request, regions: &Regions, columns: u64) -> Option<String> {
     let mut regions = regions.maps().chain([&regions.destination]);
     regions.find_map(|region| region.misalignment(access_to(region, request, columns)))

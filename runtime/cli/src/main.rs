@@ -6,6 +6,7 @@ mod filter;
 mod options;
 mod repeat;
 mod terminal;
+mod text;
 
 use std::process::ExitCode;
 

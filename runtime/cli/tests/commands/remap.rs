@@ -193,6 +193,7 @@ fn a_doubtful_camera_file_is_refused() {
         (r#""k1""#, r#""K1""#, r#"unknown key "K1""#),
         (r#""k2""#, r#""k1""#, "duplicate field `k1`"),
         (r#""fy": 52.5,"#, "", "missing field `fy`"),
+        ("-0.3", "null", "invalid type: null"),
         ("52.5", "0", "fy is 0, but"),
         ("52.5", r#""52,5""#, r#"invalid type: string "52,5""#),
         ("64", "128", "width is 128, but the picture is 64 x 48"),

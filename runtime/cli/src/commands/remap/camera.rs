@@ -1,17 +1,14 @@
 //! Camera files, and the map that undoes a lens's distortion.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 
-use crate::terminal;
+use crate::{terminal, text};
 
-const MOST_BYTES: u64 = 1 << 20;
 const KEYS: &str = "fx, fy, cx, cy, k1 to k6, p1, p2, width and height";
 
 /// OpenCV's pinhole camera with radial and tangential distortion.
@@ -24,10 +21,15 @@ pub struct Camera {
     fy: f64,
     cx: f64,
     cy: f64,
+    #[serde(default, deserialize_with = "given")]
     k1: Option<f64>,
+    #[serde(default, deserialize_with = "given")]
     k2: Option<f64>,
+    #[serde(default, deserialize_with = "given")]
     k3: Option<f64>,
+    #[serde(default, deserialize_with = "given")]
     p1: Option<f64>,
+    #[serde(default, deserialize_with = "given")]
     p2: Option<f64>,
     #[serde(default)]
     k4: f64,
@@ -43,7 +45,7 @@ impl Camera {
     /// Reads the camera that took a picture of `size`.
     pub fn read(path: &Path, size: [usize; 2]) -> Result<Self> {
         let read = || {
-            let camera = Self::parse(&text_of(path)?)?;
+            let camera = Self::parse(&text::read(path)?)?;
             camera.check(size)?;
             anyhow::Ok(camera)
         };
@@ -88,8 +90,8 @@ impl Camera {
         ] {
             if let Some(side) = side.filter(|&side| side != pixels as f64) {
                 bail!(
-                    "{key} is {side}, but the picture is {width} x {height}; scale or shift fx, fy, \
-                     cx and cy to suit it, and correct or remove width and height"
+                    "{key} is {side}, but the picture is {width} x {height}; scale or shift fx, \
+                     fy, cx and cy to suit it, and correct or remove width and height"
                 );
             }
         }
@@ -116,14 +118,7 @@ impl Camera {
     }
 }
 
-fn text_of(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(MOST_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= MOST_BYTES,
-        "a camera file may have at most 1 MiB"
-    );
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+/// A coefficient may be left out, but `null` is more likely a lost value than a 0.
+fn given<'de, D: Deserializer<'de>>(value: D) -> Result<Option<f64>, D::Error> {
+    f64::deserialize(value).map(Some)
 }

@@ -1,14 +1,11 @@
 //! Scene files, as `docs/scenes.md` describes them.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use zerun::raycast::{self, Frame, Sampling, Style, Transfer, Viewport};
 
-const LARGEST_FILE_BYTES: u64 = 4 << 20;
 const MOST_SOURCES: usize = 16;
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -135,12 +132,7 @@ impl Default for Camera {
 impl Scene {
     /// Reads a scene file, and makes its sources' paths relative to the working folder.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let file = File::open(path)?;
-        file.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        let fits = bytes.len() as u64 <= LARGEST_FILE_BYTES;
-        ensure!(fits, "it exceeds the limit of 4 MiB for a scene file");
-        let mut scene = Self::parse(&encoding_rs::UTF_8.decode(&bytes).0)?;
+        let mut scene = Self::parse(&crate::text::read(path)?)?;
         for source in &mut scene.source {
             source.file = path.parent().unwrap_or(path).join(&source.file);
         }

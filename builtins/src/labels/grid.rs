@@ -1,0 +1,60 @@
+//! How the steps of a launch are dealt out to groups.
+
+use crate::DeviceTraits;
+
+const MOST_GROUPS: u64 = 1 << 30;
+
+/// The most chunks that the table is cut into for counting, and the least words in one.
+pub(super) const CHUNKS: u64 = 128 * 128;
+const LEAST_CHUNK_WORDS: u64 = 8;
+
+#[derive(Clone, Copy)]
+pub(super) struct Grid {
+    pub group_size: u32,
+    pub groups: u32,
+    /// The steps of one group.
+    pub share: u64,
+}
+
+impl Grid {
+    /// The fastest way through `steps`.
+    pub fn dense(device: &DeviceTraits, steps: u64) -> Self {
+        Self::new(device, steps, 512, 32)
+    }
+
+    /// Few groups, which cost little when there turns out to be nothing to do.
+    pub fn sparse(device: &DeviceTraits, steps: u64) -> Self {
+        Self::new(device, steps, 32 << 10, 8)
+    }
+
+    /// Each vector of a CPU's group passes over the whole share. So the group is narrow, and the
+    /// share stays in the cache.
+    fn new(device: &DeviceTraits, steps: u64, cpu_share: u64, groups_per_gpu_unit: u64) -> Self {
+        let gpu_groups = groups_per_gpu_unit * u64::from(device.compute_units);
+        let (group_size, share) = match device.serial_groups {
+            true => (16, cpu_share),
+            false => (256, steps.div_ceil(gpu_groups)),
+        };
+        let group_size = device.max_group_size.min(group_size);
+        let share = share
+            .max(steps / MOST_GROUPS + 1)
+            .next_multiple_of(group_size.into());
+        let groups = steps.div_ceil(share).max(1) as u32;
+        Self {
+            group_size,
+            groups,
+            share,
+        }
+    }
+
+    /// A work-item for each chunk that a table of up to `words` can have.
+    pub fn of_chunks(device: &DeviceTraits, words: u64) -> Self {
+        let chunks = words.div_ceil(LEAST_CHUNK_WORDS).min(CHUNKS) as u32;
+        let group_size = device.max_group_size.min(128);
+        Self {
+            group_size,
+            groups: chunks.div_ceil(group_size),
+            share: 0,
+        }
+    }
+}
