@@ -54,16 +54,32 @@ template <class T> static std::vector<T> samples() {
     return values;
 }
 
+#ifdef __SYCL_DEVICE_ONLY__
+#define IN_EACH_MODE(name)                                                                         \
+    {name##_rte(value), name##_rtz(value), name##_rtp(value), name##_rtn(value)}
+
+// From an integer, `vec::convert` ignores the mode, so this names the SPIR-V instructions.
+template <class To, class From> static std::array<To, 4> convert_integer(From value) {
+    constexpr bool is_signed = std::is_signed_v<From>;
+    if constexpr (sizeof(To) == 2 && is_signed)
+        return IN_EACH_MODE(__spirv_ConvertSToF_Rhalf);
+    else if constexpr (sizeof(To) == 2)
+        return IN_EACH_MODE(__spirv_ConvertUToF_Rhalf);
+    else if constexpr (sizeof(To) == 4 && is_signed)
+        return IN_EACH_MODE(__spirv_ConvertSToF_Rfloat);
+    else if constexpr (sizeof(To) == 4)
+        return IN_EACH_MODE(__spirv_ConvertUToF_Rfloat);
+    else if constexpr (is_signed)
+        return IN_EACH_MODE(__spirv_ConvertSToF_Rdouble);
+    else
+        return IN_EACH_MODE(__spirv_ConvertUToF_Rdouble);
+}
+#endif
+
 template <class To, class From> static std::array<To, 4> convert(From value) {
 #ifdef __SYCL_DEVICE_ONLY__
-    // For these types `vec::convert` ignores the mode.
-    if constexpr (std::is_same_v<To, sycl::half> && std::is_signed_v<From> &&
-                  std::is_integral_v<From>)
-        return {__spirv_ConvertSToF_Rhalf_rte(value), __spirv_ConvertSToF_Rhalf_rtz(value),
-                __spirv_ConvertSToF_Rhalf_rtp(value), __spirv_ConvertSToF_Rhalf_rtn(value)};
-    if constexpr (std::is_same_v<To, sycl::half> && std::is_unsigned_v<From>)
-        return {__spirv_ConvertUToF_Rhalf_rte(value), __spirv_ConvertUToF_Rhalf_rtz(value),
-                __spirv_ConvertUToF_Rhalf_rtp(value), __spirv_ConvertUToF_Rhalf_rtn(value)};
+    if constexpr (std::is_integral_v<From>)
+        return convert_integer<To>(value);
 #endif
     sycl::vec<From, 1> x(value);
     return {x.template convert<To, Mode::rte>()[0], x.template convert<To, Mode::rtz>()[0],

@@ -33,6 +33,8 @@ public:
         for (size_t i = 0; i < count && worst <= limit; i++) {
             auto [x, y, n] = operands[i];
             Wide found = results[i], wanted = exact(x, y, n);
+            if (either_zero_will_do && found == 0 && wanted == 0)
+                continue;
             worst = std::max(worst, reference::ulps<T>(found, wanted));
             if (worst > limit)
                 std::printf("x %La, y %La, n %d: %La, not %La\n", Wide(x), Wide(y), n, found,
@@ -43,6 +45,7 @@ public:
     }
 
     bool passed = true;
+    bool either_zero_will_do = false;
 
 private:
     struct Operands {
@@ -129,7 +132,6 @@ template <class T> void measure_transcendental_functions(Accuracy<T> &accuracy) 
     MEASURE(2, sycl::radians(x), x * pi / 180);
 }
 
-// Adding zero hides the sign of a zero, where the choice between two is free.
 template <class T> void measure_exact_functions(Accuracy<T> &accuracy) {
     using reference::Wide;
     AS_IN_C(0.5, sqrt, x);
@@ -142,10 +144,12 @@ template <class T> void measure_exact_functions(Accuracy<T> &accuracy) {
     AS_IN_C(0, trunc, x);
     AS_IN_C(0, rint, x);
     AS_IN_C(0, round, x);
-    MEASURE(0, sycl::fmin(x, y) + 0, std::fmin(x, y) + 0);
-    MEASURE(0, sycl::fmax(x, y) + 0, std::fmax(x, y) + 0);
-    MEASURE(0, sycl::minmag(x, y) + 0, reference::minmag(x, y) + 0);
-    MEASURE(0, sycl::maxmag(x, y) + 0, reference::maxmag(x, y) + 0);
+    accuracy.either_zero_will_do = true;
+    AS_IN_C(0, fmin, x, y);
+    AS_IN_C(0, fmax, x, y);
+    DEFINED(0, minmag, x, y);
+    DEFINED(0, maxmag, x, y);
+    accuracy.either_zero_will_do = false;
     AS_IN_C(0.5, fdim, x, y);
     AS_IN_C(0, fmod, x, y);
     AS_IN_C(0, remainder, x, y);
