@@ -35,8 +35,9 @@ impl Drop for HeapBlock {
 }
 
 fn from_heap(request: &AllocationRequest) -> Option<Memory> {
-    let layout =
-        Layout::from_size_align(request.bytes.max(1) as usize, request.alignment() as usize);
+    // GPUs hand out whole pages. A kernel that overruns into that slack must not wreck the heap.
+    let bytes = request.bytes.max(1).next_multiple_of(host::page_bytes());
+    let layout = Layout::from_size_align(bytes as usize, request.alignment() as usize);
     let layout = layout.ok()?;
     let allocate = if request.zeroed {
         alloc::alloc_zeroed
