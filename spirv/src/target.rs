@@ -15,13 +15,24 @@ pub struct CpuTarget {
     /// Work-items to a vector, and so the size of a sub-group: one of [`CpuTarget::LANES`].
     pub lanes: u32,
     pub layout: LaneLayout,
+    /// Whether the gather instruction beats loading lane by lane.
+    pub fast_gather: bool,
+}
+
+/// AVX512-FP16 marks the Intel cores whose gathers no microcode update has slowed. AMD's are slow.
+fn has_fast_gather(isa: Isa) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    let recent = is_x86_feature_detected!("avx512fp16");
+    #[cfg(not(target_arch = "x86_64"))]
+    let recent = false;
+    recent && isa == Isa::Avx512
 }
 
 impl CpuTarget {
     /// The vector widths that every instruction set can run. One lane is unvectorised.
     pub const LANES: [u32; 5] = [1, 4, 8, 16, 32];
 
-    /// The target for launching groups of `group_size`.
+    /// The target for launching groups of `group_size` on this machine.
     pub fn new(isa: Isa, lanes: u32, group_size: [u32; 3]) -> Self {
         let [x, y, z] = group_size;
         let layout = if x.is_multiple_of(lanes) || (y, z) == (1, 1) {
@@ -29,7 +40,12 @@ impl CpuTarget {
         } else {
             LaneLayout::Packed
         };
-        Self { isa, lanes, layout }
+        Self {
+            isa,
+            lanes,
+            layout,
+            fast_gather: has_fast_gather(isa),
+        }
     }
 }
 
@@ -43,12 +59,12 @@ pub enum Isa {
 }
 
 impl Isa {
-    /// The width for a kernel that does not require a sub-group size.
+    /// The width for a kernel that does not require a sub-group size. Two registers of floats keep
+    /// a narrower unit busy while one of them waits, and halve the share of scalar bookkeeping.
     pub fn preferred_lanes(self) -> u32 {
         match self {
-            Self::Avx512 => 16,
-            Self::Avx2 => 8,
-            Self::Sse | Self::Neon => 4,
+            Self::Avx512 | Self::Avx2 => 16,
+            Self::Sse | Self::Neon => 8,
         }
     }
 }

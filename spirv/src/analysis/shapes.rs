@@ -6,8 +6,8 @@ use std::collections::HashMap;
 
 use super::reconvergence::meeting_points;
 use super::{Cfg, Loops};
-use crate::LaneLayout;
 use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Input, Op, Table, Type, Value};
+use crate::{LaneLayout, MAX_GROUP_SIZE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -205,7 +205,10 @@ fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
         Op::Binary(Shl) => (true, of(0)?.checked_shl(constant()?.try_into().ok()?)?),
         Op::Slice(0) => (true, of(0)?),
         Op::Cast(Cast::Bits) if !f.ty(value).is_float() => (true, of(0)?),
-        Op::Cast(Cast::ZExt | Cast::SExt) => (false, of(0)?),
+        Op::Cast(Cast::ZExt | Cast::SExt) => {
+            let never_wraps = greatest(f, args[0], 8) <= f.ty(args[0]).all_ones() >> 1;
+            (never_wraps, of(0)?)
+        }
         // Clamping, wrapping and masking leave most runs of indices as they are.
         Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, only_moving(of(0)?, of(1)?)?),
         Op::Binary(And) => {
@@ -215,6 +218,24 @@ fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
         }
         _ => return None,
     })
+}
+
+/// A bound on an unsigned value that is made of local ids and constants, in any lane. It holds for
+/// the sums and products as if they had unlimited bits.
+fn greatest(f: &Function, value: Value, depth: u32) -> u64 {
+    let of = |operand| greatest(f, operand, depth - 1);
+    match f.view(value) {
+        (Op::Const(bits), _) => bits,
+        (Op::Input(Input::LocalId(_) | Input::Lane | Input::SubGroupId), _) => {
+            MAX_GROUP_SIZE.into()
+        }
+        _ if depth == 0 => u64::MAX,
+        (Op::Slice(0) | Op::Cast(Cast::ZExt), &[a]) => of(a),
+        (Op::Binary(Binary::Add), &[a, b]) => of(a).saturating_add(of(b)),
+        (Op::Binary(Binary::Mul), &[a, b]) => of(a).saturating_mul(of(b)),
+        (Op::Binary(Binary::Shl), &[a, b]) => of(a).saturating_mul(1 << of(b).min(63)),
+        _ => u64::MAX,
+    }
 }
 
 fn only_moving(a: i64, b: i64) -> Option<i64> {

@@ -112,7 +112,7 @@ fn divide_safely(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
     w.binary("sub", &a, &multiple)
 }
 
-fn join(w: &mut Writer, ty: Ty, parts: &[Reg]) -> Reg {
+pub fn join(w: &mut Writer, ty: Ty, parts: &[Reg]) -> Reg {
     let (mut whole, mut low) = (ty.constant(0), 0);
     for part in parts {
         let wide = w.cast("zext", part, ty);

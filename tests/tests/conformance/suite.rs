@@ -47,12 +47,12 @@ fn with_128_bit_vectors_on_one_thread() {
     passes_with(CpuOptions::default().isa(isa).threads(1));
 }
 
-/// Eight lanes where the default is 16, and 16 where it is fewer, so both run on any machine.
 #[test]
-fn with_the_other_vector_width() {
+fn with_four_lanes_on_three_threads() {
+    let options = CpuOptions::default().lanes(4).threads(3);
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx512vl") {
-        return passes_with(CpuOptions::default().isa(Isa::Avx2).threads(3));
+        return passes_with(options.isa(Isa::Avx2));
     }
-    passes_with(CpuOptions::default().lanes(16).threads(3));
+    passes_with(options);
 }

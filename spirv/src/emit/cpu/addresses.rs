@@ -69,6 +69,9 @@ impl Emitter<'_> {
         let stride = self.shapes.of(pointer).stride()?;
         let mut guards = Guards::default();
         let first = self.first_lane(pointer, &mut guards, MAX_DEPTH);
+        if self.proven.contains(&pointer) {
+            guards.tests.clear();
+        }
         let guard = guards
             .tests
             .into_iter()
@@ -119,13 +122,11 @@ impl Emitter<'_> {
         first
     }
 
-    /// Whether the guard holds and all lanes run.
-    pub(super) fn whole_and_even(&mut self, at: &Strided) -> Reg {
-        let whole = self.all_running();
-        match &at.guard {
-            Some(guard) => self.w.binary("and", &whole, guard),
-            None => whole,
-        }
+    /// Whether the guard holds and all lanes run, unless that is known.
+    pub(super) fn whole_and_even(&mut self, at: &Strided) -> Option<Reg> {
+        let whole = (!self.is_whole()).then(|| self.all_running());
+        let tests = whole.into_iter().chain(at.guard.clone());
+        tests.reduce(|a, b| self.w.binary("and", &a, &b))
     }
 
     pub(super) fn strided_lanes(&mut self, at: &Strided) -> Vec<Reg> {
@@ -234,6 +235,9 @@ impl Emitter<'_> {
     }
 
     fn indices_for_all_lanes(&mut self, indices: &Reg) -> Reg {
+        if self.is_whole() {
+            return indices.clone();
+        }
         let (result, whole) = (self.w.slot_with(indices), self.all_running());
         let partial = self.w.when_likely(&whole);
         let after = self.w.otherwise(partial);

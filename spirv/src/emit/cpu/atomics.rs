@@ -23,7 +23,7 @@ impl Emitter<'_> {
             let (total, pointer) = (self.reduce(op, operands[0]), self.scalar(pointer));
             return self.one_atomic(atomic, ty, &pointer, &[total]);
         }
-        self.remark("atomic, lane by lane".into());
+        self.remark(value, "atomic, lane by lane".into());
         let spill = |&operand| {
             let lanes = self.vector(operand);
             self.w.slot_with(&lanes)

@@ -65,10 +65,7 @@ impl Layout<'_, '_> {
             self.expect(later, false);
         }
         let data = &self.e.f.blocks[block];
-        self.e.lane_offsets.clear();
-        for &value in &data.body {
-            self.e.instruction(value);
-        }
+        self.e.body(&data.body);
         match &data.end {
             End::Return => {}
             End::Suspend(point) => self.e.suspend(*point),

@@ -5,9 +5,9 @@
 use super::Emitter;
 use super::addresses::{Scattered, Strided};
 use crate::Isa;
-use crate::emit::access;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};
+use crate::emit::{access, arithmetic};
 use crate::ir::{Access, Hint, Value};
 
 impl Emitter<'_> {
@@ -21,23 +21,20 @@ impl Emitter<'_> {
             return access::load(&mut self.w, access, part, &pointer);
         }
         let Some(at) = self.strided(pointer) else {
-            self.remark(format!("gather of {} bytes a lane", part.bytes()));
+            self.remark(value, format!("gather of {} bytes a lane", part.bytes()));
             let at = self.scattered(pointer);
-            if self.transposes(part) {
-                return self.gather_columns(value, access, part, &at);
-            }
-            return self.gather(access, part, &at);
+            let columns = self.gather(access, part, &at);
+            let all = self.interleave(&columns);
+            self.columns.insert(value, columns);
+            return all;
         };
-        self.remark_on_stride("load", part, &at);
+        self.remark_on_stride(value, "load", part, &at);
+        let Some(usual) = self.whole_and_even(&at) else {
+            return self.load_strided(access, part, &at);
+        };
         let result = self.w.slot(self.all_lanes(part));
-        let fast = self.whole_and_even(&at);
-        let other = self.w.when_likely(&fast);
-        let loaded = if is_dense(&at, part) {
-            access::load(&mut self.w, access, result.ty, &at.first)
-        } else {
-            let addresses = self.strided_lanes(&at);
-            self.load_each(access, part, &addresses)
-        };
+        let other = self.w.when_likely(&usual);
+        let loaded = self.load_strided(access, part, &at);
         self.w.set(&result, &loaded);
         let after = self.w.otherwise(other);
         self.with_masked_access(
@@ -53,9 +50,11 @@ impl Emitter<'_> {
             },
             |e| {
                 let lanes = e.scattered(pointer);
-                let loaded = match at.guessed {
-                    true => e.gather(access, part, &lanes),
-                    false => e.load_in_loop(access, part, &lanes),
+                let loaded = if at.guessed {
+                    let columns = e.gather(access, part, &lanes);
+                    e.interleave(&columns)
+                } else {
+                    e.load_in_loop(access, part, &lanes)
                 };
                 e.w.set(&result, &loaded);
             },
@@ -64,34 +63,81 @@ impl Emitter<'_> {
         self.w.get(&result)
     }
 
+    fn load_strided(&mut self, access: Access, part: Ty, at: &Strided) -> Reg {
+        if is_dense(at, part) {
+            let all = self.all_lanes(part);
+            return access::load(&mut self.w, access, all, &at.first);
+        }
+        let addresses = self.strided_lanes(at);
+        let columns = self.load_each(access, part, &addresses);
+        self.interleave(&columns)
+    }
+
     pub(super) fn part(&mut self, load: Value, index: u32) -> Reg {
-        let (whole, lanes) = (self.scalar(load), self.target.lanes);
-        if self.shapes.is_uniform(load) {
-            return self.w.extract_at(&whole, index);
+        let whole = self.scalar(load);
+        match self.columns.get(&load) {
+            Some(columns) => columns[index as usize].clone(),
+            None if self.shapes.is_uniform(load) => self.w.extract_at(&whole, index),
+            None => self.column(&whole, index),
         }
-        if let Some(columns) = self.columns.get(&load) {
-            return columns[index as usize].clone();
-        }
-        let count = whole.ty.count / lanes;
+    }
+
+    /// Element `index` of each lane's part, from a vector in the order of memory.
+    fn column(&mut self, all: &Reg, index: u32) -> Reg {
+        let (lanes, count) = (self.target.lanes, all.ty.count / self.target.lanes);
         self.w
-            .shuffle(&whole, None, (0..lanes).map(|lane| lane * count + index))
+            .shuffle(all, None, (0..lanes).map(|lane| lane * count + index))
+    }
+
+    pub(super) fn columns_of(&mut self, all: &Reg) -> Vec<Reg> {
+        let indices = 0..all.ty.count / self.target.lanes;
+        indices.map(|index| self.column(all, index)).collect()
+    }
+
+    /// The columns as one vector in the order of memory.
+    pub(super) fn interleave(&mut self, columns: &[Reg]) -> Reg {
+        let (count, lanes) = (columns.len() as u32, self.target.lanes);
+        if count == 1 {
+            return columns[0].clone();
+        }
+        if count == 3 && columns[0].ty.element_bits() == 8 {
+            // Bytes usually come out of a word anyway, and LLVM sees through putting them back.
+            let words = arithmetic::join(&mut self.w, Ty::I32.times(lanes), columns);
+            let bytes = self
+                .w
+                .cast("bitcast", &words, columns[0].ty.times(4 * lanes));
+            return self
+                .w
+                .shuffle(&bytes, None, (0..4 * lanes).filter(|n| n % 4 != 3));
+        }
+        let mut padded = columns.to_vec();
+        padded.resize(
+            columns.len().next_power_of_two(),
+            columns[0].ty.named("poison"),
+        );
+        let all = self.concatenate(&padded);
+        let picks = (0..count * lanes).map(|n| n % count * lanes + n / count);
+        self.w.shuffle(&all, None, picks)
     }
 
     pub(super) fn all_lanes(&self, part: Ty) -> Ty {
         part.times(part.count * self.target.lanes)
     }
 
-    pub(super) fn remark_on_stride(&mut self, what: &str, part: Ty, at: &Strided) {
+    pub(super) fn remark_on_stride(&mut self, value: Value, what: &str, part: Ty, at: &Strided) {
         let (bytes, stride) = (part.bytes(), at.stride);
         let proviso = if at.guessed {
             ", where a test finds them so spaced"
         } else {
             ""
         };
-        self.remark(match is_dense(at, part) {
-            true => format!("wide {what} of {bytes} bytes a lane{proviso}"),
-            false => format!("scalar {what}s of {bytes} bytes, {stride} apart{proviso}"),
-        });
+        self.remark(
+            value,
+            match is_dense(at, part) {
+                true => format!("wide {what} of {bytes} bytes a lane{proviso}"),
+                false => format!("scalar {what}s of {bytes} bytes, {stride} apart{proviso}"),
+            },
+        );
     }
 
     /// The slow side of a strided access: `masked` if the instruction set has such an access and
@@ -125,51 +171,12 @@ impl Emitter<'_> {
         }
     }
 
-    fn gather(&mut self, access: Access, part: Ty, at: &Scattered) -> Reg {
-        let word = self.word_for(part);
-        let plain = access.hint != Hint::Volatile;
-        if !(self.target.isa == Isa::Avx512
-            && word.count == 1
-            && word.element_bits() >= 32
-            && plain)
-        {
-            let addresses = self.scattered_lanes(at);
-            return self.load_each(access, part, &addresses);
-        }
-        let (words, addresses, running) = (
-            self.all_lanes(word),
-            at.addresses(&mut self.w),
-            self.running(),
-        );
-        let name = format!(
-            "llvm.masked.gather.{}.{}",
-            words.mangled(),
-            addresses.ty.mangled()
-        );
-        let (align, rest) = (Ty::I32.constant(1), words.named("undef"));
-        let gathered = self
-            .w
-            .call(words, &name, &[&addresses, &align, &running, &rest]);
-        self.w.cast("bitcast", &gathered, self.all_lanes(part))
-    }
-
     /// A lane's part as one integer, if it fits in a register.
     pub(super) fn word_for(&self, part: Ty) -> Ty {
         match part.bytes() {
             bytes @ (2 | 4 | 8) if part.count > 1 => Ty::integer(8 * bytes as u32),
             _ => part,
         }
-    }
-
-    fn load_each(&mut self, access: Access, part: Ty, addresses: &[Reg]) -> Reg {
-        let word = self.word_for(part);
-        let load = |address| access::load(&mut self.w, access, word, address);
-        let words: Vec<_> = addresses.iter().map(load).collect();
-        let all = match word.count {
-            1 => self.w.vector_of(&words),
-            _ => self.concatenate(&words),
-        };
-        self.w.cast("bitcast", &all, self.all_lanes(part))
     }
 
     /// The vectors end to end. There must be a power of two of them.

@@ -102,6 +102,11 @@ impl Emitter<'_> {
         Ty::I32.constant((1 << self.target.lanes) - 1)
     }
 
+    /// Whether all lanes are known to run.
+    pub(super) fn is_whole(&self) -> bool {
+        self.mask == self.full_mask()
+    }
+
     pub(super) fn all_running(&mut self) -> Reg {
         let full = self.full_mask();
         self.w.compare("icmp eq", &self.mask, &full)

@@ -5,15 +5,16 @@
 
 mod addresses;
 mod atomics;
+mod blocks;
 mod control;
+mod gathers;
 mod groups;
 mod loads;
 mod masks;
 mod stores;
-mod transpose;
 mod workspace;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::arithmetic;
 use super::plain::{Machine, emit_blocks};
@@ -55,6 +56,7 @@ pub fn emit_cpu(
         inputs: HashMap::new(),
         mask: Ty::I32.constant(1),
         lane_offsets: Vec::new(),
+        proven: Vec::new(),
         columns: HashMap::new(),
         lane_bits: HashMap::new(),
         streams: false,
@@ -81,14 +83,16 @@ struct Emitter<'f> {
     mask: Reg,
     /// Each lane's offset in the gathers of the current block, which often share them.
     lane_offsets: Vec<(Vec<Term>, Vec<Reg>)>,
-    /// The elements of the gathers that were transposed as they were loaded.
+    /// The pointers whose guards are known to hold here.
+    proven: Vec<Value>,
+    /// The parts of each gather.
     columns: HashMap<Value, Vec<Reg>>,
     /// The bools that arrived in a block as a bit for each lane.
     lane_bits: HashMap<Value, Reg>,
     /// Whether any store bypasses the cache.
     streams: bool,
-    /// How often each thing happened.
-    remarks: BTreeMap<String, u32>,
+    /// The instructions that each remark is about.
+    remarks: BTreeMap<String, BTreeSet<Value>>,
 }
 
 impl Machine for Emitter<'_> {
@@ -159,13 +163,13 @@ impl Emitter<'_> {
         let counted = self
             .remarks
             .iter()
-            .map(|(what, count)| format!("{count} × {what}"));
+            .map(|(what, places)| format!("{} × {what}", places.len()));
         (text, std::iter::once(width).chain(counted).collect())
     }
 
-    fn remark(&mut self, what: String) {
+    fn remark(&mut self, value: Value, what: String) {
         if self.target.lanes > 1 {
-            *self.remarks.entry(what).or_default() += 1;
+            self.remarks.entry(what).or_default().insert(value);
         }
     }
 

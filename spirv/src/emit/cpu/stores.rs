@@ -22,19 +22,23 @@ impl Emitter<'_> {
         let part = Ty::from(self.f.element_type(value)).times(access.count);
         let data = self.in_memory_order(elements);
         let Some(at) = self.strided(pointer) else {
-            self.remark(format!("scatter of {} bytes a lane", part.bytes()));
+            self.remark(value, format!("scatter of {} bytes a lane", part.bytes()));
             let at = self.scattered(pointer);
             return self.scatter(access, part, &data, &at);
         };
-        self.remark_on_stride("store", part, &at);
-        let fast = self.whole_and_even(&at);
-        let other = self.w.when_likely(&fast);
+        self.remark_on_stride(value, "store", part, &at);
+        let other = self
+            .whole_and_even(&at)
+            .map(|usual| self.w.when_likely(&usual));
         if is_dense(&at, part) {
             self.store_wide(access, &data, &at.first);
         } else {
             let addresses = self.strided_lanes(&at);
             self.store_each(access, part, &data, &addresses);
         }
+        let Some(other) = other else {
+            return;
+        };
         let after = self.w.otherwise(other);
         self.with_masked_access(
             access,
@@ -66,15 +70,8 @@ impl Emitter<'_> {
         if let Some(load) = self.whole_load(elements) {
             return self.scalar(load);
         }
-        let (count, lanes) = (elements.len() as u32, self.target.lanes);
-        let mut vectors: Vec<_> = elements.iter().map(|&x| self.vector(x)).collect();
-        vectors.resize(
-            elements.len().next_power_of_two(),
-            vectors[0].ty.named("poison"),
-        );
-        let all = self.concatenate(&vectors);
-        let picks = (0..count * lanes).map(|n| n % count * lanes + n / count);
-        self.w.shuffle(&all, None, picks)
+        let columns: Vec<_> = elements.iter().map(|&x| self.vector(x)).collect();
+        self.interleave(&columns)
     }
 
     /// The load whose parts these are, all of them and in order.
@@ -82,8 +79,11 @@ impl Emitter<'_> {
         let load = *self.f.args(elements[0]).first()?;
         let is_part = |(index, &x)| self.f.view(x) == (Op::Part(index), &[load]);
         let complete = matches!(self.f.op(load), Op::Load(a) if a.count as usize == elements.len());
-        (complete && !self.shapes.is_uniform(load) && (0..).zip(elements).all(is_part))
-            .then_some(load)
+        (complete
+            && self.regs[load].is_some()
+            && !self.shapes.is_uniform(load)
+            && (0..).zip(elements).all(is_part))
+        .then_some(load)
     }
 
     /// x86 can bypass the cache, but only with aligned stores.

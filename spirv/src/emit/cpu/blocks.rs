@@ -1,0 +1,92 @@
+//! A block's instructions, with a second copy for when no access in it needs a test of its own.
+//!
+//! What does not depend on memory is computed first. One branch then asks whether all lanes run and
+//! no index wraps round, so that the usual case is straight-line code.
+
+use std::collections::HashSet;
+
+use super::Emitter;
+use crate::emit::plain::Machine;
+use crate::ir::{Op, Type, Value};
+
+/// With fewer tests to save, a copy is not worth compiling.
+const MIN_ACCESSES: usize = 2;
+
+impl Emitter<'_> {
+    pub(super) fn body(&mut self, body: &[Value]) {
+        self.lane_offsets.clear();
+        let mut late = HashSet::new();
+        let is_early = |&value: &Value| {
+            let (op, args) = self.f.view(value);
+            let early = (op.is_pure() || matches!(op, Op::Restore(_)))
+                && self.is_cheap(value)
+                && !args.iter().any(|a| late.contains(a));
+            early || !late.insert(value)
+        };
+        let (early, rest): (Vec<_>, Vec<_>) = body.iter().copied().partition(is_early);
+        let pointers = rest
+            .iter()
+            .filter_map(|&value| self.evenly_spaced_pointer(value));
+        let pointers: Vec<_> = pointers.filter(|pointer| !late.contains(pointer)).collect();
+        if pointers.len() < MIN_ACCESSES || self.is_whole() {
+            return body.iter().for_each(|&value| self.instruction(value));
+        }
+        early.iter().for_each(|&value| self.instruction(value));
+
+        let (mask, mut usual) = (self.mask.clone(), self.all_running());
+        for &pointer in &pointers {
+            if let Some(guard) = self.strided(pointer).and_then(|at| at.guard) {
+                usual = self.w.binary("and", &usual, &guard);
+            }
+        }
+        let has_result = |&&value: &&Value| match self.f.op(value) {
+            Op::Load(access) => access.count == 1,
+            Op::Atomic(_) => self.used[value],
+            _ => self.f.ty(value) != Type::Void,
+        };
+        let results: Vec<_> = rest.iter().filter(has_result).copied().collect();
+        let slot = |&value| {
+            let ty = self.holder(self.f.ty(value), self.shapes.of(value));
+            self.w.slot(ty)
+        };
+        let slots: Vec<_> = results.iter().map(slot).collect();
+        let copy = |e: &mut Self| {
+            rest.iter().for_each(|&value| e.instruction(value));
+            for (&value, slot) in results.iter().zip(&slots) {
+                let reg = e.scalar(value);
+                e.w.set(slot, &reg);
+            }
+            e.lane_offsets.clear();
+        };
+
+        let unusual = self.w.when_likely(&usual);
+        (self.mask, self.proven) = (self.full_mask(), pointers);
+        copy(self);
+        let after = self.w.otherwise(unusual);
+        (self.mask, self.proven) = (mask, Vec::new());
+        copy(self);
+        self.w.enter(after);
+        rest.iter().for_each(|&value| self.regs[value] = None);
+        for (&value, slot) in results.iter().zip(&slots) {
+            let reg = self.w.get(slot);
+            self.define(value, reg);
+        }
+    }
+
+    /// Computing vectors early would only make them wait in registers, unless they are addresses.
+    fn is_cheap(&self, value: Value) -> bool {
+        self.shapes.of(value).stride().is_some()
+    }
+
+    fn evenly_spaced_pointer(&self, access: Value) -> Option<Value> {
+        let (Op::Load(_) | Op::Store(_), &[pointer, ..]) = self.f.view(access) else {
+            return None;
+        };
+        let moves = self
+            .shapes
+            .of(pointer)
+            .stride()
+            .is_some_and(|stride| stride != 0);
+        moves.then_some(pointer)
+    }
+}
