@@ -61,11 +61,11 @@ impl fmt::Display for DeviceKind {
 pub enum Isa {
     /// x86-64 with AVX-512 F, BW, DQ and VL: 16 lanes.
     Avx512,
-    /// x86-64 with AVX2 and FMA: 8 lanes.
+    /// x86-64 with AVX2 and FMA: 16 lanes.
     Avx2,
-    /// Any x86-64: 4 lanes.
+    /// Any x86-64: 8 lanes.
     Sse,
-    /// AArch64: 4 lanes.
+    /// AArch64: 8 lanes.
     Neon,
 }
 
@@ -145,7 +145,7 @@ impl Device {
         &self.core.properties().name
     }
 
-    /// What compiles and runs its kernels, such as "AVX2, 8 lanes, 4 threads, LLVM 22".
+    /// What compiles and runs its kernels, such as "AVX2, 16 lanes, 4 threads, LLVM 22".
     pub fn description(&self) -> &str {
         &self.core.properties().description
     }

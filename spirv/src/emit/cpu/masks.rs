@@ -47,6 +47,9 @@ impl Emitter<'_> {
             let holds = self.w.freeze(&holds);
             return self.w.cast("sext", &holds, Ty::I32);
         }
+        if let Some(test) = self.bound_test(condition) {
+            return self.bound_bits(&test);
+        }
         if !self.has_scalar_part(condition, depth) {
             let conditions = self.vector(condition);
             return self.bits_of(&conditions);
@@ -68,6 +71,7 @@ impl Emitter<'_> {
         let is_scalar = |&arg: &Value| {
             self.shapes.is_uniform(arg) && self.f.constant(arg).is_none()
                 || self.lane_bits.contains_key(&arg)
+                || self.bound_test(arg).is_some()
                 || self.has_scalar_part(arg, depth - 1)
         };
         let is_logic = matches!(

@@ -6,6 +6,7 @@
 mod addresses;
 mod atomics;
 mod blocks;
+mod bounds;
 mod control;
 mod gathers;
 mod groups;

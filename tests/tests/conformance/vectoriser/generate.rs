@@ -280,9 +280,30 @@ impl Generator {
         })
     }
 
+    /// An index that may wrap round within a vector, against a bound that the lanes share.
+    fn bound_test(&mut self) -> Expression {
+        let (back, limit) = (self.below(40) as u32, self.below(40) as u32);
+        let (text, holds): (_, fn(u32, u32) -> bool) = match self.below(7) {
+            0 => ("a < b", |a, b| a < b),
+            1 => ("a <= b", |a, b| a <= b),
+            2 => ("b < a", |a, b| b < a),
+            3 => ("b == a", |a, b| b == a),
+            4 => ("a != b", |a, b| a != b),
+            5 => ("(int)a < (int)b", |a, b| (a as i32) < b as i32),
+            _ => ("(int)b <= (int)a", |a, b| b as i32 <= a as i32),
+        };
+        let text = text.replace('a', &format!("(id - {back})"));
+        let text = text.replace('b', &format!("(group + {limit} - 9)"));
+        expression(text, move |item| {
+            let bound = (item.group + limit).wrapping_sub(9);
+            holds(item.id.wrapping_sub(back), bound).into()
+        })
+    }
+
     fn condition(&mut self) -> Expression {
         let (Expression(a, x), Expression(b, y)) = (self.expression(1), self.expression(1));
-        match self.below(4) {
+        match self.below(6) {
+            4 | 5 => self.bound_test(),
             0 => expression(format!("{a} < {b}"), move |i| (x(i) < y(i)).into()),
             1 => expression(format!("({a} & 1) && ({b} & 2)"), move |i| {
                 (x(i) & 1 != 0 && y(i) & 2 != 0).into()

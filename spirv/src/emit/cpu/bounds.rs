@@ -1,0 +1,84 @@
+//! Comparisons of an index that counts up along the lanes with a bound that they share.
+//!
+//! Nearly every kernel starts with one. It holds in a run of lanes, which scalars can find.
+
+use super::Emitter;
+use crate::analysis::Shape;
+use crate::emit::plain::Machine;
+use crate::emit::types::{Reg, Ty};
+use crate::ir::{Compare, Op, Type, Value};
+
+pub struct BoundTest {
+    op: Compare,
+    index: Value,
+    bound: Value,
+    index_is_first: bool,
+}
+
+impl Emitter<'_> {
+    pub(super) fn bound_test(&self, condition: Value) -> Option<BoundTest> {
+        let (Op::Compare(op), &[a, b]) = self.f.view(condition) else {
+            return None;
+        };
+        let (index, bound) = match (self.shapes.of(a), self.shapes.of(b)) {
+            (Shape::Linear(1), Shape::UNIFORM) => (a, b),
+            (Shape::UNIFORM, Shape::Linear(1)) => (b, a),
+            _ => return None,
+        };
+        matches!(self.f.ty(a), Type::I32 | Type::I64).then_some(BoundTest {
+            op,
+            index,
+            bound,
+            index_is_first: index == a,
+        })
+    }
+
+    /// A bit for each lane that passes. The bits beyond the lanes may be set.
+    pub(super) fn bound_bits(&mut self, test: &BoundTest) -> Reg {
+        let [mut index, mut bound] = [test.index, test.bound].map(|value| {
+            let held = self.scalar(value);
+            self.w.freeze(&held)
+        });
+        if matches!(test.op, Compare::SLt | Compare::SLe) {
+            let sign = -1 << (index.ty.element_bits() - 1);
+            [index, bound] = [index, bound].map(|x| self.w.binary_with("add", &x, sign));
+        }
+        let strict = matches!(test.op, Compare::ULt | Compare::SLt | Compare::Ne);
+        let inverted = self.w.binary_with("xor", &bound, -1);
+        let past_bound = self.w.binary("add", &index, &inverted);
+        let bits = match test.op {
+            Compare::Eq | Compare::Ne => self.lanes_below(&past_bound, &bound.ty.constant(-1)),
+            _ if test.index_is_first == strict => self.lanes_below(&index, &bound),
+            _ => self.lanes_below(&past_bound, &inverted),
+        };
+        self.w
+            .binary_with("xor", &bits, if strict { 0 } else { -1 })
+    }
+
+    /// The lanes `n` for which `first + n`, wrapping round, is below `limit`.
+    fn lanes_below(&mut self, first: &Reg, limit: &Reg) -> Reg {
+        let (w, lanes) = (&mut self.w, i64::from(self.target.lanes));
+        let result = w.slot_with(&Ty::I32.constant(-1));
+        let limit_for_all = w.intrinsic("usub.sat", &[limit, &limit.ty.constant(lanes - 1)]);
+        let all = w.compare("icmp ult", first, &limit_for_all);
+        let some = w.when_likely(&all);
+        let after = w.otherwise(some);
+
+        // The run goes from the lane that holds 0 to the one that holds `limit`, and may wrap.
+        let start = w.binary("sub", &first.ty.constant(0), first);
+        let end = w.binary("sub", limit, first);
+        let [from_start, from_end] = [&start, &end].map(|lane| {
+            let lane = w.intrinsic("umin", &[lane, &lane.ty.constant(lanes)]);
+            let lane = w.cast("zext", &lane, Ty::I64);
+            let onwards = w.binary("shl", &Ty::I64.constant(-1), &lane);
+            w.cast("trunc", &onwards, Ty::I32)
+        });
+        let wraps = w.compare("icmp ugt", &start, &end);
+        let wraps = w.cast("sext", &wraps, Ty::I32);
+        let between = w.binary("xor", &from_start, &from_end);
+        let bits = w.binary("xor", &between, &wraps);
+        w.set(&result, &bits);
+        w.enter(after);
+        w.get(&result)
+    }
+}
