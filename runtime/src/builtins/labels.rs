@@ -120,3 +120,7 @@ impl CommandList {
         Ok(LabelCounts(counts))
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/labels.md")]
+struct Manual;

@@ -177,3 +177,7 @@ impl CommandList {
         self.append_plan(plan, &reads, &[destination.rows.buffer])
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/remap.md")]
+struct Manual;

@@ -56,9 +56,12 @@ fn sweep(device: &Device, random: &mut Random, kind: Kind, placement: Placement)
     Ok(())
 }
 
+/// The full sweep also has every filter on every kind of pixel in every placement.
 fn every_filter_under_every_border(device: &Device) -> Check {
+    let is_full = std::env::var("ZERUN_TEST_FULL").is_ok_and(|it| !matches!(&*it, "" | "0"));
+    let kinds = if is_full { 192 } else { 24 };
     let random = &mut Random::new(1);
-    (0..24).try_for_each(|number| {
+    (0..kinds).try_for_each(|number| {
         sweep(
             device,
             random,

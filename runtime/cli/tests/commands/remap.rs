@@ -107,6 +107,31 @@ fn every_repeat_starts_from_the_backdrop() {
 }
 
 #[test]
+fn a_palette_stays_only_while_pixels_are_copied_into_a_png() {
+    let Some(python) = python() else { return };
+    let folder = Folder::new();
+    let draw = "from PIL import Image
+picture = Image.frombytes('P', (2, 1), bytes([1, 2]))
+picture.putpalette([0, 0, 0, 200, 0, 0, 0, 0, 100])
+picture.save('mask.png')";
+    output_of(
+        Command::new(python)
+            .args(["-c", draw])
+            .current_dir(&folder.0),
+    );
+    folder.save("middle.npy", [1, 1, 2], &[0.75f32, 0.0]);
+    assert_eq!(
+        folder.result::<u8>("mask.png", "--map middle.npy"),
+        [50, 0, 75]
+    );
+
+    let call = "mask.png out.png --map middle.npy --interpolation nearest";
+    output_of(zerun("remap").args(call.split(' ')).current_dir(&folder.0));
+    let copied = zerun_formats::read(&folder.0.path().join("out.png")).unwrap();
+    assert!(copied.layout().has_palette() && copied.bytes() == [2]);
+}
+
+#[test]
 fn wrong_calls_are_refused() {
     let folder = Folder::new();
     for (options, cause) in [
