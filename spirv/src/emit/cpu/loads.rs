@@ -5,9 +5,9 @@
 use super::Emitter;
 use super::addresses::{Scattered, Strided};
 use crate::Isa;
+use crate::emit::access;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};
-use crate::emit::{access, arithmetic};
 use crate::ir::{Access, Hint, Value};
 
 impl Emitter<'_> {
@@ -24,7 +24,7 @@ impl Emitter<'_> {
             self.remark(value, format!("gather of {} bytes a lane", part.bytes()));
             let at = self.scattered(pointer);
             let columns = self.gather(access, part, &at);
-            let all = self.interleave(&columns);
+            let all = self.in_memory_order(&columns);
             self.columns.insert(value, columns);
             return all;
         };
@@ -52,7 +52,7 @@ impl Emitter<'_> {
                 let lanes = e.scattered(pointer);
                 let loaded = if at.guessed {
                     let columns = e.gather(access, part, &lanes);
-                    e.interleave(&columns)
+                    e.in_memory_order(&columns)
                 } else {
                     e.load_in_loop(access, part, &lanes)
                 };
@@ -70,7 +70,7 @@ impl Emitter<'_> {
         }
         let addresses = self.strided_lanes(at);
         let columns = self.load_each(access, part, &addresses);
-        self.interleave(&columns)
+        self.in_memory_order(&columns)
     }
 
     pub(super) fn part(&mut self, load: Value, index: u32) -> Reg {
@@ -80,44 +80,6 @@ impl Emitter<'_> {
             None if self.shapes.is_uniform(load) => self.w.extract_at(&whole, index),
             None => self.column(&whole, index),
         }
-    }
-
-    /// Element `index` of each lane's part, from a vector in the order of memory.
-    fn column(&mut self, all: &Reg, index: u32) -> Reg {
-        let (lanes, count) = (self.target.lanes, all.ty.count / self.target.lanes);
-        self.w
-            .shuffle(all, None, (0..lanes).map(|lane| lane * count + index))
-    }
-
-    pub(super) fn columns_of(&mut self, all: &Reg) -> Vec<Reg> {
-        let indices = 0..all.ty.count / self.target.lanes;
-        indices.map(|index| self.column(all, index)).collect()
-    }
-
-    /// The columns as one vector in the order of memory.
-    pub(super) fn interleave(&mut self, columns: &[Reg]) -> Reg {
-        let (count, lanes) = (columns.len() as u32, self.target.lanes);
-        if count == 1 {
-            return columns[0].clone();
-        }
-        if count == 3 && columns[0].ty.element_bits() == 8 {
-            // Bytes usually come out of a word anyway, and LLVM sees through putting them back.
-            let words = arithmetic::join(&mut self.w, Ty::I32.times(lanes), columns);
-            let bytes = self
-                .w
-                .cast("bitcast", &words, columns[0].ty.times(4 * lanes));
-            return self
-                .w
-                .shuffle(&bytes, None, (0..4 * lanes).filter(|n| n % 4 != 3));
-        }
-        let mut padded = columns.to_vec();
-        padded.resize(
-            columns.len().next_power_of_two(),
-            columns[0].ty.named("poison"),
-        );
-        let all = self.concatenate(&padded);
-        let picks = (0..count * lanes).map(|n| n % count * lanes + n / count);
-        self.w.shuffle(&all, None, picks)
     }
 
     pub(super) fn all_lanes(&self, part: Ty) -> Ty {
@@ -177,16 +139,6 @@ impl Emitter<'_> {
             bytes @ (2 | 4 | 8) if part.count > 1 => Ty::integer(8 * bytes as u32),
             _ => part,
         }
-    }
-
-    /// The vectors end to end. There must be a power of two of them.
-    pub(super) fn concatenate(&mut self, vectors: &[Reg]) -> Reg {
-        if let [only] = vectors {
-            return only.clone();
-        }
-        let (low, high) = vectors.split_at(vectors.len() / 2);
-        let (low, high) = (self.concatenate(low), self.concatenate(high));
-        self.w.shuffle(&low, Some(&high), 0..2 * low.ty.count)
     }
 
     /// Little code, for what seldom runs.

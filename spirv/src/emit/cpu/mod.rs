@@ -10,6 +10,7 @@ mod bounds;
 mod control;
 mod gathers;
 mod groups;
+mod interleave;
 mod loads;
 mod masks;
 mod stores;

@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::addresses::Scattered;
+use super::interleave::Interleaved;
 use super::loads::is_dense;
 use crate::Isa;
 use crate::emit::access;
@@ -20,10 +21,10 @@ impl Emitter<'_> {
             return self.store_wide(access, &data, &pointer);
         }
         let part = Ty::from(self.f.element_type(value)).times(access.count);
-        let data = self.in_memory_order(elements);
+        let data = self.interleave_elements(elements);
         let Some(at) = self.strided(pointer) else {
             self.remark(value, format!("scatter of {} bytes a lane", part.bytes()));
-            let at = self.scattered(pointer);
+            let (at, data) = (self.scattered(pointer), data.whole(&mut self.w));
             return self.scatter(access, part, &data, &at);
         };
         self.remark_on_stride(value, "store", part, &at);
@@ -31,9 +32,12 @@ impl Emitter<'_> {
             .whole_and_even(&at)
             .map(|usual| self.w.when_likely(&usual));
         if is_dense(&at, part) {
-            self.store_wide(access, &data, &at.first);
+            for (index, piece) in (0..).zip(data.pieces(&mut self.w)) {
+                let address = self.w.offset_by(&at.first, index * piece.ty.bytes() as i64);
+                self.store_wide(access, &piece, &address);
+            }
         } else {
-            let addresses = self.strided_lanes(&at);
+            let (addresses, data) = (self.strided_lanes(&at), data.whole(&mut self.w));
             self.store_each(access, part, &data, &addresses);
         }
         let Some(other) = other else {
@@ -45,12 +49,13 @@ impl Emitter<'_> {
             part,
             &at,
             |e, running| {
+                let data = data.whole(&mut e.w);
                 let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
                 e.w.call_void(&name, &[&data, &at.first, &Ty::I32.constant(1), running]);
             },
             |e| {
-                let lanes = e.scattered(pointer);
-                e.store_in_loop(access, part, &data, &lanes);
+                let (lanes, pieces) = (e.scattered(pointer), data.pieces(&mut e.w));
+                e.store_in_loop(access, part, &pieces, &lanes);
             },
         );
         self.w.enter(after);
@@ -66,9 +71,9 @@ impl Emitter<'_> {
     }
 
     /// All the lanes' elements as one vector, lane after lane.
-    fn in_memory_order(&mut self, elements: &[Value]) -> Reg {
+    fn interleave_elements(&mut self, elements: &[Value]) -> Interleaved {
         if let Some(load) = self.whole_load(elements) {
-            return self.scalar(load);
+            return Interleaved::already(self.scalar(load));
         }
         let columns: Vec<_> = elements.iter().map(|&x| self.vector(x)).collect();
         self.interleave(&columns)
@@ -113,7 +118,7 @@ impl Emitter<'_> {
         let addresses = self.aside(|e| e.scattered_lanes(at));
         self.store_each(access, part, data, &addresses);
         let after = self.w.otherwise(partial);
-        self.store_in_loop(access, part, data, at);
+        self.store_in_loop(access, part, std::slice::from_ref(data), at);
         self.w.enter(after);
     }
 
@@ -131,8 +136,14 @@ impl Emitter<'_> {
         }
     }
 
-    fn store_in_loop(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
-        let data = self.w.slot_with(data);
+    fn store_in_loop(&mut self, access: Access, part: Ty, pieces: &[Reg], at: &Scattered) {
+        let data = self.w.slot(self.all_lanes(part));
+        for (index, piece) in (0..).zip(pieces) {
+            let place = self
+                .w
+                .offset_by(&data.address, index * piece.ty.bytes() as i64);
+            self.w.store(piece, &place);
+        }
         self.for_each_running_lane(at, |e, lane, address| {
             let place = e.lane_place(&data.address, lane, part);
             let piece = e.w.load(part, &place);
