@@ -21,7 +21,7 @@
 typedef struct {
     Frame frame;
     Box brick;
-    // Where the eight voxels of a sample are readable in every source.
+    // Where the eight voxels of a sample are readable in every source, less the frame's slack.
     Box interior;
     Cells cells;
     // The viewport's first pixel in the frame.
@@ -225,14 +225,14 @@ kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Byt
     Times times;
     global const float4 *planes = (global const float4 *)(tables + march.planes_at);
     Ray ray = cast_ray(&march.frame, pixel + march.corner, planes, march.plane_count, &times);
-    times = within_box(times, ray, march.brick, march.frame.slack);
+    times = exactly_within(times, ray, march.brick, march.frame.slack);
 
     float4 colour = 0.0f;
     if (times.first < times.end) {
         float3 world_stride = ray.stride * march.frame.voxel_size;
         Path path = {
             .ray = ray,
-            .interior = LINEAR ? within_box(times, ray, march.interior, march.frame.slack) : times,
+            .interior = roughly_within(times, ray, march.interior),
             .voxel_size = march.frame.voxel_size,
             .opacity_factor = sqrt(dot3(world_stride, world_stride)),
             .tables = tables,

@@ -101,12 +101,17 @@ static inline Ray cast_ray(const Frame *frame, int2 pixel, global const float4 *
     return (Ray){origin + frame->centre, stride};
 }
 
-// Keeps exactly the samples that lie in a box: a generous estimate, trimmed by testing.
-static inline Times within_box(Times times, Ray ray, Box box, float slack) {
-    float3 to_low = (box.low - slack - ray.origin) / ray.stride;
-    float3 to_high = (box.high + slack - ray.origin) / ray.stride;
+// Keeps the samples in a box, give or take those within the frame's slack of its faces.
+static inline Times roughly_within(Times times, Ray ray, Box box) {
+    float3 to_low = (box.low - ray.origin) / ray.stride;
+    float3 to_high = (box.high - ray.origin) / ray.stride;
     times = from_time(times, greatest_of(fmin(to_low, to_high)));
-    times = until_time(times, least_of(fmax(to_low, to_high)));
+    return until_time(times, least_of(fmax(to_low, to_high)));
+}
+
+// Keeps exactly the samples in a box: a generous estimate, trimmed by testing.
+static inline Times exactly_within(Times times, Ray ray, Box box, float slack) {
+    times = roughly_within(times, ray, (Box){box.low - slack, box.high + slack});
     while (times.first < times.end && !holds(box, point_at(ray, times.first)))
         times.first += 1.0f;
     while (times.first < times.end && !holds(box, point_at(ray, times.end - 0.5f)))

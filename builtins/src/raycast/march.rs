@@ -125,10 +125,11 @@ impl Marcher {
             Some(_) => Argument::Table(0),
         };
         let planes: Vec<_> = frame.clip_planes.iter().map(|&p| rays.plane(p)).collect();
+        let rays = rays.layout(frame);
         let march = layout::March {
-            frame: rays.layout(frame),
+            frame: rays,
             brick: box_of(held),
-            interior: interior_of(fields),
+            interior: interior_of(fields, rays.slack),
             cells: skip::cells(held),
             corner: frame.viewport.corner,
             source_count: fields.len() as u32,
@@ -236,17 +237,19 @@ fn box_of(brick: &Brick) -> layout::Box {
     }
 }
 
-/// What lies between the centres of the outermost readable voxels, in every source.
-fn interior_of(fields: &[Field<'_>]) -> layout::Box {
-    let mut interior = layout::Box {
-        low: [0.0; 4],
-        high: [f32::MAX; 4],
-    };
+/// What lies more than `slack` within the centres of every source's outermost readable voxels. If
+/// nothing does, a box that no ray reaches.
+fn interior_of(fields: &[Field<'_>], slack: f32) -> layout::Box {
+    const NOWHERE: [f32; 4] = [1e30; 4];
+    let (mut low, mut high) = ([0.0_f32; 4], NOWHERE);
     for readable in fields.iter().map(|field| box_of(&field.readable)) {
         for axis in 0..3 {
-            interior.low[axis] = interior.low[axis].max(readable.low[axis] + 0.5);
-            interior.high[axis] = interior.high[axis].min(readable.high[axis] - 0.5);
+            low[axis] = low[axis].max(readable.low[axis] + 0.5 + slack);
+            high[axis] = high[axis].min(readable.high[axis] - 0.5 - slack);
         }
     }
-    interior
+    if (0..3).any(|axis| low[axis] >= high[axis]) {
+        (low, high) = (NOWHERE, NOWHERE);
+    }
+    layout::Box { low, high }
 }

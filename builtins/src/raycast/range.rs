@@ -1,7 +1,9 @@
 //! The least and greatest value of a source: for the caller, or as the range to draw with.
 
+use std::slice;
+
 use super::layout::{self, add_scratch, add_table, vector};
-use super::source::Field;
+use super::source::{Field, constants_for};
 use super::style::ROUND_UP;
 use super::{Brick, LARGEST_GROUP, Source, Volume, launch_over, row_group};
 use crate::error::Result;
@@ -124,7 +126,7 @@ fn measure(
     ];
     let group = row_group(device, if device.serial_groups { 1 } else { width });
     plan.launches.push(Launch {
-        constants: field.constants(),
+        constants: constants_for(slice::from_ref(field)),
         group_count,
         traffic_bytes: u64::from(row_bytes) * u64::from(rows) * u64::from(slices),
         ..launch_over(device, &SCAN, [group, 1, 1], arguments)

@@ -68,7 +68,7 @@ impl Rays {
             voxel_size: vector(narrow(self.voxel_size.map(|edge| edge / shortest))),
             size: frame.size,
             step: frame.step as f32,
-            slack: (self.reach + norm(self.centre)) as f32 * 8.0 * f32::EPSILON,
+            slack: (self.reach + norm(self.centre)) as f32 * 16.0 * f32::EPSILON,
         }
     }
 

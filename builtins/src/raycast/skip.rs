@@ -1,6 +1,6 @@
 //! Empty-space skipping: whether it pays, and the launches that build its grid of cells.
 
-use super::layout::{self, add_scratch, vector};
+use super::layout::{self, add_scratch, constant, vector};
 use super::source::Field;
 use super::{Brick, Frame, launch_over};
 use crate::registry::kernel_module;
@@ -107,7 +107,7 @@ pub(super) fn find_distances(
             Argument::value(u32::from(index == 0)),
         ];
         plan.launches.push(Launch {
-            constants: field.constants(),
+            constants: marking_constants(field),
             traffic_bytes: column_bytes(field) + grid_bytes,
             ..launch_over(device, &MARK_CELLS, counts, arguments)
         });
@@ -122,4 +122,14 @@ pub(super) fn find_distances(
         (distances, spare) = (spare, distances);
     }
     distances
+}
+
+/// Marking is so little work that all vectors share a kernel.
+fn marking_constants(field: &Field<'_>) -> Vec<(u32, u64)> {
+    let counts = if field.components == 1 { 0b10 } else { 0b11110 };
+    let chains = field.style.chain.is_some();
+    vec![
+        (constant::COMPONENT_COUNTS, counts),
+        (constant::CHAINS, chains.into()),
+    ]
 }

@@ -126,13 +126,8 @@ impl<'a> Field<'a> {
     }
 
     /// Whether a byte offset into the readable box may not fit 32 bits.
-    pub fn is_wide(&self) -> bool {
+    fn is_wide(&self) -> bool {
         self.region.hull().bytes > u32::MAX.into()
-    }
-
-    /// The constants of a kernel that reads this source alone.
-    pub fn constants(&self) -> Vec<(u32, u64)> {
-        constants_for(std::slice::from_ref(self))
     }
 }
 

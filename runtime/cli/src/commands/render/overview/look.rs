@@ -107,6 +107,8 @@ impl<'a> Look<'a> {
     fn new(channel: Channel<'a>, data: &Histogram, range: [f64; 2], transfer: Vec<Row>) -> Self {
         let [low, high] = match range {
             [low, high] if low < high => range,
+            // A constant volume is a block, unless it is all zero.
+            [_, 0.0] => [0.0, 1.0],
             [_, high] => [high - high.abs().max(1.0), high],
         };
         let alpha_at = |value: f64| alpha_at(&transfer, (value - low) / (high - low));

@@ -81,6 +81,9 @@ pub fn scene_for(file: &Path, voxels: &Voxels<'_>, size: Option<[u32; 2]>) -> Sc
         1 => scalar_look(voxels),
         _ => (component_looks(voxels), Kind::Cloud),
     };
+    if looks.iter().all(|look| look.foreground.share == 0.0) {
+        terminal::note("warning: the picture is empty, as every value is 0 or not finite");
+    }
     let longest = voxels.extent.into_iter().max().unwrap_or(1) as f64;
     let source = |look| source(file, look, weight(look, kind, voxels));
     let mut scene = Scene {
