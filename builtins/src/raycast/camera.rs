@@ -103,6 +103,16 @@ impl Camera {
         }))
     }
 
+    /// Brings a very distant far plane in to just behind the volume. That changes no picture, but
+    /// keeps its distance from swamping the near plane's in the matrix.
+    pub(super) fn ending_behind_the_volume(self) -> Self {
+        let behind = 2.0 * (self.near + norm(self.eye) + 2.0);
+        match self.far > behind && self.far.is_finite() {
+            true => self.far(behind),
+            false => self,
+        }
+    }
+
     fn check_lens(&self) -> Result<()> {
         let Self { fov, near, far, .. } = *self;
         if !(fov > 0.0 && fov < 180.0) {

@@ -189,7 +189,9 @@ impl Frame {
     pub(super) fn matrix(&self) -> Result<Matrix, InvalidSetting> {
         let [width, height] = self.size.map(f64::from);
         match self.projection {
-            Projection::Camera(camera) => camera.inverse_matrix(width / height),
+            Projection::Camera(camera) => camera
+                .ending_behind_the_volume()
+                .inverse_matrix(width / height),
             Projection::Inverse(matrix) => Ok(matrix),
         }
     }

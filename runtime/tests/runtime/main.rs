@@ -5,6 +5,8 @@ mod buffers;
 mod cache;
 mod devices;
 mod lifetime;
+#[cfg(feature = "mpi")]
+mod ranks;
 
 use std::env;
 use std::fmt::Debug;

@@ -36,6 +36,17 @@ pub(super) fn a_cube_has_its_known_alpha(device: &Device) -> Check {
     expect_within(&[pixel], &[[alpha as f32; 4]], 1e-5)
 }
 
+pub(super) fn a_distant_far_plane_changes_nothing(device: &Device) -> Check {
+    for orthographic in [false, true] {
+        let [near_by, distant] = [7.0, 1e30].map(|far| Scene {
+            camera: Camera::default().orthographic(orthographic).far(far),
+            ..Scene::new([9, 9], vec![noise([7, 6, 5])])
+        });
+        expect_within(&draw(device, &distant)?, &draw(device, &near_by)?, 2e-3)?;
+    }
+    Ok(())
+}
+
 pub(super) fn bytes_round_half_up(device: &Device) -> Check {
     let voxel = device.buffer(4)?;
     let off = [Source::new(&voxel).style(Style::default().weight(0.0))];

@@ -16,6 +16,7 @@ use reference::Colour;
 
 pub(crate) const CASES: &[Case] = cases![
     a_cube_has_its_known_alpha,
+    a_distant_far_plane_changes_nothing,
     bytes_round_half_up,
     a_ray_stops_past_99_percent,
     tables_of_any_size_round_to_the_nearest_entry,

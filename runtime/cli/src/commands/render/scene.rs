@@ -248,7 +248,8 @@ fn line_of<'a>(text: &'a str, error: &toml::de::Error) -> (usize, &'a str) {
     let start = error.span().map_or(0, |span| span.start);
     let before = text.bytes().take(start).filter(|&byte| byte == b'\n');
     let index = before.count();
-    (index + 1, text.lines().nth(index).unwrap_or("").trim())
+    let line = text.lines().nth(index).unwrap_or("");
+    (index + 1, line.split('\r').next().unwrap_or(line).trim())
 }
 
 /// Names the key, and puts serde's words as the author of a scene knows them.
