@@ -60,6 +60,10 @@ static inline uint4 shift_words(uint4 low, uint4 high, uint bytes) {
                    funnel(four.z, four.w, odd), funnel(four.w, fifth, odd));
 }
 
+static inline uchar byte_of(uint4 word, uint index) {
+    return (uchar)shift_words(word, 0, index).x;
+}
+
 // Word `index` after `middle`.
 static inline uint4 fetch_word(const global uchar *middle, size_t index, Fetch fetch) {
     if (fetch == ALIGNED)

@@ -119,7 +119,7 @@ static void store_packed_word(local uchar *packed, uint4 word) {
 // `words` and `bytes` are the views that image_rows.cl describes.
 kernel void serial_to_image(write_only image3d_t words, write_only image3d_t bytes,
                             const global uchar *buffer, ImageBox box, uint rows_per_group) {
-    if (!HOLDS_WORDS(words))
+    if (!HOLDS_WORDS(words) || !HOLDS_BYTES(bytes))
         return;
     Part part = part_of(&box, rows_per_group);
     uint head_end = min((part.start + WORD_BYTES - 1) & -WORD_BYTES, part.end);
@@ -139,8 +139,8 @@ kernel void serial_to_image(write_only image3d_t words, write_only image3d_t byt
 }
 
 // Packs the words that cover a row in local memory, from where it is a plain run of bytes.
-kernel void serial_to_buffer(read_only image3d_t words, read_only image3d_t bytes,
-                             global uchar *buffer, ImageBox box, uint rows_per_group) {
+kernel void serial_to_buffer(read_only image3d_t words, global uchar *buffer, ImageBox box,
+                             uint rows_per_group) {
     local uchar stage[IMAGE_PART_BYTES + WORD_BYTES];
     if (!HOLDS_WORDS(words))
         return;

@@ -24,7 +24,7 @@ static uint4 word_at(const Tile *tile, uint address) {
 }
 
 static uchar byte_at(const Tile *tile, uint address) {
-    return (uchar)shift_words(word_at(tile, address), 0, address % WORD_BYTES).x;
+    return byte_of(word_at(tile, address), address % WORD_BYTES);
 }
 
 static size_t element_of(uint step) {

@@ -40,7 +40,8 @@ static inline uint stored_byte(const global uchar *row, uint stored) {
     return is_padding ? 0 : row[packed_offset(stored)];
 }
 
-// Says what the planner guarantees of a view of words, so that no other format is compiled.
-#define HOLDS_WORDS(image)                                                                         \
-    (get_image_channel_order(image) == CLK_RGBA &&                                                 \
-     get_image_channel_data_type(image) == CLK_UNSIGNED_INT32)
+// These say what the planner guarantees of a view, so that no other format is compiled.
+#define HOLDS(image, order, type)                                                                  \
+    (get_image_channel_order(image) == order && get_image_channel_data_type(image) == type)
+#define HOLDS_WORDS(image) HOLDS(image, CLK_RGBA, CLK_UNSIGNED_INT32)
+#define HOLDS_BYTES(image) HOLDS(image, CLK_R, CLK_UNSIGNED_INT8)

@@ -1,7 +1,7 @@
 // A GPU's copies between a buffer and an image that lies in pitched memory, at any alignment.
 //
 // Such an image can be seen with texels of any size, so each row is split as in copy_rows.h: the
-// middle goes through `words`, a view of 16-byte texels, and the head and tail through `bytes`.
+// view `words` has texels of 16 bytes, and a head or a tail is written through the view `bytes`.
 // Work-items count rows in y and slices in z.
 
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
@@ -48,7 +48,9 @@ static uint3 fetch_packed(const global uchar *middle, size_t index) {
 // The words are those of the image.
 kernel void rows_to_image(write_only image3d_t words, write_only image3d_t bytes,
                           const global uchar *buffer, ImageBox box) {
-    if (!HOLDS_WORDS(words) || !has_row(&box, get_global_id(1), get_global_id(2)))
+    if (!HOLDS_WORDS(words) || !HOLDS_BYTES(bytes))
+        return;
+    if (!has_row(&box, get_global_id(1), get_global_id(2)))
         return;
     const global uchar *row = buffer + row_offset(&box, get_global_id(1), get_global_id(2));
     uint x = get_global_id(0);
@@ -90,25 +92,24 @@ static uint4 gather_word(read_only image3d_t words, const ImageBox *box, uint fi
     return shift_words((uint4)(pack(low), second.x), (uint4)(second.yz, last, 0), shift);
 }
 
-// The words are those of the buffer.
-kernel void rows_to_buffer(read_only image3d_t words, read_only image3d_t bytes,
-                           global uchar *buffer, ImageBox box) {
+// The words are those of the buffer. The tail is taken by the work-items after those of the head,
+// so the middle must be aligned to 16 bytes only. A byte is read early and used late.
+kernel void rows_to_buffer(read_only image3d_t words, global uchar *buffer, ImageBox box) {
     if (!HOLDS_WORDS(words) || !has_row(&box, get_global_id(1), get_global_id(2)))
         return;
     global uchar *row = buffer + row_offset(&box, get_global_id(1), get_global_id(2));
     uint x = get_global_id(0), start = box.origin[0] * TEXEL_BYTES;
     Split split = split_row(low_bits(row), box.extent[0] * TEXEL_BYTES, 0, 0);
-    uint tail_start = split.tail_start, head = 0, tail = 0;
-    if (x < split.head_bytes)
-        head = read_imageui(bytes, column(&box, stored_offset(start + x))).x;
-    if (x < split.tail_bytes)
-        tail = read_imageui(bytes, column(&box, stored_offset(start + tail_start + x))).x;
+    bool has_edge = x < split.head_bytes + split.tail_bytes;
+    uint edge = x < split.head_bytes ? x : x + (uint)split.words * WORD_BYTES;
+    uint stored = stored_offset(start + edge);
+    uint4 around_edge = 0;
+    if (has_edge)
+        around_edge = read_imageui(words, column(&box, stored / WORD_BYTES));
     if (x < (uint)split.words) {
         global uint4 *middle = (global uint4 *)(row + split.head_bytes);
         middle[x] = gather_word(words, &box, start + split.head_bytes + x * WORD_BYTES);
     }
-    if (x < split.head_bytes)
-        row[x] = head;
-    if (x < split.tail_bytes)
-        row[tail_start + x] = tail;
+    if (has_edge)
+        row[edge] = byte_of(around_edge, stored % WORD_BYTES);
 }

@@ -134,7 +134,7 @@ pub fn buffer_to_image(
     let Some(request) = Request::new(device, destination, "the source", source)? else {
         return Ok(Plan::default());
     };
-    let choice = request.choose(&TO_IMAGE, destination.stored_extent());
+    let choice = request.choose(&TO_IMAGE, &[WORD_BYTES, 1], destination.stored_extent());
     choice.plan(request.traffic(Some(&request.buffer), None))
 }
 
@@ -147,7 +147,7 @@ pub fn image_to_buffer(
     let Some(request) = Request::new(device, source, "the destination", destination)? else {
         return Ok(Plan::default());
     };
-    let choice = request.choose(&TO_BUFFER, request.buffer.extent());
+    let choice = request.choose(&TO_BUFFER, &[WORD_BYTES], request.buffer.extent());
     choice.plan(request.traffic(None, Some(&request.buffer)))
 }
 
@@ -249,20 +249,23 @@ impl<'a> Request<'a> {
         images
     }
 
+    /// `views` are the sizes of texel in which the kernels for wide rows see the image, and
     /// `written` is the box of bytes on the destination's side.
-    fn choose(&self, variants: &'static ImageVariants, written: [u64; 3]) -> Choice {
+    fn choose(&self, variants: &'static ImageVariants, views: &[u64], written: [u64; 3]) -> Choice {
         if !self.texels.goes_by_rows() {
             return self.by_texels(variants);
         }
-        let views = [WORD_BYTES as u32, 1].map(|texel_bytes| Argument::ImageRows { texel_bytes });
-        let mut arguments = self.arguments(views.into());
+        let view = |&bytes| Argument::ImageRows {
+            texel_bytes: bytes as u32,
+        };
+        let mut arguments = self.arguments(views.iter().map(view).collect());
         let (variant, constant, shape) = if self.device.serial_groups {
             let (shape, rows) = serial_groups(self.texels.stored_extent(), SERIAL_PART_BYTES);
             let streaming = streams(self.device, written[0], self.traffic_bytes());
             arguments.push(rows);
             (&variants.serial, (STREAMING, streaming.into()), shape)
         } else {
-            let rows = SplitRows::new(self.device, written);
+            let rows = SplitRows::at_words(written);
             let shape = Shape::over(self.device, rows.items(self.device, 1));
             (&variants.rows, rows.constant(), shape)
         };

@@ -52,6 +52,13 @@ impl SplitRows {
         }
     }
 
+    pub fn at_words(extent: [u64; 3]) -> Self {
+        Self {
+            extent,
+            middle_alignment: WORD_BYTES,
+        }
+    }
+
     pub fn constant(self) -> (u32, u64) {
         (MIDDLE_ALIGNMENT, self.middle_alignment)
     }
