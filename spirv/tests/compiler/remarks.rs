@@ -1,0 +1,50 @@
+//! Which form each kind of access takes, and what stays in registers.
+
+use crate::{compile, from_opencl};
+
+fn compiled(body: &str) -> Option<zerun_spirv::Compiled> {
+    let source = format!(
+        "typedef struct {{ float weights[100]; }} Table;
+        kernel void k(global float *out, global const float *in, int n, Table table) {{
+            int i = get_global_id(0);
+            {body}
+        }}"
+    );
+    Some(compile(&from_opencl(&source)?).unwrap())
+}
+
+#[test]
+fn each_load_takes_its_cheapest_form() {
+    let wide = "1 × wide load of 4 bytes a lane";
+    let tested = "1 × wide load of 4 bytes a lane, where a test finds them so spaced";
+    for (value, remark) in [
+        ("in[i + n]", Some(wide)),
+        ("i < n ? in[get_global_id(1) * n + i] : 0", Some(wide)),
+        ("vload4(i, in).y", Some("1 × wide load of 16 bytes a lane")),
+        ("in[clamp(i - 1, 0, n)]", Some(tested)),
+        ("in[3 * i]", Some("1 × scalar loads of 4 bytes, 12 apart")),
+        ("in[i * i]", Some("1 × gather of 4 bytes a lane")),
+        ("in[n] + table.weights[n]", None),
+    ] {
+        let Some(kernel) = compiled(&format!("out[i] = {value};")) else {
+            return;
+        };
+        let mut expected = vec!["vectorised over 8 work-items"];
+        expected.extend(remark);
+        expected.push("1 × wide store of 4 bytes a lane");
+        assert_eq!(kernel.remarks, expected, "{value}");
+        assert_eq!(kernel.interface.private_bytes, 0, "{value}");
+    }
+}
+
+#[test]
+fn a_private_array_needs_memory_only_for_an_index_that_is_not_constant() {
+    for (index, bytes) in [("5", 0), ("n", 32)] {
+        let fill = "float own[8]; for (int k = 0; k < 8; k++) own[k] = in[i + k];";
+        let Some(kernel) = compiled(&format!("{fill} out[i] = own[{index}];")) else {
+            return;
+        };
+        assert_eq!(kernel.interface.private_bytes, bytes);
+        assert!(!kernel.remarks.concat().contains("gather"));
+    }
+}
