@@ -36,6 +36,8 @@ pub(crate) mod header {
     pub const PRINT_BUFFER: u32 = 88;
     /// 3 × u32.
     pub const FIRST_GROUP: u32 = 96;
+    /// On a CPU, which has no use for the field above.
+    pub const CHECKER: u32 = FIRST_GROUP;
     /// u32: the work-items in a group.
     pub const GROUP_ITEMS: u32 = 108;
     pub const BYTES: u32 = 112;
@@ -62,6 +64,10 @@ pub struct Interface {
     pub sub_group_size: u32,
     /// Whether the kernel calls `printf`, and so needs [`LaunchShape::print_buffer`].
     pub prints: bool,
+    /// The source lines that a checked kernel can name, as `file:line`.
+    pub lines: Vec<String>,
+    /// What is left free behind each local object, so that a pointer to its end is not another's.
+    pub(crate) local_gap: u64,
     pub(crate) argument_bytes: u32,
     /// Whether the kernel can tell how the launch is divided into groups.
     pub(crate) uses_groups: bool,
@@ -84,6 +90,8 @@ pub struct LaunchShape {
     /// The address of the module's program-scope variables.
     pub globals: u64,
     pub print_buffer: u64,
+    /// For a checked kernel, the address of its [`Checker`](crate::checking::Checker).
+    pub checker: Option<u64>,
 }
 
 /// The value of one parameter.
@@ -188,9 +196,9 @@ impl Interface {
                 (ParameterKind::Sampler, Argument::Sampler(how)) => block.words(at, &[how.bits()]),
                 (ParameterKind::Local, Argument::Local(bytes)) => {
                     let offset = local_bytes.next_multiple_of(LOCAL_ALIGNMENT);
-                    local_bytes = offset.saturating_add(bytes);
+                    local_bytes = offset.saturating_add(bytes).saturating_add(self.local_gap);
                     check_limit("the bytes of local memory", local_bytes, MAX_LOCAL_BYTES)?;
-                    block.words(at, &[offset as u32]);
+                    block.words(at, &[offset as u32, bytes as u32]);
                 }
                 (kind, given) => {
                     return Err(refuse(format!(
@@ -220,6 +228,7 @@ impl Interface {
         block.longs(header::GLOBALS, &[shape.globals]);
         block.longs(header::PRINT_BUFFER, &[shape.print_buffer]);
         block.words(header::FIRST_GROUP, &shape.first_group);
+        block.longs(header::CHECKER, shape.checker.as_slice());
         block.words(header::GROUP_ITEMS, &[items as u32]);
         let states = match self.suspends {
             true => items.div_ceil(self.sub_group_size.into()),

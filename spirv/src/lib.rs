@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+pub mod checking;
 mod emit;
 mod error;
 mod interface;

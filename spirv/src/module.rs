@@ -69,7 +69,7 @@ impl Module {
     /// Finds what is malformed, unsupported or unresolved in any kernel, without compiling it.
     pub fn check(&self, constants: &Specialization) -> Result<()> {
         let check =
-            |kernel: &Kernel| translate(&self.program, &kernel.name, constants, 4).map(drop);
+            |kernel: &Kernel| translate(&self.program, &kernel.name, constants, 4, false).map(drop);
         on_own_stack(|| self.kernels().iter().try_for_each(check))
     }
 
@@ -88,8 +88,15 @@ impl Module {
             Target::Ptx => WARP_SIZE,
         };
         on_own_stack(|| {
-            let (mut f, mut interface) = translate(&self.program, kernel, constants, lanes)?;
+            let checked = matches!(target, Target::Cpu(cpu) if cpu.checked);
+            let (mut f, mut interface) =
+                translate(&self.program, kernel, constants, lanes, checked)?;
             passes::optimise(&mut f);
+            if checked {
+                passes::instrument(&mut f, interface.argument_bytes);
+                // Reports name the work-item by its group.
+                interface.uses_groups = true;
+            }
             interface.private_bytes = match target {
                 Target::Cpu(_) => passes::prepare_for_cpu(&mut f, lanes),
                 Target::Ptx => passes::prepare_for_ptx(&mut f),

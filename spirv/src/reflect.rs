@@ -46,8 +46,9 @@ impl ParameterKind {
     pub(crate) fn packed_bytes(self) -> u32 {
         match self {
             Self::Value(bytes) => bytes,
-            Self::Pointer => 8,
-            Self::Local | Self::Sampler => 4,
+            // Local memory is its offset and its size.
+            Self::Pointer | Self::Local => 8,
+            Self::Sampler => 4,
             Self::Image => ImageDescriptor::BYTES,
         }
     }

@@ -15,6 +15,8 @@ pub struct CpuTarget {
     /// Work-items to a vector, and so the size of a sub-group: one of [`CpuTarget::LANES`].
     pub lanes: u32,
     pub layout: LaneLayout,
+    /// Whether accesses and barriers are [checked](crate::checking).
+    pub checked: bool,
     /// Whether the gather instruction beats loading lane by lane.
     pub fast_gather: bool,
 }
@@ -45,6 +47,7 @@ impl CpuTarget {
             lanes,
             layout,
             fast_gather: has_fast_gather(isa),
+            checked: false,
         }
     }
 }

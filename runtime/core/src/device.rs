@@ -59,8 +59,7 @@ impl Device {
 
     /// Waits for everything submitted so far to any of its queues.
     pub fn synchronize(&self) -> Result<()> {
-        let schedules = self.0.schedules.lock().clone();
-        for schedule in schedules.iter().filter_map(Weak::upgrade) {
+        for schedule in self.schedules() {
             schedule.latest().wait(None)?;
         }
         Ok(())
@@ -72,6 +71,11 @@ impl Device {
 
     pub(crate) fn builtin_kernels(&self) -> &BuiltinKernels {
         &self.0.builtin_kernels
+    }
+
+    pub(crate) fn schedules(&self) -> Vec<Arc<Schedule>> {
+        let schedules = self.0.schedules.lock();
+        schedules.iter().filter_map(Weak::upgrade).collect()
     }
 
     pub(crate) fn enrol(&self, schedule: &Arc<Schedule>) {

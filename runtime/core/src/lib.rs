@@ -15,6 +15,7 @@
 mod backend;
 mod builtin_kernels;
 mod cache;
+pub mod checking;
 mod clock;
 mod command;
 mod device;
@@ -32,6 +33,7 @@ mod module;
 mod properties;
 mod queue;
 mod signal;
+mod stdout;
 mod usage;
 
 pub use backend::{CpuOptions, ForeignDevice, PlanResources};

@@ -128,6 +128,7 @@ impl Allocation {
 
     /// Hides the allocation from [`Allocation::find`] at once, though commands may still hold it.
     pub fn free(self) {
+        crate::checking::on_free(&self);
         self.0.unlist();
     }
 

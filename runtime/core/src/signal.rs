@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::checking::Vigil;
 use crate::clock::{Patience, spin_until};
 use crate::queue::Schedule;
 use crate::{Interval, Result, Ticket};
@@ -117,7 +118,10 @@ impl Signal {
         match patience {
             Patience::None => {}
             Patience::Until(end) => _ = self.was_set.wait_while_until(&mut state, is_clear, end),
-            Patience::Endless => self.was_set.wait_while(&mut state, is_clear),
+            Patience::Endless => {
+                let _vigil = is_clear(&mut state).then(Vigil::begin);
+                self.was_set.wait_while(&mut state, is_clear);
+            }
         }
         state.sleepers -= 1;
         let outcome = state.outcome.clone().transpose();

@@ -27,3 +27,13 @@ pub(crate) fn start() {
 pub(crate) fn complain(error: impl Display) {
     _ = writeln!(std::io::stderr(), "zerun: {error}");
 }
+
+/// Runs after all exit handlers, in which SYCL frees what it allocated for itself.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static LIST_LEAKS: extern "C" fn() = {
+    extern "C" fn list_leaks() {
+        zerun_core::checking::list_leaks();
+    }
+    list_leaks
+};

@@ -7,8 +7,6 @@ use zerun_test_support::{full, output_of};
 
 use super::*;
 
-const USER_KERNELS: &[u8] = include_bytes!("../../../tests/kernels/user.spv");
-
 /// A number from `/proc/self/status`.
 fn status(name: &str) -> u64 {
     let text = fs::read_to_string("/proc/self/status").unwrap();

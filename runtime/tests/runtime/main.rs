@@ -3,6 +3,7 @@
 
 mod buffers;
 mod cache;
+mod checking;
 mod devices;
 mod lifetime;
 #[cfg(feature = "mpi")]
@@ -15,6 +16,7 @@ use std::process::Command;
 use zerun::{Device, Result};
 
 const CHILD: &str = "ZERUN_TEST_CHILD";
+const USER_KERNELS: &[u8] = include_bytes!("../../../tests/kernels/user.spv");
 
 fn cpu() -> Device {
     Device::open("cpu").unwrap()

@@ -120,6 +120,8 @@ pub struct Function {
     pub variables: Table<Variable, Type>,
     /// What [`Input::Tables`] points to.
     pub tables: Vec<u8>,
+    /// Whether its accesses are to be checked, so that none that is out of bounds may vanish.
+    pub checked: bool,
     floating: HashMap<(Op, Type), Value>,
 }
 
@@ -130,6 +132,7 @@ impl Default for Function {
             blocks: Table::filled(1, BlockData::default()),
             variables: Table::default(),
             tables: Vec::new(),
+            checked: false,
             floating: HashMap::new(),
         }
     }

@@ -1,5 +1,7 @@
 //! The types and operations of the IR.
 
+use crate::checking::{Memory, Site};
+
 /// Every value is one scalar: vectors, structs and arrays are taken apart on the way in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -125,6 +127,15 @@ pub enum Op {
     /// Keeps a value in a numbered slot while the sub-group is suspended.
     Save(u32),
     Restore(u32),
+
+    /// In a checked kernel: takes the address of a variable and its size, and gives the address.
+    Object(Memory),
+    /// In a checked kernel: what follows comes from this source line.
+    Line(u32),
+    /// Takes a condition, and four `I64` to give the checker if it holds.
+    Report(Site),
+    /// Counts the work-items that reach the barrier behind it, which is on this line.
+    Arrive(u32),
 }
 
 impl Op {
@@ -139,7 +150,7 @@ impl Op {
             Self::Load(access) => access.space == Space::Constant,
             Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Cast(_) => true,
             Self::Slice(_) | Self::Join | Self::Select | Self::Fma | Self::Mad => true,
-            Self::Offset | Self::PointsInto(_) | Self::Part(_) => true,
+            Self::Offset | Self::PointsInto(_) | Self::Part(_) | Self::Object(_) => true,
             _ => self.is_floating(),
         }
     }
@@ -151,6 +162,7 @@ impl Op {
             Self::Store(_) | Self::Copy { .. } | Self::Atomic(_) | Self::Prefetch => true,
             Self::Fence(_) | Self::Barrier | Self::LaneBarrier => true,
             Self::Set(_) | Self::Save(_) => true,
+            Self::Line(_) | Self::Report(_) | Self::Arrive(_) => true,
             _ => false,
         }
     }

@@ -97,6 +97,8 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::ActiveLanes, []) | (Op::Ballot, [Bool, I32]) | (Op::Shuffle, [I32, I32, I32]) => {
             ty == I32
         }
+        (Op::Object(_), [Ptr, I64]) => ty == Ptr,
+        (Op::Line(_) | Op::Arrive(_), []) | (Op::Report(_), [Bool, I64, I64, I64, I64]) => true,
         (Op::Get(variable), []) => ty == f.variables[variable],
         (Op::Set(variable), &[value]) => value == f.variables[variable],
         _ => false,

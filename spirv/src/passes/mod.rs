@@ -1,6 +1,7 @@
 //! The passes between translation and emission, and their order.
 
 mod barriers;
+mod checks;
 mod copies;
 mod dead_code;
 mod if_conversion;
@@ -45,6 +46,12 @@ pub fn optimise(f: &mut Function) {
         scalarise(f);
     }
     run!(f, infer_spaces::infer_spaces);
+}
+
+/// Makes an optimised kernel check its accesses and barriers.
+pub fn instrument(f: &mut Function, argument_bytes: u32) {
+    run!(f, checks::add_checks, argument_bytes);
+    clean(f);
 }
 
 /// Returns the bytes of private memory that a work-item needs.

@@ -21,6 +21,7 @@ pub fn split_allocas(f: &mut Function) -> bool {
         if !uses.escapes
             && !copied
             && let Some(elements) = elements(f, &uses.accesses)
+            && !(f.checked && overruns(f, alloca, &elements))
         {
             split.insert(alloca, cut(f, &elements));
         }
@@ -82,6 +83,11 @@ fn elements(f: &Function, accesses: &[Value]) -> Option<BTreeSet<(u64, Type)>> {
         elements.extend((0..access.count.into()).map(|i: u64| (start + i * ty.bytes(), ty)));
     }
     Some(elements)
+}
+
+fn overruns(f: &Function, alloca: Value, elements: &BTreeSet<(u64, Type)>) -> bool {
+    let mut ends = elements.iter().map(|(offset, ty)| offset + ty.bytes());
+    matches!(f.op(alloca), Op::Alloca { bytes, .. } if ends.any(|end| end > bytes))
 }
 
 fn cut(f: &mut Function, elements: &BTreeSet<(u64, Type)>) -> Pieces {

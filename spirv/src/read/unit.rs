@@ -8,6 +8,8 @@ use super::instruction::{HEADER_WORDS, words};
 use super::{Id, Instruction, TypeInfo};
 use crate::error::{Result, check_limit, malformed, unsupported};
 
+/// The number of `DebugSource` among the debugging instructions.
+const DEBUG_SOURCE: u32 = 35;
 const MAX_DECORATIONS_OF_ID: u64 = 1024;
 
 /// Where things are, as the index of their first word.
@@ -20,6 +22,8 @@ pub struct Unit {
     pub(super) functions: BTreeMap<Id, Body>,
     decorations: HashMap<Id, Vec<usize>>,
     names: HashMap<Id, usize>,
+    /// Strings, and the debugging instructions that make a source file of one.
+    files: HashMap<Id, usize>,
     instruction_sets: HashMap<Id, String>,
     pub(super) entry_points: Vec<(Id, String)>,
     pub(super) execution_modes: HashMap<Id, Vec<usize>>,
@@ -78,6 +82,8 @@ impl Unit {
             }
             Op::ExtInstImport => _ = self.instruction_sets.insert(i.id(0)?, i.skip(1).string()),
             Op::Name => _ = self.names.insert(i.id(0)?, at),
+            Op::String => _ = self.files.insert(i.id(0)?, at),
+            Op::ExtInst if i.word(3) == Ok(DEBUG_SOURCE) => _ = self.files.insert(i.id(1)?, at),
             Op::Decorate | Op::DecorateString => self.decorate(i.id(0)?, &[at])?,
             Op::GroupDecorate => {
                 let group = self.decorations.get(&i.id(0)?).cloned().unwrap_or_default();
@@ -179,6 +185,16 @@ impl Unit {
                 .skip(1)
                 .string(),
         )
+    }
+
+    /// The name of the file that a line refers to.
+    pub fn file_name(&self, id: Id) -> Option<String> {
+        let find = |id| self.instruction(*self.files.get(&id)?).ok();
+        let mut file = find(id)?;
+        if file.op() == Op::ExtInst {
+            file = find(file.id(4).ok()?)?;
+        }
+        Some(file.skip(1).string())
     }
 
     pub fn instruction_set(&self, id: Id) -> Result<&str> {

@@ -19,6 +19,9 @@ const MAX_BLOCKS: u64 = 200_000;
 pub struct Frame<'p> {
     pub unit: &'p Unit,
     pub values: HashMap<Id, Operand>,
+    /// In a checked kernel, the source lines of this instruction and of the call.
+    pub line: u32,
+    pub calling_line: u32,
     blocks: HashMap<Id, Block>,
     /// Labels that a branch leads to and that are not translated yet.
     pending: Vec<Id>,
@@ -32,6 +35,8 @@ impl<'p> Frame<'p> {
         Self {
             unit,
             values: HashMap::new(),
+            line: 0,
+            calling_line: 0,
             blocks: HashMap::new(),
             pending: Vec::new(),
             phis: HashMap::new(),
@@ -69,6 +74,7 @@ impl<'p> Translator<'p, '_> {
         self.count_instruction()?;
         self.depth += 1;
         let outer = std::mem::replace(&mut self.frame, Frame::new(unit));
+        self.frame.calling_line = outer.line;
         let result = work(self);
         self.frame = outer;
         self.depth -= 1;
@@ -149,6 +155,7 @@ impl<'p> Translator<'p, '_> {
 
     fn block(&mut self, body: &Body, label: Id) -> Result<()> {
         let mut at = start_of(body, label)?;
+        self.frame.line = self.frame.calling_line;
         loop {
             self.count_instruction()?;
             let i = self.unit().instruction(at)?;
@@ -168,6 +175,7 @@ impl<'p> Translator<'p, '_> {
                 Spv::ReturnValue => self.scalars(i.id(0)?)?,
                 Spv::Label | Spv::FunctionEnd => return Err(malformed!("{label} does not end")),
                 _ => {
+                    self.follow_line(i)?;
                     self.instruction(i)?;
                     continue;
                 }

@@ -3,6 +3,7 @@
 use spirv::{Decoration, Op as Spv, StorageClass};
 
 use super::{Operand, Operation, Translator};
+use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
 use crate::interface::header;
 use crate::ir::{Block, Function, Input, Type, Value};
@@ -96,14 +97,16 @@ impl<'p> Translator<'p, '_> {
         if definition != variable {
             return self.nested(definition.unit, |this| this.scalar(definition.id));
         }
+        let info = unit.ty(pointee)?;
+        let bytes = self.b.bits(Type::I64, info.bytes);
         if let Some(offset) = self.program.global_offset(variable) {
             let block = match self.globals_address {
                 Some(address) => self.b.bits(Type::Ptr, address),
                 None => self.b.argument(Type::Ptr, header::GLOBALS),
             };
-            return Ok(self.b.offset_by(block, offset));
+            let start = self.b.offset_by(block, offset);
+            return Ok(self.object(Memory::Variable, start, bytes));
         }
-        let info = unit.ty(pointee)?;
         let align = unit.alignment(result, info);
         let (memory, offset) = match class {
             StorageClass::Workgroup => (Input::LocalMemory, self.reserve_local(info.bytes, align)?),
@@ -116,15 +119,21 @@ impl<'p> Translator<'p, '_> {
             }
             _ => return Err(unsupported!("a variable of storage class {class:?}")),
         };
+        let kind = if memory == Input::Tables {
+            Memory::Constant
+        } else {
+            Memory::Local
+        };
         let memory = self.b.input(memory);
-        Ok(self.b.offset_by(memory, offset))
+        let start = self.b.offset_by(memory, offset);
+        Ok(self.object(kind, start, bytes))
     }
 
     /// Returns the offset.
     pub(super) fn reserve_local(&mut self, bytes: u64, align: u64) -> Result<u64> {
         let offset = self.interface.local_bytes.next_multiple_of(align);
         check_limit("the bytes of local memory", offset + bytes, MAX_LOCAL_BYTES)?;
-        self.interface.local_bytes = offset + bytes;
+        self.interface.local_bytes = offset + bytes + self.interface.local_gap;
         self.interface.uses_groups = true;
         Ok(offset)
     }

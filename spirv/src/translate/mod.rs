@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod checks;
 mod composites;
 mod control;
 mod conversions;
@@ -23,6 +24,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op as Spv;
 
+use crate::checking::Memory;
 use crate::error::{Result, malformed, unsupported};
 use crate::ir::{self, Block, Builder, End, Function, Input, Type, Value};
 use crate::read::{Id, Instruction, Item, Program, Unit};
@@ -67,6 +69,7 @@ struct Translator<'p, 'f> {
     exchange_offset: Option<u64>,
     /// The products that fast maths allows to be fused with a sum.
     fusable: HashSet<Value>,
+    lines: checks::Lines,
 }
 
 /// The kernel for one work-item, and what it needs as far as its source tells.
@@ -75,14 +78,17 @@ pub fn translate(
     name: &str,
     constants: &Specialization,
     sub_group_size: u32,
+    checked: bool,
 ) -> Result<(Function, Interface)> {
     let _span = tracing::trace_span!("translate").entered();
     program.check_layout_constants(constants)?;
     let (kernel, function) = program.kernel(name)?;
     let mut f = Function::default();
+    f.checked = checked;
     let mut translator = Translator::new(&mut f, program, constants, function.unit);
     translator.interface.sub_group_size = sub_group_size;
     translator.interface.argument_bytes = kernel.argument_bytes();
+    translator.interface.local_gap = checked.into();
     translator.enter(kernel, function)?;
     let interface = translator.interface;
     ir::verify(&f).map_err(|fault| malformed!("in kernel `{name}`, {fault}"))?;
@@ -110,6 +116,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             globals_address: None,
             exchange_offset: None,
             fusable: HashSet::new(),
+            lines: checks::Lines::default(),
         }
     }
 
@@ -127,7 +134,10 @@ impl<'p, 'f> Translator<'p, 'f> {
                     self.interface.uses_groups = true;
                     let offset = self.b.argument(Type::I32, parameter.offset);
                     let local = self.b.input(Input::LocalMemory);
-                    scalars.push(self.b.element(local, offset, 1));
+                    let start = self.b.element(local, offset, 1);
+                    let bytes = self.b.argument(Type::I32, parameter.offset + 4);
+                    let bytes = self.b.cast(ir::Cast::ZExt, Type::I64, bytes);
+                    scalars.push(self.object(Memory::Local, start, bytes));
                 }
                 _ => {
                     let access = ir::Access::new(ir::Space::Constant, 16);

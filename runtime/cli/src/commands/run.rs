@@ -11,12 +11,23 @@ use zerun_core::{Device, DeviceId, Family};
 use crate::driver_library;
 use crate::options::{Options, WrongCall};
 
+/// SYCL's two adapters would carve small allocations out of large ones, which hides overruns.
+const CHECKING: [(&str, &str); 3] = [
+    ("ZERUN_CHECK", "1"),
+    ("ZERUN_DEVICE", "cpu"),
+    ("UR_L0_DISABLE_USM_ALLOCATOR", "1"),
+];
+
 /// Run a Level Zero or SYCL program on zerun's driver
 ///
 /// The program sees the cuda devices and then the cpu, or with --device that one alone. It takes
 /// over this process, and with it the streams, the signals and the exit status.
 #[derive(clap::Args)]
 pub struct Run {
+    /// Stop at the first bad access, divergent barrier, early free or endless wait, on the cpu
+    #[arg(long)]
+    check: bool,
+
     /// Hide features that some Intel GPUs lack
     #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = ["images", "fp64"])]
     without: Vec<String>,
@@ -38,7 +49,10 @@ impl Run {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]);
-        if let Some(id) = chosen_device(options)? {
+        if self.check {
+            require_cpu(options)?;
+            program.envs(CHECKING);
+        } else if let Some(id) = chosen_device(options)? {
             program.env("ZERUN_DEVICE", id.to_string());
         }
         program.env("ZE_ENABLE_ALT_DRIVERS", driver_library::unpacked()?);
@@ -60,6 +74,13 @@ impl Run {
         options.profile_settings().pass_to(&mut program)?;
         Err(program.exec()).with_context(|| format!("cannot run {}", self.command[0].display()))
     }
+}
+
+fn require_cpu(options: &Options) -> Result<()> {
+    if let Some(id) = options.device.filter(|&id| id != DeviceId::CPU) {
+        bail!(WrongCall(format!("--check runs on cpu only, not on {id}")));
+    }
+    Ok(Device::open(DeviceId::CPU).map(drop)?)
 }
 
 /// The device that the user named, once it is known to exist.

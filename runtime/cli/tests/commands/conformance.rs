@@ -73,6 +73,16 @@ fn the_suite_passes_on_ze_without_images_and_fp64() {
 }
 
 #[test]
+fn the_suite_passes_under_check() {
+    if let Some(mut command) = through_the_loader(&["--check"]) {
+        if !full() {
+            command.args(["copy/", "labels/", "kernels/"]);
+        }
+        passes(&mut command, &[]);
+    }
+}
+
+#[test]
 fn filters_choose_cases() {
     let text =
         output_of(zerun("conformance").args(["/refusals", "--skip", "box/", "--device", "cpu"]));

@@ -1,5 +1,6 @@
 //! The `zerun` command, run as its users run it.
 
+mod check;
 mod compile;
 mod conformance;
 mod driver;

@@ -9,10 +9,19 @@ use zerun_test_support::{full, oneapi, output_of, root};
 /// The values of `SYCL_UR_USE_LEVEL_ZERO_V2`, which chooses DPC++'s adapter.
 const ADAPTERS: [&str; 2] = ["0", "1"];
 
+/// The programs that also run under `--check`, unless the run is a full one and all do.
+const CHECKED: [&str; 4] = [
+    "buffer_diamond",
+    "generic_pointers",
+    "reductions",
+    "tiled_matmul",
+];
+
 /// `program` on the CPU device, with five minutes to finish.
-fn on_zerun(oneapi: &Path, adapter: &str, program: &Path) -> Command {
+fn on_zerun(oneapi: &Path, adapter: &str, options: &[&str], program: &Path) -> Command {
     let mut command = super::zerun("run");
     command
+        .args(options)
         .args(["--device", "cpu", "--", "timeout", "300"])
         .arg(program)
         .env("LD_LIBRARY_PATH", oneapi.join("lib"))
@@ -45,8 +54,12 @@ fn programs_pass(flag_set: &str, sample: &[&str]) {
     let folder = build(flag_set, &programs);
     let mut failures = String::new();
     for name in &programs {
-        for adapter in ADAPTERS {
-            let mut command = on_zerun(&oneapi, adapter, &folder.join(name));
+        let is_checked = full() || CHECKED.contains(&name.as_str());
+        let modes = [&[][..], &["--check"]]
+            .into_iter()
+            .take(1 + usize::from(is_checked));
+        for (options, adapter) in modes.flat_map(|mode| ADAPTERS.map(|adapter| (mode, adapter))) {
+            let mut command = on_zerun(&oneapi, adapter, options, &folder.join(name));
             let output = command.output().unwrap();
             if !(output.status.success() && output.stdout.ends_with(b"PASS\n")) {
                 let text = [output.stdout, output.stderr].concat();
@@ -62,7 +75,12 @@ fn programs_pass(flag_set: &str, sample: &[&str]) {
 fn sycl_ls_lists_the_device() {
     let Some(oneapi) = oneapi() else { return };
     for adapter in ADAPTERS {
-        let listed = output_of(&mut on_zerun(&oneapi, adapter, &oneapi.join("bin/sycl-ls")));
+        let listed = output_of(&mut on_zerun(
+            &oneapi,
+            adapter,
+            &[],
+            &oneapi.join("bin/sycl-ls"),
+        ));
         assert!(listed.contains("[level_zero:gpu]"), "{listed}");
     }
 }

@@ -132,6 +132,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
             group_count: range.group_count,
             global_offset: range.global_offset,
             first_group: [0; 3],
+            checker: None,
             globals: self.globals.as_ref().map_or(0, |globals| globals.address.0),
             print_buffer: printer.map_or(0, |printer| printer.buffer.address.0),
         }
@@ -253,23 +254,11 @@ impl Printer {
         if !records.is_empty() {
             // SAFETY: as above, and the header keeps the records within the buffer.
             unsafe { backend.transfer(&Transfer::to_host(&mut records, start)?) }?;
-            print(&printed(&records));
+            crate::stdout::print(&printed(&records));
         }
         if header.assertion_failed() {
             return Err(Error::DeviceLost("an assertion failed in a kernel".into()));
         }
         Ok(())
-    }
-}
-
-/// Writes through C's `stdout`, so that the text falls in place among a C program's own.
-fn print(text: &[u8]) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    // SAFETY: the text is a live slice, and C's streams are thread-safe.
-    unsafe {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-        libc::fflush(stdout);
     }
 }

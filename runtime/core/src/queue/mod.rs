@@ -5,6 +5,7 @@
 //! one that submits (if starting does not block), one that waits, or the queue's own.
 
 mod background;
+mod inquiry;
 mod retire;
 mod schedule;
 mod start;

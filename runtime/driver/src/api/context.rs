@@ -53,10 +53,7 @@ pub(crate) fn create_for(
 
 /// Frees the context's memory, though its other objects keep the context itself.
 pub(crate) fn destroy(Destroyed(context): Destroyed<Context>) -> Result<()> {
-    let allocations = std::mem::take(&mut *context.allocations.write());
-    allocations
-        .into_values()
-        .for_each(|owned| owned.allocation.free());
+    drop(std::mem::take(&mut *context.allocations.write()));
     Ok(())
 }
 

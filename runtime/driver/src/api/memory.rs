@@ -29,6 +29,7 @@ impl Context {
         // The CPU reaches a GPU's host memory, but not the other way round.
         let allocator = device.as_ref().unwrap_or(&self.devices[0]);
         let allocation = allocator.core.allocate(request)?;
+        zerun_core::checking::number(&allocation);
         let start = allocation.span().start.0;
         self.allocations
             .write()
@@ -150,13 +151,12 @@ pub(crate) fn free_by_policy(
 ) -> Result<()> {
     check_enumeration("pMemFreeDesc->freePolicy", desc.freePolicy, 0x3)?;
     let allocation = context.take(start)?;
-    allocation.clone().free();
     let free_when_idle = move || {
         for device in &context.devices {
             // Work that failed has ended too, and its own waiters hear of it.
             let _ = device.core.synchronize();
         }
-        drop(allocation);
+        allocation.free();
     };
     match desc.freePolicy {
         0 => {}

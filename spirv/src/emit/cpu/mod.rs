@@ -7,6 +7,7 @@ mod addresses;
 mod atomics;
 mod blocks;
 mod bounds;
+mod checks;
 mod control;
 mod gathers;
 mod groups;
@@ -62,6 +63,8 @@ pub fn emit_cpu(
         columns: HashMap::new(),
         lane_bits: HashMap::new(),
         streams: false,
+        finding: None,
+        tally: None,
         remarks: BTreeMap::new(),
     };
     emitter.w.define_tables(0, &f.tables);
@@ -93,6 +96,9 @@ struct Emitter<'f> {
     lane_bits: HashMap<Value, Reg>,
     /// Whether any store bypasses the cache.
     streams: bool,
+    /// Where a checked kernel writes what it finds.
+    finding: Option<Reg>,
+    tally: Option<checks::Tally>,
     /// The instructions that each remark is about.
     remarks: BTreeMap<String, BTreeSet<Value>>,
 }
@@ -131,6 +137,8 @@ impl Machine for Emitter<'_> {
             Op::Ballot => self.lanes_where(args[0]),
             Op::Shuffle => self.shuffle(value, args[0], args[1]),
             Op::PointsInto(space) => self.points_into(value, space),
+            Op::Report(site) => return self.report(site, args),
+            Op::Arrive(line) => return self.arrive(value, line),
             Op::Save(slot) => return self.save(slot, args[0]),
             Op::Restore(slot) => self.restore(slot, value),
             _ => {

@@ -74,7 +74,7 @@ impl Emitter<'_> {
             is_first: rounds.index.clone(),
             any_suspended: any_suspended.clone(),
         });
-        body(self);
+        self.tally_round(body);
         let again = self.w.get(&any_suspended);
         self.w.repeat_if(rounds, &no, &again);
     }

@@ -14,15 +14,22 @@ const HUGE_PAGE_BYTES: u64 = 2 << 20;
 const CHECKED_FROM_BYTES: u64 = 256 << 20;
 
 pub(super) fn allocate(request: &AllocationRequest) -> Result<Memory> {
-    let bytes = request.bytes;
-    let memory = if bytes >= CHECKED_FROM_BYTES && host::free_bytes().is_some_and(|f| f < bytes) {
-        None
-    } else if bytes >= MAPPED_FROM_BYTES || request.guard.is_some() {
+    check_free(request)?;
+    let is_mapped = request.bytes >= MAPPED_FROM_BYTES || request.guard.is_some();
+    let memory = if is_mapped {
         map(request)
     } else {
         from_heap(request)
     };
     memory.ok_or_else(|| request.out_of_memory())
+}
+
+pub(super) fn check_free(request: &AllocationRequest) -> Result<()> {
+    let free = (request.bytes >= CHECKED_FROM_BYTES).then(host::free_bytes);
+    match free.flatten() {
+        Some(free) if free < request.bytes => Err(request.out_of_memory()),
+        _ => Ok(()),
+    }
 }
 
 struct HeapBlock(usize, Layout);

@@ -16,6 +16,7 @@ use super::jit::Printer;
 use super::{
     Backend, Discovered, Interest, Marker, Memory, Program, Source, Stream, Transfer, Work,
 };
+use crate::checking::{self, heap::Heap};
 use crate::llvm::{self, Llvm, Machine};
 use crate::{AllocationRequest, MemoryKind, Properties, Result};
 use pool::{Pool, Workspace};
@@ -40,6 +41,8 @@ struct Inner {
     llvm: &'static Llvm,
     machine: Machine,
     pool: Pool,
+    /// In the checking mode, where all memory comes from.
+    checked_heap: Option<&'static Heap>,
     printer: OnceLock<Arc<Printer>>,
 }
 
@@ -61,8 +64,19 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
         return Err(format!("{threads} threads is not from 1 to {MAX_THREADS}"));
     }
     let llvm = Llvm::get()?;
+    let no_room =
+        "checking needs 6 TiB of address space; lift the limit with `ulimit -v unlimited`";
+    let checked_heap = checking::is_on()
+        .then(|| Heap::start().ok_or(no_room))
+        .transpose()?;
+    let mut properties = host::properties(isa, lanes, threads as u32, llvm.version);
+    if checked_heap.is_some() {
+        properties.shares_address_space = false;
+        properties.description += ", checked";
+    }
     Ok(Box::new(Cpu(Arc::new(Inner {
-        properties: host::properties(isa, lanes, threads as u32, llvm.version),
+        properties,
+        checked_heap,
         isa,
         llvm,
         machine: Machine::cpu(llvm, isa),
@@ -92,18 +106,28 @@ impl Backend for Cpu {
     }
 
     fn allocate(&self, request: &AllocationRequest) -> Result<Memory> {
-        memory::allocate(request)
+        match self.0.checked_heap {
+            Some(heap) => memory::check_free(request).and_then(|()| heap.allocate(request)),
+            None => memory::allocate(request),
+        }
     }
 
-    fn locate(&self, _address: Address) -> Option<MemoryKind> {
-        Some(MemoryKind::Host)
+    fn locate(&self, address: Address) -> Option<MemoryKind> {
+        let is_reached = self
+            .0
+            .checked_heap
+            .is_none_or(|heap| heap.contains(address.0));
+        is_reached.then_some(MemoryKind::Host)
     }
 
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
         for run in transfer.runs() {
-            let (source, destination) = (run.source as *const u8, run.destination as *mut u8);
+            let place = |address| match self.0.checked_heap {
+                Some(heap) => heap.for_transfer(address, run.bytes) as *mut u8,
+                None => address as *mut u8,
+            };
             // SAFETY: the caller vouches for both regions.
-            unsafe { source.copy_to(destination, run.bytes as usize) };
+            unsafe { place(run.source).copy_to(place(run.destination), run.bytes as usize) };
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use super::Cpu;
 use super::pool::{Call, Entry, Workspace};
 use crate::backend::jit::{self, JitModule, Printer};
 use crate::backend::{Opaque, Program, Source};
+use crate::checking::Inspector;
 use crate::error::{Result, unsupported};
 use crate::llvm::Linked;
 use crate::{Argument, KernelResources, Range};
@@ -21,6 +22,8 @@ pub(super) struct CpuProgram {
 struct Code {
     interface: Interface,
     linked: Linked,
+    /// The source lines that its checks can name.
+    lines: Arc<[String]>,
 }
 
 pub(super) struct Launch {
@@ -30,6 +33,7 @@ pub(super) struct Launch {
     workspace_bytes: u64,
     units: u64,
     printer: Option<Arc<Printer>>,
+    _inspector: Option<Arc<Inspector>>,
     /// Holds the program-scope variables.
     _module: Arc<JitModule<CpuTarget, Code>>,
 }
@@ -52,13 +56,17 @@ impl CpuProgram {
                 "kernel `{name}` requires sub-groups of {lanes}, but the CPU has {sizes:?}"
             ));
         }
-        let target = CpuTarget::new(cpu.isa, lanes, group_size);
+        let target = CpuTarget {
+            checked: cpu.checked_heap.is_some(),
+            ..CpuTarget::new(cpu.isa, lanes, group_size)
+        };
         self.module.code(kernel, target, || {
             let built = self
                 .module
                 .build(kernel, Target::Cpu(target), cpu.llvm, &cpu.machine)?;
             Ok(Code {
                 linked: cpu.llvm.link(&built.code, ENTRY_POINT)?,
+                lines: built.interface.lines.clone().into(),
                 interface: built.interface,
             })
         })
@@ -81,7 +89,15 @@ impl Program for CpuProgram {
         let (cpu, module) = (&self.cpu, &self.module);
         let code = self.code(kernel, range.group_size)?;
         let printer = Printer::lend(&cpu.0.printer, cpu, &code.interface)?;
-        let shape = module.shape(range, printer.as_deref());
+        let name = &module.signature(kernel).name;
+        let inspector = cpu
+            .0
+            .checked_heap
+            .map(|heap| Inspector::new(heap, name, &code.lines, range));
+        let mut shape = module.shape(range, printer.as_deref());
+        shape.checker = inspector
+            .as_deref()
+            .map(|one| std::ptr::from_ref(one) as u64);
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
         Ok(Box::new(Launch {
             code,
@@ -89,6 +105,7 @@ impl Program for CpuProgram {
             workspace_bytes: packed.workspace_bytes,
             units: packed.units,
             printer,
+            _inspector: inspector,
             _module: Arc::clone(module),
         }))
     }

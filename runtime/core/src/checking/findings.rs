@@ -1,0 +1,164 @@
+//! Judges and words what checked kernels find.
+
+use std::sync::Arc;
+
+use zerun_spirv::checking::{BadAccess, Checker, Fault, Finding, Memory};
+
+use super::fail;
+use super::heap::Heap;
+use crate::Range;
+
+/// An address below this came from a null pointer.
+const NULL_PAGE_BYTES: u64 = 1 << 16;
+
+/// What one launch of a checked kernel reports to.
+#[repr(C)]
+pub(crate) struct Inspector {
+    /// First, so that the kernel's pointer to it is one to all of this.
+    checker: Checker,
+    heap: &'static Heap,
+    kernel: String,
+    lines: Arc<[String]>,
+    range: Range,
+}
+
+impl Inspector {
+    pub fn new(
+        heap: &'static Heap,
+        kernel: &str,
+        lines: &Arc<[String]>,
+        range: &Range,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            checker: Checker {
+                report,
+                heap: heap.start,
+                table: heap.table,
+            },
+            heap,
+            kernel: kernel.into(),
+            lines: Arc::clone(lines),
+            range: *range,
+        })
+    }
+
+    fn judge(&self, finding: &Finding) {
+        let (what, details) = match finding.fault() {
+            Fault::Access(access) if self.is_fine(&access) => return,
+            Fault::Access(access) => self.describe_access(finding, &access),
+            Fault::Barrier { arrived } => {
+                let items: u32 = self.range.group_size.iter().product();
+                let what = format!("has a barrier that only {arrived} of {items} work-items reach");
+                (what, vec![format!("group: {:?}", finding.group_id)])
+            }
+        };
+        let line = finding.line().and_then(|index| self.lines.get(index));
+        let source = line.map(|line| format!("source: {line}"));
+        let details: Vec<_> = source.into_iter().chain(details).collect();
+        let kernel = demangled(&self.kernel);
+        fail(format_args!(
+            "kernel `{kernel}` {what}\n  {}",
+            details.join("\n  ")
+        ));
+    }
+
+    /// Programs do pass pointers that lie far outside their array, and index back into it.
+    fn is_fine(&self, access: &BadAccess) -> bool {
+        let has_no_object = access.memory == Memory::Heap && object_start(access) == 0;
+        let block = has_no_object
+            .then(|| self.heap.block_near(access.address))
+            .flatten();
+        block.is_some_and(|block| block.holds(access.address, access.bytes))
+    }
+
+    fn describe_access(&self, finding: &Finding, access: &BadAccess) -> (String, Vec<String>) {
+        let BadAccess {
+            address,
+            bytes,
+            object_bytes,
+            ..
+        } = *access;
+        let mut details = vec![format!("work-item: {}", self.work_item(finding))];
+        details.extend((address != 0).then(|| format!("address: {address:#x}")));
+        let mut variable = |what: &str| {
+            details.push(format!("offset: {} of {object_bytes} bytes", access.offset));
+            format!("outside {what}")
+        };
+        let place = match access.memory {
+            Memory::Heap => self.describe_place(access, &mut details).into(),
+            Memory::Private => variable("a private variable"),
+            Memory::Local => variable("its local memory"),
+            Memory::Constant => variable("a constant"),
+            Memory::Variable => variable("a program-scope variable"),
+            Memory::Arguments => variable("its arguments"),
+        };
+        let verb = if access.writes { "writes" } else { "reads" };
+        let unit = if bytes == 1 { "byte" } else { "bytes" };
+        (format!("{verb} {bytes} {unit} {place}"), details)
+    }
+
+    fn describe_place(&self, access: &BadAccess, details: &mut Vec<String>) -> &'static str {
+        let mut near = [object_start(access), access.address].into_iter();
+        let Some(block) = near.find_map(|address| self.heap.block_near(address)) else {
+            return match access.address {
+                ..NULL_PAGE_BYTES => "through a null pointer",
+                address if self.heap.contains(address) => "outside any allocation",
+                _ => "of ordinary host memory",
+            };
+        };
+        details.push(format!(
+            "offset: {}",
+            access.address.wrapping_sub(block.start) as i64
+        ));
+        details.push(format!("allocation: {block}"));
+        if block.is_freed {
+            "of freed memory"
+        } else {
+            "outside its allocation"
+        }
+    }
+
+    fn work_item(&self, finding: &Finding) -> String {
+        let Finding {
+            group_id, local_id, ..
+        } = finding;
+        let global_id = [0, 1, 2].map(|axis| {
+            let first = group_id[axis] * u64::from(self.range.group_size[axis]);
+            self.range.global_offset[axis].wrapping_add(first + local_id[axis])
+        });
+        format!("{global_id:?}, which is {local_id:?} in group {group_id:?}")
+    }
+}
+
+fn object_start(access: &BadAccess) -> u64 {
+    access.address.wrapping_sub(access.offset as u64)
+}
+
+unsafe extern "C" fn report(checker: *const Checker, finding: *const Finding) {
+    // SAFETY: the kernel passes its launch's inspector, and what it has just written.
+    unsafe { (*checker.cast::<Inspector>()).judge(&*finding) };
+}
+
+/// SYCL names a kernel by its mangled type. The C++ library of such a program can read that.
+pub(crate) fn demangled(name: &str) -> String {
+    use std::ffi::{CStr, CString, c_char, c_int};
+    type Demangle =
+        unsafe extern "C" fn(*const c_char, *mut c_char, *mut usize, *mut c_int) -> *mut c_char;
+    let mangled = name
+        .strip_prefix("_ZTS")
+        .and_then(|name| CString::new(name).ok());
+    // SAFETY: that is the function's type in the C++ ABI. The process is about to end, so the text
+    // is not freed.
+    let readable = mangled.and_then(|mangled| unsafe {
+        let process = libloading::os::unix::Library::this();
+        let demangle = process.get::<Demangle>("__cxa_demangle").ok()?;
+        let text = demangle(
+            mangled.as_ptr(),
+            std::ptr::null_mut(),
+            std::ptr::null_mut(),
+            &mut 0,
+        );
+        (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+    });
+    readable.map_or_else(|| name.into(), |text| text.replace("sycl::_V1::", "sycl::"))
+}

@@ -1,0 +1,80 @@
+//! The checking mode, in which the `cpu` device is as strict as a GPU and says what went wrong.
+//!
+//! The first error ends the process, since the program's state means little after it.
+
+mod findings;
+pub(crate) mod heap;
+mod host_access;
+mod watchdog;
+
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+
+use crate::Allocation;
+use heap::Heap;
+
+pub(crate) use findings::{Inspector, demangled};
+pub(crate) use watchdog::Vigil;
+
+/// Leaks beyond these are only counted.
+const LEAKS_LISTED: usize = 20;
+
+/// Whether `ZERUN_CHECK` asks for it.
+pub fn is_on() -> bool {
+    static IS_ON: LazyLock<bool> = LazyLock::new(|| {
+        std::env::var_os("ZERUN_CHECK").is_some_and(|value| !value.is_empty() && value != "0")
+    });
+    *IS_ON
+}
+
+/// Notes that the program itself asked for this allocation, which gives it a number in reports.
+pub fn number(allocation: &Allocation) {
+    if let Some(heap) = Heap::started() {
+        heap.number(allocation.span().start);
+    }
+}
+
+/// Warns of the numbered allocations that the program has not freed.
+pub fn list_leaks() {
+    let leaks = Heap::started().map(Heap::leaks).unwrap_or_default();
+    for leak in leaks.iter().take(LEAKS_LISTED) {
+        say(format_args!("warning: {leak} was never freed"));
+    }
+    if let Some(others @ 1..) = leaks.len().checked_sub(LEAKS_LISTED) {
+        say(format_args!("warning: {others} more were never freed"));
+    }
+}
+
+/// The program has freed this. It may not use the memory again, nor still be using it.
+pub(crate) fn on_free(allocation: &Allocation) {
+    let Some(heap) = Heap::started() else { return };
+    let start = allocation.span().start;
+    let mut schedules = allocation.device().schedules().into_iter();
+    if let Some(user) = schedules.find_map(|schedule| schedule.user_of(allocation))
+        && let Some(block) = heap.block_near(start.0)
+    {
+        fail(format_args!(
+            "memory is freed while a submitted command needs it\n  \
+             allocation: {block}\n  command: {user}"
+        ));
+    }
+    heap.note_freed(start);
+}
+
+/// Reports an error and ends the process.
+fn fail(error: impl Display) -> ! {
+    // Other threads may have found errors of their own.
+    static FIRST: Mutex<()> = Mutex::new(());
+    let _first = FIRST.lock();
+    crate::stdout::flush_unless_busy();
+    say(format_args!("error: {error}"));
+    // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
+    unsafe { libc::_exit(1) }
+}
+
+fn say(text: impl Display) {
+    use std::io::Write;
+    _ = std::io::stderr().write_all(format!("zerun: {text}\n").as_bytes());
+}
