@@ -11,7 +11,8 @@ use crate::ENTRY_POINT;
 use crate::analysis::Cfg;
 use crate::interface::header;
 use crate::ir::{
-    Access, Atomic, AtomicKind, Function, Hint, Input, Op, Scope, Space, Table, Unary, Value,
+    Access, Atomic, AtomicKind, Binary, Function, Hint, Input, Op, Scope, Space, Table, Type,
+    Unary, Value,
 };
 
 const GLOBAL: u32 = 1;
@@ -104,6 +105,9 @@ impl Machine for Thread<'_> {
             Op::Unary(Unary::InverseSqrt) => {
                 self.w
                     .call(args[0].ty, "llvm.nvvm.rsqrt.approx.f", &[&args[0]])
+            }
+            Op::Binary(Binary::Shl) if self.is_wide_and_variable(self.f.args(value)[1]) => {
+                self.shift_left(&args[0], &args[1])
             }
             _ => arithmetic::compute(&mut self.w, self.f, value, &args),
         };
@@ -230,6 +234,18 @@ impl Thread<'_> {
         let constraints = "=r".to_owned() + &",r".repeat(args.len());
         self.w
             .value(Ty::I32, assembly("i32", code, &constraints, args))
+    }
+
+    fn is_wide_and_variable(&self, value: Value) -> bool {
+        self.f.ty(value) == Type::I64 && self.f.constant(value).is_none()
+    }
+
+    /// Keeps LLVM from making a 64-bit rotation of it: older versions forget to wrap the count.
+    fn shift_left(&mut self, x: &Reg, count: &Reg) -> Reg {
+        let count = self.w.cast("trunc", count, Ty::I32);
+        let code = r#""shl.b64 $0, $1, $2;", "=l,l,r""#;
+        let call = format_args!("call i64 asm {code}({x}, {count}) nounwind readnone");
+        self.w.value(Ty::I64, call)
     }
 }
 
