@@ -47,7 +47,10 @@ int main() {
     queue.wait();
     auto list = std::get<ze_command_list_handle_t>(sycl::get_native<level_zero>(queue));
     ze_event_handle_t done = new_event(sycl::get_native<level_zero>(queue.get_context()));
-    CHECK(zerunAppendExcludeEdges(builtins, list, &request, done, 0, nullptr) == ZE_RESULT_SUCCESS);
+    ze_result_t appended = zerunAppendExcludeEdges(builtins, list, &request, done, 0, nullptr);
+    if (appended != ZE_RESULT_SUCCESS)
+        std::puts(zerunGetLastError());
+    CHECK(appended == ZE_RESULT_SUCCESS);
     sycl::event excluded = sycl::make_event<level_zero>(
         {done, sycl::ext::oneapi::level_zero::ownership::keep}, queue.get_context());
     queue.parallel_for(count, excluded, [=](sycl::id<1> i) { inner[i] *= 10; }).wait();
