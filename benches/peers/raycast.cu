@@ -1,4 +1,4 @@
-// A plain CUDA march through a cubic volume, with a step of half a voxel and zerun's default camera.
+// A plain CUDA march through a cube, with a step of half a voxel and zerun's default camera.
 //
 //     software SIDE WIDTH HEIGHT LOW    blends eight loads from linear memory
 //     texture SIDE WIDTH HEIGHT LOW     has the texture unit blend

@@ -15,6 +15,8 @@
 // The commonest march has a loop of its own for the interior.
 #define BATCHED (ONE_SOURCE & SCALARS_ONLY & LINEAR & !CHAINS & !ISO & !LIT)
 #define BATCH 4
+// How many samples before they are needed voxels are prefetched.
+#define LOOK_AHEAD 16
 
 #define OPAQUE 0.99f
 
@@ -143,7 +145,7 @@ static void take_sample(const Path *path, Progress *progress) {
 // is needed. Those from `end` on repeat the first, and count for nothing.
 static void take_batch(const Path *path, Progress *progress, float end) {
     Source source = path->only_source;
-    float later = fmin(progress->time + 4 * BATCH, path->interior.end - 0.5f);
+    float later = fmin(progress->time + LOOK_AHEAD, path->interior.end - 0.5f);
     prefetch_around(source, interior_taps(source, point_at(path->ray, later)));
     Taps taps[BATCH];
     uint entries[BATCH];
@@ -210,8 +212,10 @@ static float4 trace(const Path *path, const March *march, Bytes distances, Times
         if (progress.colour.w > OPAQUE && progress.hit == i)
             progress.colour.xyz = surface_colour(path, march, i, progress.time - 1.0f);
     }
-    if (march->show_bricks && progress.colour.w <= OPAQUE)
-        return over(progress.colour, (float4)((float3)0.0f, fmin(10 * path->opacity_factor, 1.0f)));
+    if (march->show_bricks && progress.colour.w <= OPAQUE) {
+        float4 veil = (float4)(0.0f, 0.0f, 0.0f, fmin(10.0f * path->opacity_factor, 1.0f));
+        return over(progress.colour, veil);
+    }
     return progress.colour;
 }
 

@@ -82,8 +82,8 @@ static inline Times clip(Times times, float3 centred_origin, float3 stride, floa
 }
 
 // Makes the ray of a pixel, and finds its samples between the near, far and clip planes.
-static inline Ray cast_ray(const Frame *frame, int2 pixel, global const float4 *planes, uint plane_count,
-                    Times *times) {
+static inline Ray cast_ray(const Frame *frame, int2 pixel, global const float4 *planes,
+                           uint plane_count, Times *times) {
     float2 device = convert_float2(2 * pixel + 1 - frame->size) / convert_float2(frame->size);
     device.y = -device.y;
     float4 start = device.x * frame->start[0] + device.y * frame->start[1] + frame->start[2];

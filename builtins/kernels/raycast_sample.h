@@ -37,7 +37,7 @@ static inline float blend_interior(Source source, Taps taps) {
     return BLEND(slices.x, slices.y, taps.share.z);
 }
 
-// Asks for the voxels at `taps`, and for those of the rays a row higher and lower.
+// Asks for the voxels at `taps`. A CPU does so for one lane only, so this takes in the row below.
 static inline void prefetch_around(Source source, Taps taps) {
     for (int slice = 0; slice < 2; slice++) {
         for (int row = -1; row < 2; row++) {

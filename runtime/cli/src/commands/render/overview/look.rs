@@ -27,7 +27,6 @@ pub fn holds_labels(histogram: &Histogram, texture: &Texture) -> bool {
 impl<'a> Look<'a> {
     /// Gives each id above 0 a colour that is unlike its neighbours'.
     pub fn labels(channel: Channel<'a>, histogram: &Histogram) -> Self {
-        // A histogram's bins are wider than 1 only where the table's entries are too.
         let largest = histogram.quantile(1.0).max(1.0);
         let colours = largest.min(500.0);
         let row = |index: u32| {
@@ -49,12 +48,8 @@ impl<'a> Look<'a> {
 
     /// Puts a surface halfway between the two values.
     pub fn mask(channel: Channel<'a>, histogram: &Histogram) -> Self {
-        Self::new(
-            channel,
-            histogram,
-            histogram.bulk(),
-            ramp([0.95, 0.75, 0.5]),
-        )
+        let tan = ramp([0.95, 0.75, 0.5]);
+        Self::new(channel, histogram, histogram.bulk(), tan)
     }
 
     /// Shows every value of a slice, from black to white.
@@ -69,13 +64,12 @@ impl<'a> Look<'a> {
         let ([low, high], rim) = (data.bulk(), channel.rim());
         let (lesser, greater) = (high.min(-low), high.max(-low));
         let rests_at_zero = data.quantile(0.5).abs().max(rim.abs()) < 0.1 * lesser;
-        if rests_at_zero
-            && !texture.whole_numbers
-            && lesser > (greater / 3.0).max(6.0 * texture.noise)
-        {
+        let swings_both_ways = lesser > (greater / 3.0).max(6.0 * texture.noise);
+        if rests_at_zero && swings_both_ways && !texture.whole_numbers {
             return Self::new(channel, &data, [-greater, greater], DIVERGING.into());
         }
         let threshold = data.threshold();
+        // Dark objects on a bright ground, as in electron microscopy, are negated.
         let is_mostly_bright = data.only(|x| x > threshold).total() > 0.6 * data.total();
         if is_mostly_bright && rim > threshold && rim <= data.quantile(1.0) {
             let reading = Reading::Negated;
@@ -112,7 +106,7 @@ impl<'a> Look<'a> {
             [_, high] => [high - high.abs().max(1.0), high],
         };
         let alpha_at = |value: f64| alpha_at(&transfer, (value - low) / (high - low));
-        // A table of its own keeps the look-up for each voxel short.
+        // Every voxel is tested, so the test is one look-up.
         let shows: Vec<bool> = (0..=255)
             .map(|entry| alpha_at(low + (high - low) * f64::from(entry) / 255.0) > 0.03)
             .collect();
