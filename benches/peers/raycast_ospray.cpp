@@ -83,6 +83,8 @@ int main(int count, char **arguments) {
     OSPCamera camera = make_camera(side, float(width) / height);
     OSPRenderer renderer = ospNewRenderer(arguments[1]);
     ospSetFloat(renderer, "volumeSamplingRate", 2.0f);
+    // Rays go through the centres of pixels, as zerun's do.
+    ospSetUInt(renderer, "pixelFilter", OSP_PIXELFILTER_POINT);
     ospCommit(renderer);
     OSPFrameBuffer frame = ospNewFrameBuffer(width, height, OSP_FB_RGBA8, OSP_FB_COLOR);
 
