@@ -1,6 +1,6 @@
 // Moving a row of bytes as a byte-wise head, a middle of aligned 16-byte words and a byte-wise
-// tail. Work-item x of a row moves byte x of the head, word x and byte x of the tail, so a row needs
-// as many work-items as the longest of the three. Nothing outside the row is read or written.
+// tail. Work-item x of a row moves byte x of the head, word x and byte x of the tail, so a row
+// needs as many work-items as the longest of the three. Nothing outside the row is read or written.
 
 #define WORD_BYTES 16
 

@@ -1,4 +1,4 @@
-// Large, box and image copies for CPUs, where a group is one work-item that streams through its rows.
+// A CPU's box copies, image copies and large copies. A group is one work-item, which loops.
 //
 // Everything here is uniform, so it compiles to plain loops over wide accesses, and a row's ends
 // cost two accesses each, not one for every byte. Group (x, y, z) takes part x of `rows_per_group`
