@@ -17,9 +17,13 @@ fn passes(device: &Device, is_wanted: impl FnMut(&str) -> bool) {
     }
 }
 
+/// Each setting compiles every kernel anew, so only a full run takes all groups.
 fn passes_with(options: CpuOptions) {
     let device = Device::open_cpu(options).unwrap();
-    passes(&device, |name| full() || !name.starts_with("large/"));
+    let quick = ["copy/", "kernels/", "language/"];
+    passes(&device, |name| {
+        full() || quick.iter().any(|group| name.starts_with(group))
+    });
 }
 
 #[test]

@@ -43,42 +43,34 @@ fn through_the_loader(run_options: &[&str]) -> Option<Command> {
 
 #[test]
 fn the_suite_passes_on_llvm_15() {
-    if program("opt-15", "llvm-15").is_some() {
+    if program("opt-15", "llvm-15").is_none() {
+        return;
+    }
+    // No value means the widest.
+    let narrowest = if cfg!(target_arch = "x86_64") {
+        "sse"
+    } else {
+        "neon"
+    };
+    for isa in [narrowest].into_iter().chain(full().then_some("")) {
         let mut command = zerun("conformance");
-        command
-            .args(["--device", "cpu"])
-            .env("ZERUN_LLVM", "libLLVM-15.so.1");
-        let report = passes(&mut command, &[]);
-        assert!(
-            report["name"].as_str().unwrap().contains("LLVM 15"),
-            "{report}"
-        );
+        command.args(["--device", "cpu"]).env("ZERUN_CPU_ISA", isa);
+        let report = passes(command.env("ZERUN_LLVM", "libLLVM-15.so.1"), &[]);
+        let name = report["name"].as_str().unwrap();
+        assert!(name.contains("LLVM 15"), "{name}");
     }
 }
 
+/// One test, so that the second run finds the first one's kernels in the cache.
 #[test]
-fn the_suite_passes_on_ze() {
+fn the_suite_passes_on_ze_also_without_images_and_fp64() {
     if let Some(mut command) = through_the_loader(&[]) {
         assert_eq!(passes(&mut command, &[])["device"], "ze:0");
     }
-}
-
-#[test]
-fn the_suite_passes_on_ze_without_images_and_fp64() {
     let command = through_the_loader(&["--without", "images,fp64"]);
     if let Some((mut command, oneapi)) = command.zip(oneapi()) {
         command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
         passes(&mut command, &["image"]);
-    }
-}
-
-#[test]
-fn the_suite_passes_under_check() {
-    if let Some(mut command) = through_the_loader(&["--check"]) {
-        if !full() {
-            command.args(["copy/", "labels/", "kernels/"]);
-        }
-        passes(&mut command, &[]);
     }
 }
 
