@@ -32,6 +32,8 @@ fn this_test_again() -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
     let thread = std::thread::current();
     command.args(["--exact", "--nocapture", thread.name().unwrap()]);
+    // With more threads the harness waits with a timeout, which would hide a deadlock.
+    command.arg("--test-threads=1");
     command.env(CHILD, "1");
     command
 }
