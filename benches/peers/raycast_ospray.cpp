@@ -39,8 +39,8 @@ static OSPTransferFunction make_transfer(const std::vector<Entry> &table, float 
 static OSPWorld make_world(const float *voxels, int side, OSPTransferFunction transfer) {
     OSPVolume volume = ospNewVolume("structuredRegular");
     ospSetObject(volume, "data", ospNewSharedData3D(voxels, OSP_FLOAT, side, side, side));
-    ospSetBool(volume, "cellCentered", true);
-    ospSetVec3f(volume, "gridOrigin", -side / 2.0f, -side / 2.0f, -side / 2.0f);
+    float first_centre = 0.5f - side / 2.0f;
+    ospSetVec3f(volume, "gridOrigin", first_centre, first_centre, first_centre);
     ospCommit(volume);
 
     OSPVolumetricModel model = ospNewVolumetricModel(volume);

@@ -177,20 +177,12 @@ fn ospray_flags() -> Vec<String> {
     ]
 }
 
-/// OSPRay places its samples at random, so pictures are compared in runs of 16 pixels.
+/// Peers place their samples differently, so the pictures agree only on average.
 fn check_peer(ours: &[u8], theirs: &[u8]) -> Result<()> {
     ensure!(ours.len() == theirs.len(), "it has {} bytes", theirs.len());
-    let run_sums = |picture: &[u8]| -> Vec<f64> {
-        let sum = |run: &[u8], channel: usize| -> f64 {
-            run.chunks(4).map(|pixel| f64::from(pixel[channel])).sum()
-        };
-        let runs = picture.chunks(16 * 4);
-        runs.flat_map(|run| [0, 1, 2, 3].map(|channel| sum(run, channel)))
-            .collect()
-    };
-    let (ours, theirs) = (run_sums(ours), run_sums(theirs));
-    let error: f64 = ours.iter().zip(&theirs).map(|(a, b)| (a - b).abs()).sum();
-    let share = error / ours.iter().sum::<f64>();
+    let levels = |bytes: &mut dyn Iterator<Item = u8>| bytes.map(f64::from).sum::<f64>();
+    let error = levels(&mut ours.iter().zip(theirs).map(|(a, b)| a.abs_diff(*b)));
+    let share = error / levels(&mut ours.iter().copied());
     ensure!(share < 0.03, "its pixels are off by {:.1} %", 100.0 * share);
     Ok(())
 }
