@@ -227,8 +227,15 @@ impl Device {
         match Allocation::find(address) {
             Some(ours) if ours.device() == self => Ok(Some(ours.kind())),
             Some(theirs) if !theirs.is_host_accessible() => {
-                let what = format!("the memory at {address:?}");
-                self.check_owns(&what, theirs.device()).map(|()| None)
+                // A `ze` device on zerun's own driver is that other device under another name.
+                let asks_a_driver = !self.properties().shares_address_space;
+                match self.backend().locate(address).filter(|_| asks_a_driver) {
+                    Some(kind) => Ok(Some(kind)),
+                    None => {
+                        let what = format!("the memory at {address:?}");
+                        self.check_owns(&what, theirs.device()).map(|()| None)
+                    }
+                }
             }
             _ => Ok(self.backend().locate(address)),
         }
