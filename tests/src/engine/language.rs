@@ -16,6 +16,7 @@ pub(crate) const CASES: &[Case] = cases![
 ];
 
 const SPIRV: &[u8] = include_bytes!("../../kernels/language.spv");
+const SAMPLERS: &[u8] = include_bytes!("../../kernels/samplers.spv");
 
 /// Runs a kernel of one output and one input.
 fn expect_map<T: Pod, U: Pod + PartialEq + std::fmt::Debug>(
@@ -93,7 +94,7 @@ fn literal_samplers(device: &Device) -> Check {
     let mut list = device.immediate_list()?;
     list.copy_to_image(&image, &device.buffer_from(&[1f32, 2.0, 4.0, 8.0])?)?;
     list.finish()?;
-    let kernel = device.module(SPIRV)?.kernel("sample_row")?;
+    let kernel = device.module(SAMPLERS)?.kernel("sample_row")?;
     let results = device.buffer(4 * 16)?;
     run(
         device,
