@@ -142,7 +142,7 @@ fn print_table(outcomes: &Outcomes) {
     }
 }
 
-/// Prints the table of docs/intel.md, which takes `ZERUN_TEST_FULL=1`.
+/// Prints the table of docs/intel.md.
 #[test]
 fn every_variant_compiles_and_only_the_raycaster_may_spill() {
     let Some(ocloc) = program("ocloc", "intel-opencl-icd") else {
