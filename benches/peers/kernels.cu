@@ -44,10 +44,9 @@ struct Device {
     static constexpr int block = 256;
     const char *name = "CUDA C";
 
-    template <class T> T *upload(const std::vector<T> &values) {
+    template <class T> T *allocate(size_t count) {
         T *memory;
-        CHECK(cudaMalloc(&memory, values.size() * sizeof(T)));
-        CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+        CHECK(cudaMalloc(&memory, count * sizeof(T)));
         return memory;
     }
 

@@ -1,7 +1,7 @@
 // Six common kernels, written once for SYCL and CUDA: NAME SIZE.
 //
 // The including file defines KERNEL, which marks a lambda for the device, `inverse_root`, and a
-// class `Device` with `upload`, `download`, `wait`, `for_each` and `for_groups`.
+// class `Device` with `allocate`, `download`, `wait`, `for_each` and `for_groups`.
 #pragma once
 
 #include "peer.hpp"
@@ -10,10 +10,11 @@
 
 // Small whole numbers, so that sums are exact in any order.
 static float *small_numbers(Device &device, size_t count, unsigned seed) {
-    std::vector<float> values(count);
-    for (size_t i = 0; i < count; i++)
+    float *values = device.allocate<float>(count);
+    device.for_each(count, [=] KERNEL(size_t i) {
         values[i] = int(unsigned((i + seed) * 2654435761u) >> 28) - 8;
-    return device.upload(values);
+    });
+    return values;
 }
 
 template <class Start>
@@ -80,10 +81,10 @@ struct alignas(16) Body {
 };
 
 static void nbody(Device &device, size_t count) {
-    std::vector<Body> start(count);
-    for (size_t i = 0; i < count; i++)
-        start[i] = {i % 31 * 0.25f, i % 37 * 0.25f, i % 41 * 0.25f, 1.0f + i % 3};
-    const Body *bodies = device.upload(start);
+    Body *bodies = device.allocate<Body>(count);
+    device.for_each(count, [=] KERNEL(size_t i) {
+        bodies[i] = {i % 31 * 0.25f, i % 37 * 0.25f, i % 41 * 0.25f, 1.0f + i % 3};
+    });
     float *forces = small_numbers(device, 3 * count, 1);
     measure(device, forces, 3 * count, [&] {
         device.for_each(count, [=] KERNEL(size_t i) {

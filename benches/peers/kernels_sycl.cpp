@@ -31,10 +31,8 @@ struct Device {
     sycl::queue queue{sycl::property::queue::in_order{}};
     const char *name = queue.get_backend() == sycl::backend::opencl ? "Intel OpenCL" : "zerun";
 
-    template <class T> T *upload(const std::vector<T> &values) {
-        T *memory = sycl::malloc_device<T>(values.size(), queue);
-        queue.copy(values.data(), memory, values.size()).wait();
-        return memory;
+    template <class T> T *allocate(size_t count) {
+        return sycl::malloc_device<T>(count, queue);
     }
 
     std::vector<float> download(const float *memory, size_t count) {

@@ -25,7 +25,7 @@ struct Workload {
 #[rustfmt::skip]
 const WORKLOADS: [Workload; 6] = [
     Workload { name: "triad", sizes: [1 << 27, 1 << 30], bytes: |count| 12 * count },
-    Workload { name: "reduction", sizes: [1 << 28, 1 << 31], bytes: |count| 4 * count },
+    Workload { name: "reduction", sizes: [1 << 28, 15 << 27], bytes: |count| 4 * count },
     Workload { name: "matmul", sizes: [1024, 4096], bytes: |_| 0 },
     Workload { name: "nbody", sizes: [16384, 131072], bytes: |_| 0 },
     Workload { name: "stencil", sizes: [12288, 32768], bytes: |side| 8 * side * side },
