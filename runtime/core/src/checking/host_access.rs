@@ -44,7 +44,8 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     };
     let offset = address.wrapping_sub(block.start) as i64;
     fail(format_args!(
-        "the host touches {what}\n  address: {address:#x}, at offset {offset}\n  allocation: {block}"
+        "the host touches {what}\n  \
+         address: {address:#x}, at offset {offset}\n  allocation: {block}"
     ));
 }
 
