@@ -40,6 +40,7 @@ fn peer<'a>(bench: &'a Bench<'_>) -> Option<Peer<'a>> {
     Some(peer.build_flags([
         format!("-I{oneapi}/include"),
         format!("{oneapi}/lib/intel-ocl-cpu/libintelocl.so"),
-        format!("-Wl,-rpath,{oneapi}/lib/intel-ocl-cpu"),
+        // The runtime needs the newer C++ library that lies in its prefix.
+        format!("-Wl,-rpath,{oneapi}/lib/intel-ocl-cpu:{oneapi}/lib,--allow-shlib-undefined"),
     ]))
 }
