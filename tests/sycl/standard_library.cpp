@@ -55,11 +55,27 @@ static std::array<uint64_t, 8> twiddle(int i) {
             uint64_t(std::abs(int(x) >> 1))};
 }
 
+// Most of these reach the driver as imports of LLVM's intrinsics.
+static std::array<long, 7> use_intrinsics(int i) {
+    using Ints = int __attribute__((ext_vector_type(4)));
+    int x = i * 2654435761u, sum, exponent;
+    bool overflows = __builtin_add_overflow(x, 1 << 30, &sum);
+    float fraction = __builtin_frexpf(i + 1, &exponent);
+    return {overflows,
+            sum,
+            __builtin_elementwise_add_sat(x, 1 << 30),
+            __builtin_rotateright32(x, i),
+            __builtin_reduce_max(Ints{x, i, sum, -i}),
+            long(fraction * 1024) + exponent,
+            long(__builtin_elementwise_maximum(i - 100.0f, 7.0f))};
+}
+
 int main() {
     sycl::queue queue;
     check_analysis<float>(queue, 1e-4);
     check_analysis<double>(queue, 1e-12);
     CHECK(agrees_with_host(queue, 300, [](int i) { return edit_text(i); }));
     CHECK(agrees_with_host(queue, 300, [](int i) { return twiddle(i); }));
+    CHECK(agrees_with_host(queue, 300, [](int i) { return use_intrinsics(i); }));
     return pass();
 }
