@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use spirv::Op as Spv;
+use spirv::{Op as Spv, StorageClass};
 
 use super::{Operand, Operation, Outcome, Translator};
 use crate::error::{Error, Result, check_limit, malformed};
@@ -22,6 +22,8 @@ pub struct Frame<'p> {
     /// In a checked kernel, the source lines of this instruction and of the call.
     pub line: u32,
     pub calling_line: u32,
+    /// Where the pointers that were cast to generic came from, as for every `vloadn`.
+    pub origins: HashMap<Id, StorageClass>,
     blocks: HashMap<Id, Block>,
     /// Labels that a branch leads to and that are not translated yet.
     pending: Vec<Id>,
@@ -37,6 +39,7 @@ impl<'p> Frame<'p> {
             values: HashMap::new(),
             line: 0,
             calling_line: 0,
+            origins: HashMap::new(),
             blocks: HashMap::new(),
             pending: Vec::new(),
             phis: HashMap::new(),

@@ -11,7 +11,11 @@ impl<'p> Translator<'p, '_> {
     pub(super) fn conversion(&mut self, Operation { ty, result, i }: Operation<'p>) -> Outcome {
         let op = i.op();
         if is_pointer_cast(op) {
-            return self.scalars(i.id(0)?).map(Some);
+            let pointer = self.operand(i.id(0)?)?;
+            if let (Spv::PtrCastToGeneric, Ok((class, _))) = (op, self.unit().pointee(pointer.ty)) {
+                self.frame.origins.insert(result, class);
+            }
+            return Ok(Some(pointer.scalars));
         }
         if let Some(name) = bfloat_conversion(op) {
             let converted = self.try_map(i, |this, [x]| this.library_scalar(name, &[x]));

@@ -71,6 +71,7 @@ impl<'p> Translator<'p, '_> {
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         let operand = self.operand(id)?;
         let (class, pointee) = self.unit().pointee(operand.ty)?;
+        let class = self.frame.origins.get(&id).copied().unwrap_or(class);
         Ok(Pointer {
             address: self.scalar(id)?,
             pointee,
