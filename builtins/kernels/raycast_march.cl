@@ -11,6 +11,7 @@
 #define ONE_SOURCE __spirv_SpecConstant(5, 0)
 #define SKIP __spirv_SpecConstant(6, 1)
 #define LIT __spirv_SpecConstant(7, 0)
+#define IN_ROWS __spirv_SpecConstant(8, 0)
 
 // The commonest march has a loop of its own for the interior.
 #define BATCHED (ONE_SOURCE & SCALARS_ONLY & LINEAR & !CHAINS & !ISO & !LIT)
@@ -62,9 +63,12 @@ typedef struct {
 } Progress;
 
 // Neighbouring rays read neighbouring voxels, so a vector of 8, 16 or 32 work-items is a block of
-// 4 x 2, 4 x 4 or 8 x 4 pixels.
+// 4 x 2, 4 x 4 or 8 x 4 pixels. A GPU pays for each cache line that a load touches, so there the
+// work-items go along the tile's rows.
 static int2 pixel_in_tiles(void) {
     uint id = get_global_id(0);
+    if (IN_ROWS)
+        return (int2)((id & 15) | (id >> 4 & ~15u), (id >> 4 & 15) | (uint)get_global_id(1) << 4);
     uint x = (id & 3) | (id >> 2 & 4) | (id >> 3 & 8) | (id >> 4 & ~15u);
     uint y = (id >> 2 & 3) | (id >> 3 & 4) | (id >> 4 & 8) | (uint)get_global_id(1) << 4;
     return (int2)(x, y);

@@ -48,6 +48,8 @@ pub const MAX_GROUP_SIZE: u32 = 1024;
 
 const LOCAL_ALIGNMENT: u64 = 128;
 const MAX_LOCAL_BYTES: u64 = 1 << 24;
+/// The bits that the offset of a local argument can have.
+pub(crate) const LOCAL_OFFSET_BITS: u64 = 2 * MAX_LOCAL_BYTES - LOCAL_ALIGNMENT;
 const WORKSPACE_ALIGNMENT: u64 = 256;
 
 /// Groups narrower than this waste lanes, and are replaced where the kernel cannot tell.

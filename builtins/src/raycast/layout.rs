@@ -15,6 +15,7 @@ pub mod constant {
     pub const ONE_SOURCE: u32 = 5;
     pub const SKIP: u32 = 6;
     pub const LIT: u32 = 7;
+    pub const IN_ROWS: u32 = 8;
 }
 
 #[derive(Clone, Copy, Debug, NoUninit, Zeroable)]

@@ -213,6 +213,7 @@ fn template(
         (constant::ONE_SOURCE, fields.len() == 1),
         (constant::SKIP, objection.is_none()),
         (constant::LIT, frame.lighting && frame.mode == Mode::Volume),
+        (constant::IN_ROWS, !device.serial_groups),
     ];
     constants.extend(switches.map(|(id, on)| (id, on.into())));
     // A core keeps a whole tile's voxels in its cache. On a GPU, smaller groups end sooner.

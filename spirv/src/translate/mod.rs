@@ -26,6 +26,7 @@ use spirv::Op as Spv;
 
 use crate::checking::Memory;
 use crate::error::{Result, malformed, unsupported};
+use crate::interface::LOCAL_OFFSET_BITS;
 use crate::ir::{self, Block, Builder, End, Function, Input, Type, Value};
 use crate::read::{Id, Instruction, Item, Program, Unit};
 use crate::reflect::{Kernel, ParameterKind};
@@ -133,6 +134,10 @@ impl<'p, 'f> Translator<'p, 'f> {
                 ParameterKind::Local => {
                     self.interface.uses_groups = true;
                     let offset = self.b.argument(Type::I32, parameter.offset);
+                    // This changes nothing, but lets LLVM merge neighbouring accesses.
+                    let offset = self
+                        .b
+                        .binary_with(ir::Binary::And, offset, LOCAL_OFFSET_BITS);
                     let local = self.b.input(Input::LocalMemory);
                     let start = self.b.element(local, offset, 1);
                     let bytes = self.b.argument(Type::I32, parameter.offset + 4);

@@ -33,7 +33,9 @@ struct Expression(String, Box<dyn Fn(&Item) -> u32>);
 struct Statement(String, Box<dyn Fn(&mut Item) -> Flow>);
 
 /// Code that a whole group runs together.
-pub struct Phase(pub String, pub Box<dyn Fn(&mut [Item])>);
+pub struct Phase(pub String, pub Box<GroupCode>);
+
+type GroupCode = dyn Fn(&mut [Item]);
 
 fn expression(text: String, run: impl Fn(&Item) -> u32 + 'static) -> Expression {
     Expression(text, Box::new(run))
