@@ -50,17 +50,20 @@ fn the_demo_runs_every_family_and_its_summary_blames_the_misaligned_copy() {
     let output = command.output().unwrap();
     let summary = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{summary}");
+    let demo: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let mut jobs = demo["jobs"].as_array().unwrap().iter();
+    let aligned = jobs.find(|job| job["job"] == "Copy 16 MiB").unwrap();
+    let aligned = aligned["variants"][0].as_str().unwrap();
     let (tables, copies) = summary.split_once("byte-wise or misaligned:").unwrap();
     assert!(
-        tables.contains("copy.aligned") && tables.contains("\ncompile "),
+        tables.contains(aligned) && tables.contains("\ncompile "),
         "{tables}"
     );
     assert!(
-        copies.contains("the address of the") && !copies.contains("copy.aligned"),
+        copies.contains("the address of the") && !copies.contains(aligned),
         "{copies}"
     );
 
-    let demo: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let jobs = demo["jobs"].as_array().unwrap().iter();
     let used: Vec<_> = jobs
         .flat_map(|job| job["variants"].as_array().unwrap())
