@@ -157,7 +157,7 @@ def tiff_encodings() -> None:
         for order, name in [("<", "little"), (">", "big")]:
             path = expect(f"{code}-{name}.tif", array, "ZYX", role="volume")
             tifffile.imwrite(path, array, byteorder=order, bigtiff=code[0] == "i")
-    for compression in ["zlib", "lzw", "packbits"]:
+    for compression in ["zlib", "lzw", "packbits", "zstd"]:
         for code in ["u1", "i2", "f4"]:
             array = noise(2, 37, 41, 3, dtype=code)
             options = {"compression": compression, "predictor": compression != "packbits"}
