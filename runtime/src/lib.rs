@@ -63,5 +63,6 @@ pub use queue::{Queue, Submission};
 pub use zerun_profile::Profiler;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
 struct Manual;
