@@ -7,8 +7,8 @@ use crate::{CommandList, Device, Result};
 /// Runs recorded lists in the order of submission. Clones are the same queue.
 ///
 /// Different queues run side by side. Commands of theirs that conflict on a buffer or an image
-/// never overlap, and run in the order of submission unless the earlier one is still waiting for an
-/// event. Dropping a queue neither waits for its work nor cancels it.
+/// never overlap, and run in the order of submission unless an event holds the earlier one back.
+/// Dropping a queue neither waits for its work nor cancels it.
 #[derive(Clone, Debug)]
 pub struct Queue {
     pub(crate) core: zerun_core::Queue,

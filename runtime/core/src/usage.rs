@@ -2,8 +2,8 @@
 //!
 //! Two uses conflict if either writes. The host waits for conflicting commands, and submission
 //! waits for conflicting host access. Commands on different queues never run together if they
-//! conflict. They run in the order of submission, unless the earlier one is still waiting for an
-//! event: the later one may be the one that signals it.
+//! conflict. They run in the order of submission, unless the earlier one's queue stalls at an
+//! event before it: the later one may be the one that signals it.
 
 use std::any::Any;
 use std::fmt;
@@ -58,7 +58,7 @@ impl Steps {
     fn record(&mut self, step: &Ticket, access: Access) {
         self.0.retain(|(known, known_access)| {
             let replaced = known.shares_queue(step) && *known_access == access;
-            let spoiled = known.has_failed() && *known_access == Access::Write;
+            let spoiled = known.outcome().is_err() && *known_access == Access::Write;
             !replaced && (!known.has_ended() || spoiled && access == Access::Read)
         });
         self.0.push((step.clone(), access));
@@ -68,6 +68,11 @@ impl Steps {
         let steps = self.0.iter();
         let steps = steps.filter(move |(_, other)| access.conflicts_with(*other));
         steps.map(|(step, _)| step)
+    }
+
+    /// The failure of a write. That of a read leaves the resource as it was.
+    fn spoiled(&self) -> Result<()> {
+        self.conflicting(Access::Read).try_for_each(Ticket::outcome)
     }
 }
 
@@ -109,16 +114,16 @@ impl Use {
         let _visit = loop {
             let ledger = Ledger::open(std::iter::once(self))?;
             let mut users = self.users();
-            let mut steps = users.submitted.conflicting(self.access);
-            let Some(step) = steps.find(|step| !step.has_ended() || step.has_failed()) else {
-                drop(steps);
+            let is_pending = |step: &&Ticket| !step.has_ended();
+            let pending = users.submitted.conflicting(self.access).find(is_pending);
+            let Some(step) = pending.cloned() else {
+                users.submitted.spoiled()?;
                 users.hosts.push((thread::current().id(), self.access));
                 break HostVisit(self);
             };
-            let step = step.clone();
-            drop(steps);
             drop((users, ledger));
-            step.wait(None)?;
+            // The next round tells whether a failure matters here.
+            _ = step.wait(None);
         };
         Ok(body())
     }
@@ -176,7 +181,6 @@ impl Ledger {
             let others = others.filter(|step| !step.is_on(schedule) && !step.has_ended());
             steps.extend(others.cloned());
         }
-        steps.retain(|step| !step.awaits_an_event());
         steps
     }
 

@@ -6,6 +6,7 @@ mod cache;
 mod checking;
 mod devices;
 mod lifetime;
+mod order;
 #[cfg(feature = "mpi")]
 mod ranks;
 

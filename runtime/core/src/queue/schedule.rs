@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -39,6 +39,10 @@ pub(super) struct State {
     pub started: VecDeque<Started>,
     /// Signals to set when the step with that number is retired.
     pub watches: Vec<(u64, Arc<Signal>)>,
+    /// The last step that an event has held back.
+    pub stalled_at: u64,
+    /// Queues that wait for a step of this one, but go ahead if it stalls.
+    pub followers: Vec<Weak<Schedule>>,
     /// Someone is waiting for the steps up to this one.
     pub urgent: u64,
     /// There may be work that the queue's thread has not seen.

@@ -1,7 +1,7 @@
 //! Starts held steps on the stream.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::schedule::{Schedule, Started, Step};
 use crate::backend::{Interest, Marker, Work};
@@ -58,11 +58,12 @@ impl Schedule {
         for signal in &step.waits {
             let coming = signal.coming_state(self);
             if !coming.map_or_else(|| signal.admit(self), Ok)? {
+                self.note_stall(step);
                 return Ok(false);
             }
         }
         for predecessor in &step.predecessors {
-            if !predecessor.admit(self)? {
+            if !predecessor.admit(self)? && !predecessor.is_stalled(self) {
                 return Ok(false);
             }
         }
@@ -72,6 +73,16 @@ impl Schedule {
             }
         }
         Ok(true)
+    }
+
+    fn note_stall(&self, step: &Step) {
+        let mut state = self.state.lock();
+        state.stalled_at = step.number;
+        let followers = std::mem::take(&mut state.followers);
+        drop(state);
+        for follower in followers.iter().filter_map(Weak::upgrade) {
+            follower.poke();
+        }
     }
 
     fn start(self: &Arc<Self>, started: &mut Started, is_stream_idle: bool) -> Result<()> {

@@ -1,10 +1,10 @@
 //! A place in a queue, and waiting for it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::Schedule;
+use super::schedule::{Schedule, Step};
 use crate::Result;
 use crate::clock::Patience;
 use crate::signal::Signal;
@@ -39,7 +39,7 @@ impl Ticket {
             drop(self.schedule.retiring.lock());
         }
         let has_ended = self.has_ended();
-        let outcome = has_ended.then(|| self.schedule.outcome(self.number));
+        let outcome = has_ended.then(|| self.outcome());
         outcome.transpose().map(|_| has_ended)
     }
 
@@ -72,7 +72,7 @@ impl Ticket {
     /// Whether the step has ended. If not, `waiter` is poked when it has.
     pub(super) fn admit(&self, waiter: &Arc<Schedule>) -> Result<bool> {
         let Some(watch) = self.watch() else {
-            return self.schedule.outcome(self.number).map(|()| true);
+            return self.outcome().map(|()| true);
         };
         self.hurry();
         watch.admit(waiter)
@@ -100,12 +100,32 @@ impl Ticket {
         self.schedule.has_retired(self.number)
     }
 
-    pub(crate) fn has_failed(&self) -> bool {
-        self.schedule.outcome(self.number).is_err()
+    /// The failure of this step or of an earlier one.
+    pub(crate) fn outcome(&self) -> Result<()> {
+        self.schedule.outcome(self.number)
+    }
+
+    /// Whether the queue stands at an event before this step. If not, `follower` is poked when it
+    /// next stalls.
+    pub(super) fn is_stalled(&self, follower: &Arc<Schedule>) -> bool {
+        let mut state = self.schedule.state.lock();
+        let stands_at = |step: &Arc<Step>| {
+            step.number == state.stalled_at
+                && step.number <= self.number
+                && step.waits.iter().any(|signal| !signal.is_set())
+        };
+        if state.held.front().is_some_and(stands_at) {
+            return true;
+        }
+        let follower = Arc::downgrade(follower);
+        let is_other = |known: &Weak<_>| known.strong_count() > 0 && !known.ptr_eq(&follower);
+        state.followers.retain(is_other);
+        state.followers.push(follower);
+        false
     }
 
     /// Whether this step or an earlier one waits for an event that is not signalled.
-    pub(crate) fn awaits_an_event(&self) -> bool {
+    pub(super) fn awaits_an_event(&self) -> bool {
         let state = self.schedule.state.lock();
         let steps = state.held.iter().take_while(|s| s.number <= self.number);
         steps.flat_map(|step| &step.waits).any(|s| !s.is_set())

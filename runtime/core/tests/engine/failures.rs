@@ -1,4 +1,4 @@
-use zerun_core::{CpuOptions, Error, EventOptions};
+use zerun_core::{Access, CpuOptions, Error, EventOptions, Usage};
 
 use super::*;
 
@@ -42,4 +42,21 @@ fn an_error_stops_only_its_own_queue() {
     counter.append_to(&mut other, Dependencies::default());
     assert_eq!(other_queue.wait(None), Ok(true));
     assert_eq!((counter.get(), device().status()), (1, Ok(())));
+}
+
+#[test]
+fn a_failure_spoils_only_what_the_command_would_have_written() {
+    let [read, written] = [(); 2].map(|()| Usage::new(()));
+    let dependencies = Dependencies {
+        uses: &[read.to(Access::Read), written.to(Access::Write)],
+        ..Dependencies::default()
+    };
+    let planted = || Error::Invalid("planted".into());
+    let (_, mut list) = immediate();
+    list.append_call(move || Err(planted()), dependencies)
+        .unwrap();
+    for access in [Access::Write, Access::Read] {
+        assert_eq!(read.to(access).on_host(|| ()), Ok(()));
+        assert_eq!(written.to(access).on_host(|| ()), Err(planted()));
+    }
 }
