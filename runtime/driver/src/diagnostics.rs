@@ -19,6 +19,7 @@ pub(crate) fn start() {
         Ok(session) => _ = SESSION.set(session),
         Err(error) => complain(error),
     }
+    zerun_core::checking::before_failing(|| finish());
     // SAFETY: the library is never unloaded, so the handler is still there at exit.
     unsafe { libc::atexit(finish) };
 }

@@ -101,9 +101,8 @@ fn marked_line(name: &str) -> Option<String> {
     Some(format!("planted.cpp:{}\n", index + 1))
 }
 
-fn each_bug_is_named(flags: &[&str]) {
-    let Some(oneapi) = oneapi() else { return };
-    let program = build(&oneapi, flags);
+fn each_bug_is_named(oneapi: &Path, flags: &[&str]) -> PathBuf {
+    let program = build(oneapi, flags);
     for adapter in ["0", "1"] {
         for &(name, status, parts) in EXPECTED {
             // The second adapter asks the driver to put off each free until that is safe.
@@ -134,13 +133,30 @@ fn each_bug_is_named(flags: &[&str]) {
             );
         }
     }
+    program
 }
 
 #[test]
 fn each_bug_is_named_with_its_line() {
-    each_bug_is_named(&["-O0", "-g"]);
+    let Some(oneapi) = oneapi() else { return };
+    let program = each_bug_is_named(&oneapi, &["-O0", "-g"]);
+    an_error_completes_the_profile(&oneapi, &program);
     if full() {
-        each_bug_is_named(&["-O2"]);
+        each_bug_is_named(&oneapi, &["-O2"]);
+    }
+}
+
+fn an_error_completes_the_profile(oneapi: &Path, program: &Path) {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let mut command = zerun("run");
+    command.args(["--check", "--summary", "--trace"]);
+    command.arg(trace.path()).arg("--").arg(program);
+    command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
+    let output = command.arg("host_reads_freed").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    for profile in [output.stderr, fs::read(trace.path()).unwrap()] {
+        let profile = String::from_utf8(profile).unwrap();
+        assert!(profile.contains("zeMemFree"), "{profile}");
     }
 }
 

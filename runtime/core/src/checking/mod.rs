@@ -8,7 +8,7 @@ mod host_access;
 mod watchdog;
 
 use std::fmt::Display;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -20,6 +20,13 @@ pub(crate) use watchdog::Vigil;
 
 /// Leaks beyond these are only counted.
 const LEAKS_LISTED: usize = 20;
+
+static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+
+/// Has `finish` run when an error ends the process, which exit handlers do not.
+pub fn before_failing(finish: fn()) {
+    LAST_WORDS.get_or_init(|| finish);
+}
 
 /// Whether `ZERUN_CHECK` asks for it.
 pub fn is_on() -> bool {
@@ -69,6 +76,9 @@ fn fail(error: impl Display) -> ! {
     static FIRST: Mutex<()> = Mutex::new(());
     let _first = FIRST.lock();
     crate::stdout::flush_unless_busy();
+    if let Some(finish) = LAST_WORDS.get() {
+        finish();
+    }
     say(format_args!("error: {error}"));
     // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
     unsafe { libc::_exit(1) }
