@@ -5,7 +5,7 @@
 
 use super::plain::{Machine, emit_blocks};
 use super::types::{Element, Reg, Ty};
-use super::writer::Writer;
+use super::writer::{LOCAL_ID_RANGE, Writer};
 use super::{access, arithmetic};
 use crate::ENTRY_POINT;
 use crate::analysis::Cfg;
@@ -131,7 +131,7 @@ impl Thread<'_> {
             Input::Tables => generic(GLOBAL, "tables"),
             Input::LocalMemory => generic(SHARED, "local"),
             Input::LocalId(axis) => {
-                let id = self.register("tid", axis);
+                let id = self.local_id(axis);
                 self.w.cast("zext", &id, Ty::I64)
             }
             Input::GroupId(axis) => {
@@ -151,9 +151,9 @@ impl Thread<'_> {
             }
             Input::Lane => self.w.call(Ty::I32, "llvm.nvvm.read.ptx.sreg.laneid", &[]),
             Input::SubGroupId => {
-                let mut index = self.register("tid", 2);
+                let mut index = self.local_id(2);
                 for axis in [1, 0] {
-                    let (size, id) = (self.register("ntid", axis), self.register("tid", axis));
+                    let (size, id) = (self.register("ntid", axis), self.local_id(axis));
                     let before = self.w.binary("mul", &index, &size);
                     index = self.w.binary("add", &before, &id);
                 }
@@ -161,6 +161,16 @@ impl Thread<'_> {
             }
             Input::PrivateMemory | Input::ResumePoint => unreachable!("{input:?} is a CPU's"),
         }
+    }
+
+    /// Without the range, older LLVMs fear that an index wraps, and keep its constant part out of
+    /// the address. Neighbouring loads of local memory then cannot be merged.
+    fn local_id(&mut self, axis: u32) -> Reg {
+        let axis = ["x", "y", "z"][axis as usize];
+        let read = format!("i32 @llvm.nvvm.read.ptx.sreg.tid.{axis}()");
+        self.w.declare(format!("declare {read}"));
+        self.w
+            .value(Ty::I32, format_args!("call {read}{LOCAL_ID_RANGE}"))
     }
 
     fn register(&mut self, name: &str, axis: u32) -> Reg {

@@ -9,6 +9,9 @@ use crate::ir::Type;
 /// Metadata that every module defines.
 pub const INVARIANT: &str = ", !invariant.load !0, !noundef !0";
 pub const STREAMING: &str = ", !nontemporal !1";
+/// A thread's index in its group, which is below `MAX_GROUP_SIZE`.
+pub const LOCAL_ID_RANGE: &str = ", !range !6";
+const _: () = assert!(crate::MAX_GROUP_SIZE == 1024);
 const LIKELY: &str = ", !prof !2";
 const LEAVE_LOOP_ALONE: &str = ", !llvm.loop !3";
 const METADATA: &str = r#"
@@ -18,6 +21,7 @@ const METADATA: &str = r#"
 !3 = distinct !{!3, !4, !5}
 !4 = !{!"llvm.loop.unroll.disable"}
 !5 = !{!"llvm.loop.vectorize.enable", i1 false}
+!6 = !{i32 0, i32 1024}
 "#;
 
 /// A stack slot that LLVM will turn into SSA values.
