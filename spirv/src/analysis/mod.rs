@@ -1,12 +1,16 @@
 //! Facts about a function, which hold until it changes.
 
 mod allocas;
+mod bytes;
 mod cfg;
 mod loops;
 mod reconvergence;
 mod shapes;
+mod undefined;
 
 pub use allocas::{AllocaUses, alloca_uses};
+pub use bytes::{Byte, byte_origins};
 pub use cfg::Cfg;
 pub use loops::{Loop, Loops};
 pub use shapes::{Shape, Shapes};
+pub use undefined::maybe_undefined;

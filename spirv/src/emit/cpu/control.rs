@@ -7,7 +7,7 @@
 //! they can, code that no lane reaches is skipped, and a definition still dominates its uses.
 
 use super::Emitter;
-use crate::analysis::{Cfg, Loops};
+use crate::analysis::{Cfg, Loops, maybe_undefined};
 use crate::emit::plain::Machine;
 use crate::emit::types::Ty;
 use crate::emit::writer::{Label, Slot};
@@ -18,6 +18,7 @@ pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
     let mut layout = Layout {
         cfg,
         loops,
+        maybe_undefined: maybe_undefined(emitter.f, cfg),
         behind_block: blocks.companion(Vec::new()),
         behind_loop: vec![Vec::new(); loops.all.len()],
         arrivals: blocks.companion(None),
@@ -51,6 +52,7 @@ struct Layout<'a, 'f> {
     e: &'a mut Emitter<'f>,
     cfg: &'a Cfg,
     loops: &'a Loops,
+    maybe_undefined: Table<Value, bool>,
     /// The blocks that wait behind each block and each loop.
     behind_block: Table<Block, Vec<Block>>,
     behind_loop: Vec<Vec<Block>>,
@@ -71,9 +73,11 @@ impl Layout<'_, '_> {
             End::Suspend(point) => self.e.suspend(*point),
             End::Jump(edge) => self.follow(edge),
             End::Branch(condition, edges) if self.e.shapes.is_uniform(*condition) => {
-                let (condition, mask) = (self.e.scalar(*condition), self.e.mask.clone());
-                let condition = self.e.w.freeze(&condition);
-                let other = self.e.w.when(&condition);
+                let (mut holds, mask) = (self.e.scalar(*condition), self.e.mask.clone());
+                if self.maybe_undefined[*condition] {
+                    holds = self.e.w.freeze(&holds);
+                }
+                let other = self.e.w.when(&holds);
                 self.follow(&edges[0]);
                 let after = self.e.w.otherwise(other);
                 self.e.mask = mask;

@@ -5,21 +5,23 @@ use super::addresses::Scattered;
 use super::interleave::Interleaved;
 use super::loads::is_dense;
 use crate::Isa;
+use crate::analysis::{Byte, byte_origins};
 use crate::emit::access;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::STREAMING;
-use crate::ir::{Access, Hint, Op, Value};
+use crate::ir::{Access, Hint, Op, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn store(&mut self, value: Value, access: Access) {
-        let access = Access { align: 1, ..access };
         let (pointer, elements) = (self.f.args(value)[0], &self.f.args(value)[1..]);
         if self.shapes.is_uniform(pointer) {
-            let elements: Vec<_> = elements.iter().map(|&x| self.of_one_lane(x)).collect();
-            let (data, pointer) = (self.w.vector_of(&elements), self.scalar(pointer));
+            let data = self.shuffled_bytes(elements);
+            let data = data.unwrap_or_else(|| self.vector_of_one_lane(elements));
+            let pointer = self.scalar(pointer);
             return self.store_wide(access, &data, &pointer);
         }
+        let access = Access { align: 1, ..access };
         let part = Ty::from(self.f.element_type(value)).times(access.count);
         let data = self.interleave_elements(elements);
         let Some(at) = self.strided(pointer) else {
@@ -61,6 +63,43 @@ impl Emitter<'_> {
         self.w.enter(after);
     }
 
+    /// Four uniform words as one shuffle, if they only rearrange the bytes of up to four others.
+    fn shuffled_bytes(&mut self, elements: &[Value]) -> Option<Reg> {
+        let is_word = |&x: &Value| self.f.ty(x) == Type::I32 && self.shapes.is_uniform(x);
+        (elements.len() == 4 && elements.iter().all(is_word)).then_some(())?;
+        let (mut words, mut picks) = (Vec::new(), Vec::new());
+        for byte in elements.iter().flat_map(|&x| byte_origins(self.f, x)) {
+            picks.push(match byte {
+                Byte::Zero => 16,
+                Byte::Of(word, index) => {
+                    if !words.contains(&word) {
+                        words.push(word);
+                    }
+                    4 * words.iter().position(|&known| known == word)? as u32 + index
+                }
+            });
+        }
+        let moves_bytes = (0..)
+            .zip(&picks)
+            .any(|(at, &pick)| pick < 16 && pick % 4 != at % 4);
+        (moves_bytes && words.len() <= 4 && words.iter().all(is_word)).then_some(())?;
+        words.resize(4, words[0]);
+        let (words, ty) = (
+            self.vector_of_one_lane(&words),
+            Ty::from(Type::I8).times(16),
+        );
+        let bytes = self.w.cast("bitcast", &words, ty);
+        Some(
+            self.w
+                .shuffle(&bytes, Some(&ty.constant(0)), picks.into_iter()),
+        )
+    }
+
+    fn vector_of_one_lane(&mut self, elements: &[Value]) -> Reg {
+        let elements: Vec<_> = elements.iter().map(|&x| self.of_one_lane(x)).collect();
+        self.w.vector_of(&elements)
+    }
+
     /// When all lanes store to one place, any of them may win.
     fn of_one_lane(&mut self, value: Value) -> Reg {
         if self.shapes.is_uniform(value) {
@@ -94,17 +133,21 @@ impl Emitter<'_> {
     /// x86 can bypass the cache, but only with aligned stores.
     fn store_wide(&mut self, access: Access, data: &Reg, pointer: &Reg) {
         let align = 1 << data.ty.bytes().trailing_zeros().min(6);
+        let is_aligned = i64::from(access.align) >= align;
+        let access = Access { align: 1, ..access };
         if access.hint != Hint::Streaming || self.target.isa == Isa::Neon || align < 16 {
             return access::store(&mut self.w, access, data, pointer);
         }
         self.streams = true;
+        let stream = format!("store {data}, {pointer}, align {align}{STREAMING}");
+        if is_aligned {
+            return self.w.line(stream);
+        }
         let address = self.w.cast("ptrtoint", pointer, Ty::I64);
         let excess = self.w.binary_with("and", &address, align - 1);
         let aligned = self.w.compare_with("icmp eq", &excess, 0);
         let other = self.w.when_likely(&aligned);
-        self.w.line(format_args!(
-            "store {data}, {pointer}, align {align}{STREAMING}"
-        ));
+        self.w.line(stream);
         let after = self.w.otherwise(other);
         // Volatile, or LLVM would merge the two stores and drop the hint.
         let hint = Hint::Volatile;
