@@ -91,29 +91,16 @@ static Part part_of(const ImageBox *box, uint rows_per_group) {
     return (Part){x, first_row, end_row, get_group_id(2), start, start + bytes};
 }
 
-#define UINT_AT(offset) *(const global unaligned_uint *)(packed + (offset))
-
 static uint4 load_stored_word(const global uchar *packed) {
-    if (TEXEL_BYTES == 3)
-        return (uint4)(UINT_AT(0), UINT_AT(3), UINT_AT(6), UINT_AT(8) >> 8) & 0xffffff;
-    if (TEXEL_BYTES == 6)
-        return (uint4)(UINT_AT(0), UINT_AT(4) & 0xffff, UINT_AT(6), UINT_AT(8) >> 16);
-    return *(const global unaligned_uint4 *)packed;
+    if (!PADDED)
+        return *(const global unaligned_uint4 *)packed;
+    uint2 low = *(const global unaligned_uint2 *)packed;
+    return pad((uint3)(low, *(const global unaligned_uint *)(packed + 8)));
 }
 
-// Each texel's padding is overwritten by the next texel.
+// The next word overwrites what is spare behind a packed one.
 static void store_packed_word(local uchar *packed, uint4 word) {
-    if (TEXEL_BYTES == 3) {
-        *(local unaligned_uint *)packed = word.x;
-        *(local unaligned_uint *)(packed + 3) = word.y;
-        *(local unaligned_uint *)(packed + 6) = word.z;
-        *(local unaligned_uint *)(packed + 9) = word.w;
-    } else if (TEXEL_BYTES == 6) {
-        *(local unaligned_uint2 *)packed = word.xy;
-        *(local unaligned_uint2 *)(packed + 6) = word.zw;
-    } else {
-        *(local unaligned_uint4 *)packed = word;
-    }
+    *(local unaligned_uint4 *)packed = PADDED ? (uint4)(pack(word), 0) : word;
 }
 
 // `words` and `bytes` are the views that image_rows.cl describes.
@@ -124,12 +111,13 @@ kernel void serial_to_image(write_only image3d_t words, write_only image3d_t byt
     Part part = part_of(&box, rows_per_group);
     uint head_end = min((part.start + WORD_BYTES - 1) & -WORD_BYTES, part.end);
     uint tail_start = max(part.end & -WORD_BYTES, head_end);
-    for (uint y = part.first_row; y < part.end_row; y++) {
+    uint end_word = min(tail_start / WORD_BYTES, (uint)get_image_width(words));
+    for (uint y = part.first_row; y < part.end_row && HOLDS_ROW(words, box, y, part.z); y++) {
         const global uchar *row = buffer + row_offset(&box, y, part.z) + part.x * TEXEL_BYTES;
         for (uint at = part.start; at < head_end; at++)
             write_imageui(bytes, in_row(&box, at, y, part.z), stored_byte(row, at - part.start));
         const global uchar *next = row + packed_offset(head_end - part.start);
-        for (uint word = head_end / WORD_BYTES; word < tail_start / WORD_BYTES; word++) {
+        for (uint word = head_end / WORD_BYTES; word < end_word; word++) {
             write_imageui(words, in_row(&box, word, y, part.z), load_stored_word(next));
             next += packed_offset(WORD_BYTES);
         }
@@ -138,22 +126,49 @@ kernel void serial_to_image(write_only image3d_t words, write_only image3d_t byt
     }
 }
 
-// Packs the words that cover a row in local memory, from where it is a plain run of bytes.
+// A step packs whole words and stores whole lines.
+#define STEP_WORDS (PADDED ? 16 : 4)
+#define STEP_LINES (STEP_WORDS * packed_offset(WORD_BYTES) / LINE_BYTES)
+// More than a head and a line, so that a line is loaded well after its last word was stored.
+#define LEAD_WORDS 16
+// The lines at a row's ends are read before they are written, and later stores wait for that.
+#define PREFETCHED_ROWS 2
+
+static local uchar *stage_words(local uchar *next, read_only image3d_t words, int4 row, uint first,
+                                uint count) {
+    for (uint i = 0; i < count; i++, next += packed_offset(WORD_BYTES))
+        store_packed_word(next, read_imageui(words, (int4)(first + i, row.yzw)));
+    return next;
+}
+
+// Packs the words that cover a row in local memory, from where it is a plain run of bytes. The
+// stores follow close behind the reads, so that both keep the memory busy.
 kernel void serial_to_buffer(read_only image3d_t words, global uchar *buffer, ImageBox box,
                              uint rows_per_group) {
-    local uchar stage[IMAGE_PART_BYTES + WORD_BYTES];
+    local uchar stage[IMAGE_PART_BYTES + 2 * WORD_BYTES];
     if (!HOLDS_WORDS(words))
         return;
     Part part = part_of(&box, rows_per_group);
     uint first_word = part.start / WORD_BYTES;
-    uint word_count = (part.end + WORD_BYTES - 1) / WORD_BYTES - first_word;
-    const local uchar *run = stage + packed_offset(part.start % WORD_BYTES);
-    for (uint y = part.first_row; y < part.end_row; y++) {
-        for (uint i = 0; i < word_count; i++) {
-            uint4 word = read_imageui(words, in_row(&box, first_word + i, y, part.z));
-            store_packed_word(stage + i * packed_offset(WORD_BYTES), word);
+    uint end_word = min((part.end + WORD_BYTES - 1) / WORD_BYTES, (uint)get_image_width(words));
+    uint lead = min(end_word - first_word, (uint)LEAD_WORDS);
+    size_t bytes = packed_offset(part.end - part.start);
+    const local uchar *from = stage + packed_offset(part.start % WORD_BYTES);
+    for (uint y = part.first_row; y < part.end_row && HOLDS_ROW(words, box, y, part.z); y++) {
+        global uchar *to = buffer + row_offset(&box, y, part.z) + part.x * TEXEL_BYTES;
+        if (STREAMING && y + PREFETCHED_ROWS < part.end_row)
+            prefetch(to + PREFETCHED_ROWS * box.row_pitch_bytes, 1);
+        int4 row = in_row(&box, 0, y, part.z);
+        local uchar *next = stage_words(stage, words, row, first_word, lead);
+        size_t done = min(bytes, (size_t)(-low_bits(to) % LINE_BYTES));
+        copy_under_a_line(to, from, done);
+        uint word = first_word + lead;
+        for (; word + STEP_WORDS <= end_word; word += STEP_WORDS) {
+            next = stage_words(next, words, row, word, STEP_WORDS);
+            for (uint i = 0; i < STEP_LINES; i++, done += LINE_BYTES)
+                store_line(to + done, *(const local unaligned_uint16 *)(from + done));
         }
-        global uchar *row = buffer + row_offset(&box, y, part.z) + part.x * TEXEL_BYTES;
-        copy_run(row, run, packed_offset(part.end - part.start));
+        stage_words(next, words, row, word, end_word - word);
+        copy_run(to + done, from + done, bytes - done);
     }
 }

@@ -40,8 +40,30 @@ static inline uint stored_byte(const global uchar *row, uint stored) {
     return is_padding ? 0 : row[packed_offset(stored)];
 }
 
+static inline uint4 pad(uint3 packed) {
+    if (TEXEL_BYTES == 3) {
+        uint4 texels = (uint4)(packed.x, funnel(packed.x, packed.y, 3),
+                               funnel(packed.y, packed.z, 2), packed.z >> 8);
+        return texels & 0xffffff;
+    }
+    return (uint4)(packed.x, packed.y & 0xffff, packed.y >> 16 | packed.z << 16, packed.z >> 16);
+}
+
+static inline uint3 pack(uint4 word) {
+    if (TEXEL_BYTES == 3) {
+        uint4 texels = word & 0xffffff;
+        return (uint3)(texels.x | texels.y << 24, texels.y >> 8 | texels.z << 16,
+                       texels.z >> 16 | texels.w << 8);
+    }
+    return (uint3)(word.x, (word.y & 0xffff) | word.z << 16, word.z >> 16 | word.w << 16);
+}
+
 // These say what the planner guarantees of a view, so that no other format is compiled.
 #define HOLDS(image, order, type)                                                                  \
     (get_image_channel_order(image) == order && get_image_channel_data_type(image) == type)
 #define HOLDS_WORDS(image) HOLDS(image, CLK_RGBA, CLK_UNSIGNED_INT32)
 #define HOLDS_BYTES(image) HOLDS(image, CLK_R, CLK_UNSIGNED_INT8)
+// Likewise of a row of the box, so that each access need not test it again.
+#define HOLDS_ROW(image, box, y, z)                                                                \
+    (box.origin[1] + y < (uint)get_image_height(image) &&                                          \
+     box.origin[2] + z < (uint)get_image_depth(image))

@@ -8,32 +8,12 @@
 
 #include "image_copy.h"
 
-#define PACKED_WORD_BYTES 12
-
 static uint stored_offset(uint packed) {
     return PADDED ? packed / TEXEL_BYTES * STORED_BYTES + packed % TEXEL_BYTES : packed;
 }
 
 static int4 column(const ImageBox *box, uint x) {
     return in_row(box, x, get_global_id(1), get_global_id(2));
-}
-
-static uint4 pad(uint3 packed) {
-    if (TEXEL_BYTES == 3) {
-        uint4 texels = (uint4)(packed.x, funnel(packed.x, packed.y, 3),
-                               funnel(packed.y, packed.z, 2), packed.z >> 8);
-        return texels & 0xffffff;
-    }
-    return (uint4)(packed.x, packed.y & 0xffff, packed.y >> 16 | packed.z << 16, packed.z >> 16);
-}
-
-static uint3 pack(uint4 word) {
-    if (TEXEL_BYTES == 3) {
-        uint4 texels = word & 0xffffff;
-        return (uint3)(texels.x | texels.y << 24, texels.y >> 8 | texels.z << 16,
-                       texels.z >> 16 | texels.w << 8);
-    }
-    return (uint3)(word.x, (word.y & 0xffff) | word.z << 16, word.z >> 16 | word.w << 16);
 }
 
 // Packed word `index` after `middle`. The loads reach up to 3 bytes around it.
@@ -74,12 +54,9 @@ kernel void rows_to_image(write_only image3d_t words, write_only image3d_t bytes
         write_imageui(bytes, column(&box, start + tail_start + x), tail);
 }
 
-// The 16 bytes from the packed offset `first` of the image's row. Each word that is read holds part
-// of the result.
-static uint4 gather_word(read_only image3d_t words, const ImageBox *box, uint first) {
-    uint word_bytes = PADDED ? PACKED_WORD_BYTES : WORD_BYTES;
-    uint x = first / word_bytes, shift = first % word_bytes;
-    uint4 low = read_imageui(words, column(box, x));
+// The 16 bytes from `shift` packed bytes into word `x` of the image's row, which is `low`.
+static uint4 gather_word(read_only image3d_t words, const ImageBox *box, uint x, uint shift,
+                         uint4 low) {
     if (!PADDED && shift == 0)
         return low;
     uint4 high = read_imageui(words, column(box, x + 1));
@@ -95,11 +72,14 @@ static uint4 gather_word(read_only image3d_t words, const ImageBox *box, uint fi
 // The words are those of the buffer. The tail is taken by the work-items after those of the head,
 // so the middle must be aligned to 16 bytes only. A byte is read early and used late.
 kernel void rows_to_buffer(read_only image3d_t words, global uchar *buffer, ImageBox box) {
-    if (!HOLDS_WORDS(words) || !has_row(&box, get_global_id(1), get_global_id(2)))
+    uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+    if (!HOLDS_WORDS(words) || !has_row(&box, y, z) || !HOLDS_ROW(words, box, y, z))
         return;
-    global uchar *row = buffer + row_offset(&box, get_global_id(1), get_global_id(2));
-    uint x = get_global_id(0), start = box.origin[0] * TEXEL_BYTES;
+    global uchar *row = buffer + row_offset(&box, y, z);
+    uint start = box.origin[0] * TEXEL_BYTES, word_bytes = packed_offset(WORD_BYTES);
     Split split = split_row(low_bits(row), box.extent[0] * TEXEL_BYTES, 0, 0);
+    uint first = start + split.head_bytes + x * WORD_BYTES;
+    uint4 low = read_imageui(words, column(&box, first / word_bytes));
     bool has_edge = x < split.head_bytes + split.tail_bytes;
     uint edge = x < split.head_bytes ? x : x + (uint)split.words * WORD_BYTES;
     uint stored = stored_offset(start + edge);
@@ -108,7 +88,7 @@ kernel void rows_to_buffer(read_only image3d_t words, global uchar *buffer, Imag
         around_edge = read_imageui(words, column(&box, stored / WORD_BYTES));
     if (x < (uint)split.words) {
         global uint4 *middle = (global uint4 *)(row + split.head_bytes);
-        middle[x] = gather_word(words, &box, start + split.head_bytes + x * WORD_BYTES);
+        middle[x] = gather_word(words, &box, first / word_bytes, first % word_bytes, low);
     }
     if (has_edge)
         row[edge] = byte_of(around_edge, stored % WORD_BYTES);

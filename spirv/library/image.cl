@@ -31,9 +31,11 @@ static global uchar *row_of(const Image *image, int3 at) {
 }
 
 static uint4 read_channels(const Image *image, int3 at) {
+    // Outside the branch, so that later reads of this row can share it.
+    global uchar *row = row_of(image, at);
     uint4 channels = 0;
     if (is_inside(image, at))
-        channels = load_channels(image, row_of(image, at), at.x);
+        channels = load_channels(image, row, at.x);
     return channels;
 }
 
@@ -59,7 +61,11 @@ float4 zerun_image_read_f32(const Image *image, uint shape, int4 at) {
 }
 
 void zerun_image_write_i32(const Image *image, uint shape, int4 at, uint4 texel) {
-    write_channels(image, position(shape, at), saturate(image, from_rgba(image, texel)));
+    int3 place = position(shape, at);
+    if (!holds_words(image))
+        write_channels(image, place, saturate(image, from_rgba(image, texel)));
+    else if (is_inside(image, place))
+        store_word(image, row_of(image, place), place.x, texel);
 }
 
 void zerun_image_write_f32(const Image *image, uint shape, int4 at, float4 texel) {

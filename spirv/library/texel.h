@@ -90,14 +90,14 @@ static uint4 load_channels(const Image *image, global uchar *row, int x) {
 // An image this large would leave little of itself in a CPU's cache.
 #define STREAMING_BYTES (32 << 20)
 
+static void store_word(const Image *image, global uchar *row, int x, uint4 word) {
+    if (image->depth * image->slice_pitch_bytes >= STREAMING_BYTES)
+        __builtin_nontemporal_store(word, (global uint4 *)row + x);
+    else
+        ((global uint4 *)row)[x] = word;
+}
+
 static void store_channels(const Image *image, global uchar *row, int x, uint4 channels) {
-    if (holds_words(image)) {
-        if (image->depth * image->slice_pitch_bytes >= STREAMING_BYTES)
-            __builtin_nontemporal_store(channels, (global uint4 *)row + x);
-        else
-            ((global uint4 *)row)[x] = channels;
-        return;
-    }
     if (type_is(image, TYPES_32))
         STORE_CHANNELS(uint)
     if (type_is(image, TYPES_8))
