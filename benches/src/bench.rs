@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use zerun::{CommandList, Device, DeviceKind, Queue};
 
 use crate::Row;
+use crate::copies::AlignedCopy;
 use crate::peer::{Peer, Peers};
 
 /// A time is the best of this many, after one more that warms up.
@@ -66,6 +67,11 @@ impl<'a> Bench<'a> {
         if self.on_cpu() { 1 } else { 10 }
     }
 
+    fn run_batch(&self, list: &CommandList, batch: u32) -> Result<()> {
+        (0..batch).try_for_each(|_| self.queue.submit(list).map(drop))?;
+        Ok(self.queue.finish()?)
+    }
+
     /// Runs `list` once, has `check` look at its result, and then times it. Its last command names
     /// the variant. `bytes` is what the work reads plus what it writes.
     pub fn measure(
@@ -76,12 +82,30 @@ impl<'a> Bench<'a> {
     ) -> Result<Row> {
         self.queue.run(list)?;
         check()?;
-        let seconds = best_seconds(self.batch(), |batch| {
-            (0..batch).try_for_each(|_| self.queue.submit(list).map(drop))?;
-            Ok(self.queue.finish()?)
-        })?;
-        let variant = list.last_choices().pop().map(|choice| choice.variant);
-        Ok(Row::new(variant.unwrap_or_default(), bytes, seconds))
+        let seconds = best_seconds(self.batch(), |batch| self.run_batch(list, batch))?;
+        Ok(Row::new(variant_of(list), bytes, seconds))
+    }
+
+    /// As [`Self::measure`], for work that is judged by its share of the aligned copy. The two take
+    /// turns, since the bandwidth of a shared machine drifts.
+    pub fn measure_beside(
+        &self,
+        copy: &AlignedCopy,
+        list: &CommandList,
+        bytes: usize,
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<Row> {
+        self.queue.run(list)?;
+        check()?;
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..TRIALS {
+            for (list, best) in [list, &copy.list].into_iter().zip(&mut best) {
+                *best = best.min(seconds(self.batch(), |batch| self.run_batch(list, batch))?);
+            }
+        }
+        let mut row = Row::new(variant_of(list), bytes, best[0]);
+        row.share_of_copy = row.bytes_per_second() / (copy.bytes as f64 / best[1]);
+        Ok(row)
     }
 
     /// The peer whose program is `file`, unless peers are off.
@@ -95,9 +119,18 @@ pub fn best_seconds(batch: u32, mut trial: impl FnMut(u32) -> Result<()>) -> Res
     trial(batch)?;
     let mut best = f64::INFINITY;
     for _ in 0..TRIALS {
-        let start = Instant::now();
-        trial(batch)?;
-        best = best.min(start.elapsed().as_secs_f64() / f64::from(batch));
+        best = best.min(seconds(batch, &mut trial)?);
     }
     Ok(best)
+}
+
+fn seconds(batch: u32, trial: impl FnOnce(u32) -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    trial(batch)?;
+    Ok(start.elapsed().as_secs_f64() / f64::from(batch))
+}
+
+fn variant_of(list: &CommandList) -> String {
+    let last = list.last_choices().pop();
+    last.map(|choice| choice.variant).unwrap_or_default()
 }

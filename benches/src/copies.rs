@@ -3,7 +3,7 @@
 use std::thread;
 
 use anyhow::{Result, ensure};
-use zerun::Buffer;
+use zerun::{Buffer, CommandList};
 use zerun_conformance::Random;
 
 use crate::Row;
@@ -58,6 +58,23 @@ pub fn rate(bench: &Bench<'_>, rows: &[Row]) -> Result<f64> {
     match rows.iter().find(|row| row.name == ALIGNED_COPY) {
         Some(row) => Ok(row.bytes_per_second()),
         None => Ok(Run::new(bench, 0, 0)?.measure(bench)?.bytes_per_second()),
+    }
+}
+
+/// The aligned copy, warmed up and ready to be timed.
+pub struct AlignedCopy {
+    pub list: CommandList,
+    /// Read plus written.
+    pub bytes: usize,
+}
+
+impl AlignedCopy {
+    pub fn new(bench: &Bench<'_>) -> Result<Self> {
+        let (run, mut list) = (Run::new(bench, 0, 0)?, bench.device.list());
+        list.copy(&run.destination, &run.source)?;
+        bench.queue.run(&list)?;
+        let bytes = 2 * run.source.len();
+        Ok(Self { list, bytes })
     }
 }
 

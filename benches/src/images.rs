@@ -5,7 +5,7 @@ use zerun::{Channel, ImageFormat};
 
 use crate::Row;
 use crate::bench::Bench;
-use crate::copies::{Rows, check_rows, noise};
+use crate::copies::{AlignedCopy, Rows, check_rows, noise};
 
 const SIDE: usize = 512;
 const FORMATS: [ImageFormat; 7] = [
@@ -53,5 +53,6 @@ fn measure(bench: &Bench<'_>, format: ImageFormat, rows: Rows, to_image: bool) -
     bench.queue.run(&back)?;
     let bytes = image_bytes + SIDE * SIDE * depth * texel_bytes;
     let check = || check_rows([(&destination, rows), (&source, rows)], SIDE * texel_bytes);
-    bench.measure(if to_image { &there } else { &back }, bytes, check)
+    let list = if to_image { &there } else { &back };
+    bench.measure_beside(&AlignedCopy::new(bench)?, list, bytes, check)
 }

@@ -70,7 +70,7 @@ impl Row {
 
 impl Report {
     pub(crate) fn new(device: &Device, copy_bytes_per_second: f64, mut rows: Vec<Row>) -> Self {
-        for row in &mut rows {
+        for row in rows.iter_mut().filter(|row| row.share_of_copy == 0.0) {
             row.share_of_copy = row.bytes_per_second() / copy_bytes_per_second;
         }
         Self {

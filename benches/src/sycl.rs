@@ -27,9 +27,9 @@ const WORKLOADS: [Workload; 6] = [
     Workload { name: "triad", sizes: [1 << 27, 1 << 30], bytes: |count| 12 * count },
     Workload { name: "reduction", sizes: [1 << 28, 15 << 27], bytes: |count| 4 * count },
     Workload { name: "matmul", sizes: [1024, 4096], bytes: |_| 0 },
-    Workload { name: "nbody", sizes: [16384, 131072], bytes: |_| 0 },
+    Workload { name: "nbody", sizes: [16384, 196608], bytes: |_| 0 },
     Workload { name: "stencil", sizes: [12288, 32768], bytes: |side| 8 * side * side },
-    Workload { name: "mandelbrot", sizes: [3072, 16384], bytes: |_| 0 },
+    Workload { name: "mandelbrot", sizes: [3072, 36864], bytes: |_| 0 },
 ];
 
 pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
