@@ -126,9 +126,8 @@ kernel void serial_to_image(write_only image3d_t words, write_only image3d_t byt
     }
 }
 
-// A step packs whole words and stores whole lines.
-#define STEP_WORDS (PADDED ? 16 : 4)
-#define STEP_LINES (STEP_WORDS * packed_offset(WORD_BYTES) / LINE_BYTES)
+// A step stages a line, or three quarters of one if the texels are padded.
+#define STEP_WORDS 4
 // More than a head and a line, so that a line is loaded well after its last word was stored.
 #define LEAD_WORDS 16
 // The lines at a row's ends are read before they are written, and later stores wait for that.
@@ -139,6 +138,20 @@ static local uchar *stage_words(local uchar *next, read_only image3d_t words, in
     for (uint i = 0; i < count; i++, next += packed_offset(WORD_BYTES))
         store_packed_word(next, read_imageui(words, (int4)(first + i, row.yzw)));
     return next;
+}
+
+// Four packed words fill three aligned ones.
+static local uchar *stage_step(local uchar *next, read_only image3d_t words, int4 row, uint first) {
+    if (!PADDED)
+        return stage_words(next, words, row, first, STEP_WORDS);
+    uint3 packed[STEP_WORDS];
+    for (uint i = 0; i < STEP_WORDS; i++)
+        packed[i] = pack(read_imageui(words, (int4)(first + i, row.yzw)));
+    local unaligned_uint4 *three = (local unaligned_uint4 *)next;
+    three[0] = (uint4)(packed[0], packed[1].x);
+    three[1] = (uint4)(packed[1].yz, packed[2].xy);
+    three[2] = (uint4)(packed[2].z, packed[3]);
+    return (local uchar *)(three + 3);
 }
 
 // Packs the words that cover a row in local memory, from where it is a plain run of bytes. The
@@ -164,9 +177,11 @@ kernel void serial_to_buffer(read_only image3d_t words, global uchar *buffer, Im
         copy_under_a_line(to, from, done);
         uint word = first_word + lead;
         for (; word + STEP_WORDS <= end_word; word += STEP_WORDS) {
-            next = stage_words(next, words, row, word, STEP_WORDS);
-            for (uint i = 0; i < STEP_LINES; i++, done += LINE_BYTES)
+            next = stage_step(next, words, row, word);
+            if (!PADDED || (word - first_word) % (4 * STEP_WORDS) != 0) {
                 store_line(to + done, *(const local unaligned_uint16 *)(from + done));
+                done += LINE_BYTES;
+            }
         }
         stage_words(next, words, row, word, end_word - word);
         copy_run(to + done, from + done, bytes - done);

@@ -63,14 +63,15 @@ impl Emitter<'_> {
         self.w.enter(after);
     }
 
-    /// Four uniform words as one shuffle, if they only rearrange the bytes of up to four others.
+    /// Four uniform words as one shuffle, if they only rearrange the bytes of a few others.
     fn shuffled_bytes(&mut self, elements: &[Value]) -> Option<Reg> {
+        const ZERO: u32 = 31;
         let is_word = |&x: &Value| self.f.ty(x) == Type::I32 && self.shapes.is_uniform(x);
         (elements.len() == 4 && elements.iter().all(is_word)).then_some(())?;
         let (mut words, mut picks) = (Vec::new(), Vec::new());
         for byte in elements.iter().flat_map(|&x| byte_origins(self.f, x)) {
             picks.push(match byte {
-                Byte::Zero => 16,
+                Byte::Zero => ZERO,
                 Byte::Of(word, index) => {
                     if !words.contains(&word) {
                         words.push(word);
@@ -79,20 +80,16 @@ impl Emitter<'_> {
                 }
             });
         }
-        let moves_bytes = (0..)
-            .zip(&picks)
-            .any(|(at, &pick)| pick < 16 && pick % 4 != at % 4);
-        (moves_bytes && words.len() <= 4 && words.iter().all(is_word)).then_some(())?;
-        words.resize(4, words[0]);
-        let (words, ty) = (
-            self.vector_of_one_lane(&words),
-            Ty::from(Type::I8).times(16),
-        );
-        let bytes = self.w.cast("bitcast", &words, ty);
-        Some(
-            self.w
-                .shuffle(&bytes, Some(&ty.constant(0)), picks.into_iter()),
-        )
+        let moves = |(at, &pick): (u32, &u32)| pick != ZERO && pick % 4 != at % 4;
+        let fits = words.len() < 8 && words.iter().all(is_word);
+        (fits && (0..).zip(&picks).any(moves)).then_some(())?;
+        let mut words: Vec<_> = words.into_iter().map(|word| self.scalar(word)).collect();
+        words.resize(8, Ty::I32.constant(0));
+        let [low, high] = [&words[..4], &words[4..]].map(|half| {
+            let half = self.w.vector_of(half);
+            self.w.cast("bitcast", &half, Ty::from(Type::I8).times(16))
+        });
+        Some(self.w.shuffle(&low, Some(&high), picks.into_iter()))
     }
 
     fn vector_of_one_lane(&mut self, elements: &[Value]) -> Reg {
