@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use tracing::{Level, Metadata};
-use tracing_subscriber::filter::{EnvFilter, ParseError, filter_fn};
+use tracing_subscriber::filter::{EnvFilter, ParseError, dynamic_filter_fn, filter_fn};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
@@ -89,9 +89,10 @@ impl Session {
             let profile = profiler
                 .clone()
                 .map(|layer| layer.with_filter(filter_fn(is_profiled)));
+            let layers = tracing_subscriber::registry().with(log).with(profile);
             // A subscriber that is there already belongs to the program, and stays.
             _ = tracing::subscriber::set_global_default(
-                tracing_subscriber::registry().with(log).with(profile),
+                layers.with(dynamic_filter_fn(|_, _| has_thread_variables())),
             );
         }
         Ok(Self { settings, profiler })
@@ -110,6 +111,13 @@ impl Session {
             .finish()
             .map_err(|error| Error::Trace(path(), error))
     }
+}
+
+/// Exit handlers, in which SYCL releases its objects, run after the thread's variables have been
+/// dropped. The subscriber would panic without its own.
+fn has_thread_variables() -> bool {
+    thread_local!(static WITNESS: Box<u8> = Box::default());
+    WITNESS.try_with(|_| ()).is_ok()
 }
 
 /// Events at the trace level are dumps, such as the compiler's of its IR.

@@ -47,8 +47,8 @@ fn build(flag_set: &str, programs: &[String]) -> PathBuf {
 }
 
 /// Runs the programs in `sample`, or all of them if it is empty or the run is a full one.
-fn programs_pass(flag_set: &str, sample: &[&str]) {
-    let Some(oneapi) = oneapi() else { return };
+/// Gives the folder that holds them.
+fn programs_pass(oneapi: &Path, flag_set: &str, sample: &[&str]) -> PathBuf {
     let mut programs = all_programs();
     programs.retain(|name| full() || sample.is_empty() || sample.contains(&name.as_str()));
     let folder = build(flag_set, &programs);
@@ -59,7 +59,7 @@ fn programs_pass(flag_set: &str, sample: &[&str]) {
             .into_iter()
             .take(1 + usize::from(is_checked));
         for (options, adapter) in modes.flat_map(|mode| ADAPTERS.map(|adapter| (mode, adapter))) {
-            let mut command = on_zerun(&oneapi, adapter, options, &folder.join(name));
+            let mut command = on_zerun(oneapi, adapter, options, &folder.join(name));
             let output = command.output().unwrap();
             if !(output.status.success() && output.stdout.ends_with(b"PASS\n")) {
                 let text = [output.stdout, output.stderr].concat();
@@ -69,6 +69,7 @@ fn programs_pass(flag_set: &str, sample: &[&str]) {
         }
     }
     assert!(failures.is_empty(), "{failures}");
+    folder
 }
 
 #[test]
@@ -87,15 +88,44 @@ fn sycl_ls_lists_the_device() {
 
 #[test]
 fn programs_pass_when_optimised() {
-    programs_pass("precise", &[]);
+    let Some(oneapi) = oneapi() else { return };
+    let folder = programs_pass(&oneapi, "precise", &[]);
+    profiling_outlasts_the_program(&oneapi, &folder.join("task_graph"));
+}
+
+/// SYCL goes on calling the driver from exit handlers.
+fn profiling_outlasts_the_program(oneapi: &Path, program: &Path) {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let options = ["--summary", "--trace", trace.path().to_str().unwrap()];
+    for adapter in ADAPTERS {
+        let mut command = on_zerun(oneapi, adapter, &options, program);
+        let output = command
+            .env("ZERUN_LOG", "zerun::api=debug")
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !text.contains("panic"), "{text}");
+        let trace = fs::read_to_string(trace.path()).unwrap();
+        assert!(trace.contains("zeCommandListAppendLaunchKernel"));
+    }
 }
 
 #[test]
 fn programs_pass_under_fast_maths() {
-    programs_pass("fast", &["geometry", "math_functions", "standard_library"]);
+    let Some(oneapi) = oneapi() else { return };
+    programs_pass(
+        &oneapi,
+        "fast",
+        &["geometry", "math_functions", "standard_library"],
+    );
 }
 
 #[test]
 fn programs_pass_when_built_for_debugging() {
-    programs_pass("debug", &["control_flow", "subgroup_ops", "tiled_matmul"]);
+    let Some(oneapi) = oneapi() else { return };
+    programs_pass(
+        &oneapi,
+        "debug",
+        &["control_flow", "subgroup_ops", "tiled_matmul"],
+    );
 }
