@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use tracing::{Level, Metadata};
-use zerun_core::Interval;
+use zerun_core::{Interval, demangled};
 
 use crate::fields::{Execution, gigabytes_per_second, nanoseconds};
 use crate::table;
 
 /// The target of the spans that are named after Level Zero's functions.
 const API_TARGET: &str = "zerun::api";
-/// Longer names, such as C++'s mangled ones, lose their middle.
+/// Longer names, such as those of C++'s lambdas, lose their middle.
 const NAME_CHARS: usize = 60;
 
 #[derive(Default)]
@@ -119,7 +119,7 @@ impl Summary {
                 let rate = gigabytes_per_second(total.bytes, total.nanoseconds);
                 let rate = rate.map_or(String::new(), |rate| format!("{rate:.1}"));
                 [
-                    shortened(name),
+                    shortened(&demangled(name)),
                     variant.clone(),
                     count,
                     sum,

@@ -105,6 +105,7 @@ fn profiling_outlasts_the_program(oneapi: &Path, program: &Path) {
             .unwrap();
         let text = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && !text.contains("panic"), "{text}");
+        assert!(text.contains("\ntask_graph_program::"), "{text}");
         let trace = fs::read_to_string(trace.path()).unwrap();
         assert!(trace.contains("zeCommandListAppendLaunchKernel"));
     }

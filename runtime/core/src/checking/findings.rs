@@ -6,7 +6,7 @@ use zerun_spirv::checking::{BadAccess, Checker, Fault, Finding, Memory};
 
 use super::fail;
 use super::heap::Heap;
-use crate::Range;
+use crate::{Range, demangled};
 
 /// An address below this came from a null pointer.
 const NULL_PAGE_BYTES: u64 = 1 << 16;
@@ -137,28 +137,4 @@ fn object_start(access: &BadAccess) -> u64 {
 unsafe extern "C" fn report(checker: *const Checker, finding: *const Finding) {
     // SAFETY: the kernel passes its launch's inspector, and what it has just written.
     unsafe { (*checker.cast::<Inspector>()).judge(&*finding) };
-}
-
-/// SYCL names a kernel by its mangled type. The C++ library of such a program can read that.
-pub(crate) fn demangled(name: &str) -> String {
-    use std::ffi::{CStr, CString, c_char, c_int};
-    type Demangle =
-        unsafe extern "C" fn(*const c_char, *mut c_char, *mut usize, *mut c_int) -> *mut c_char;
-    let mangled = name
-        .strip_prefix("_ZTS")
-        .and_then(|name| CString::new(name).ok());
-    // SAFETY: that is the function's type in the C++ ABI. The process is about to end, so the text
-    // is not freed.
-    let readable = mangled.and_then(|mangled| unsafe {
-        let process = libloading::os::unix::Library::this();
-        let demangle = process.get::<Demangle>("__cxa_demangle").ok()?;
-        let text = demangle(
-            mangled.as_ptr(),
-            std::ptr::null_mut(),
-            std::ptr::null_mut(),
-            &mut 0,
-        );
-        (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
-    });
-    readable.map_or_else(|| name.into(), |text| text.replace("sycl::_V1::", "sycl::"))
 }

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use crate::Allocation;
 use heap::Heap;
 
-pub(crate) use findings::{Inspector, demangled};
+pub(crate) use findings::Inspector;
 pub(crate) use watchdog::Vigil;
 
 /// Leaks beyond these are only counted.

@@ -31,7 +31,7 @@ impl Schedule {
         let what = match labels.next() {
             Some(label) => match label.variant {
                 Some(variant) => format!("a {}", variant.operation),
-                None => format!("`{}`", crate::checking::demangled(&label.name)),
+                None => format!("`{}`", crate::demangled(&label.name)),
             },
             None => "a barrier".into(),
         };
