@@ -68,6 +68,8 @@ pub struct Interface {
     pub prints: bool,
     /// The source lines that a checked kernel can name, as `file:line`.
     pub lines: Vec<String>,
+    /// The indices of the pointer parameters that a checked kernel never looks at.
+    pub unused_pointers: Vec<usize>,
     /// What is left free behind each local object, so that a pointer to its end is not another's.
     pub(crate) local_gap: u64,
     pub(crate) argument_bytes: u32,

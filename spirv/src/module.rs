@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::error::{Error, Result, check_limit, unsupported};
 use crate::read::Program;
 use crate::translate::{self, translate};
-use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, emit, passes};
+use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, analysis, emit, passes};
 
 const WARP_SIZE: u32 = 32;
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
@@ -93,6 +93,8 @@ impl Module {
                 translate(&self.program, kernel, constants, lanes, checked)?;
             passes::optimise(&mut f);
             if checked {
+                let (signature, _) = self.program.kernel(kernel)?;
+                interface.unused_pointers = analysis::unused_pointers(&f, signature);
                 passes::instrument(&mut f, interface.argument_bytes);
                 // Reports name the work-item by its group.
                 interface.uses_groups = true;

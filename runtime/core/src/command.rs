@@ -75,7 +75,7 @@ impl Command {
     }
 
     /// Keeps alive what a launch's arguments point into.
-    pub fn keep(&mut self, arguments: &[Argument]) {
+    pub fn keep<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Argument>) {
         for argument in arguments {
             match argument {
                 Argument::Pointer(address) => self.allocations.extend(Allocation::find(*address)),

@@ -140,6 +140,22 @@ impl Kernel {
         launch.map(Work::Launch)
     }
 
+    /// The arguments that must outlive a launch. SYCL passes a buffer for specialization constants
+    /// that it has compiled in, and frees it early, which the checking mode must let pass.
+    pub(crate) fn needed<'a>(
+        &self,
+        range: &Range,
+        arguments: &'a [Argument],
+    ) -> Result<impl Iterator<Item = &'a Argument>> {
+        let unused = match crate::checking::is_on() {
+            true => self.module.program.unused_pointers(self.index, range)?,
+            false => Vec::new(),
+        };
+        let arguments = arguments.iter().enumerate();
+        Ok(arguments
+            .filter_map(move |(index, argument)| (!unused.contains(&index)).then_some(argument)))
+    }
+
     pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<()> {
         let parameters = &self.signature().parameters;
         let refuse = |problem| {

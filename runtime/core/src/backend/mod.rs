@@ -106,6 +106,11 @@ pub(crate) trait Program: Send + Sync {
 
     /// Makes a launch that any of the device's streams can start, any number of times.
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque>;
+
+    /// The indices of pointer parameters that the kernel is known not to use.
+    fn unused_pointers(&self, _kernel: usize, _range: &Range) -> Result<Vec<usize>> {
+        Ok(Vec::new())
+    }
 }
 
 pub(crate) enum Work {

@@ -130,7 +130,7 @@ impl List {
         self.append("launch", dependencies, |_, command| {
             let work = kernel.prepare(range, arguments)?;
             command.push(Action::Ready(work), Label::plain(kernel.name()));
-            command.keep(arguments);
+            command.keep(kernel.needed(range, arguments)?);
             Ok(())
         })
     }

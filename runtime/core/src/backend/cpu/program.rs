@@ -109,6 +109,11 @@ impl Program for CpuProgram {
             _module: Arc::clone(module),
         }))
     }
+
+    fn unused_pointers(&self, kernel: usize, range: &Range) -> Result<Vec<usize>> {
+        let code = self.code(kernel, range.group_size)?;
+        Ok(code.interface.unused_pointers.clone())
+    }
 }
 
 impl Launch {
