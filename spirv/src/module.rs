@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, Result, check_limit, unsupported};
 use crate::read::Program;
+use crate::target::WARP_SIZE;
 use crate::translate::{self, translate};
 use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, analysis, emit, passes};
 
-const WARP_SIZE: u32 = 32;
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// Inlining and the layout of blocks recurse as deep as their limits allow. Only what they touch
 /// of this is ever backed by memory.
@@ -80,20 +80,20 @@ impl Module {
         constants: &Specialization,
         target: Target,
     ) -> Result<Compiled> {
+        let (signature, _) = self.program.kernel(kernel)?;
         let lanes = match target {
-            Target::Cpu(CpuTarget { lanes, .. }) if CpuTarget::LANES.contains(&lanes) => lanes,
-            Target::Cpu(CpuTarget { lanes, .. }) => {
-                return Err(unsupported!("a sub-group size of {lanes}"));
-            }
-            Target::Ptx => WARP_SIZE,
+            Target::Cpu(cpu) => cpu.lanes,
+            Target::Ptx => signature.required_sub_group_size.unwrap_or(WARP_SIZE),
         };
+        if !CpuTarget::LANES.contains(&lanes) {
+            return Err(unsupported!("a sub-group size of {lanes}"));
+        }
         on_own_stack(|| {
             let checked = matches!(target, Target::Cpu(cpu) if cpu.checked);
             let (mut f, mut interface) =
                 translate(&self.program, kernel, constants, lanes, checked)?;
             passes::optimise(&mut f);
             if checked {
-                let (signature, _) = self.program.kernel(kernel)?;
                 interface.unused_pointers = analysis::unused_pointers(&f, signature);
                 passes::instrument(&mut f, interface.argument_bytes);
                 // Reports name the work-item by its group.
@@ -114,7 +114,10 @@ impl Module {
                     interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
                     emit::emit_cpu(&f, cpu, &mut interface)
                 }
-                Target::Ptx => (emit::emit_ptx(&f, interface.argument_bytes), Vec::new()),
+                Target::Ptx => (
+                    emit::emit_ptx(&f, lanes, interface.argument_bytes),
+                    Vec::new(),
+                ),
             };
             Ok(Compiled {
                 llvm_ir,

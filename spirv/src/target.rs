@@ -1,11 +1,18 @@
 //! The machines that a kernel can be compiled for.
 
+pub(crate) const WARP_SIZE: u32 = 32;
+
 /// What to compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Cpu(CpuTarget),
-    /// LLVM's `nvptx64-nvidia-cuda`.
+    /// LLVM's `nvptx64-nvidia-cuda`. A sub-group is a warp, unless the kernel requires another size.
     Ptx,
+}
+
+impl Target {
+    /// The sizes of sub-group that a kernel can require. Intel's GPUs have 8 and 16, so programs do.
+    pub const SUB_GROUP_SIZES: [u32; 4] = [4, 8, 16, 32];
 }
 
 /// A CPU, and how work-items fill its vectors.

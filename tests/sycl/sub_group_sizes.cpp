@@ -1,4 +1,4 @@
-// Each sub-group size that the device offers: ids, shuffles of many types, ballots and barriers.
+// Each sub-group size that the device offers: ids, shuffles of many types, ballots, barriers and sums.
 #include "check.hpp"
 
 struct Lane {
@@ -6,7 +6,7 @@ struct Lane {
     char rotated;
     double reversed;
     sycl::int3 flipped;
-    int neighbour;
+    int neighbour, sum, before;
 };
 
 template <int width> static void run(sycl::queue &queue) {
@@ -36,6 +36,11 @@ template <int width> static void run(sycl::queue &queue) {
                     local[item.get_local_id(0)] = i;
                     sycl::group_barrier(group);
                     lane.neighbour = local[item.get_local_id(0) ^ 1];
+                    // Sub-groups that share a warp part ways here.
+                    if (lane.group % 2)
+                        lane.sum = sycl::reduce_over_group(group, i, sycl::plus<>());
+                    else
+                        lane.before = sycl::exclusive_scan_over_group(group, i, sycl::plus<>());
                     lanes[i] = lane;
                 });
         })
@@ -53,6 +58,8 @@ template <int width> static void run(sycl::queue &queue) {
         CHECK(lane.reversed == (first + lane.size - 1 - lane.id) * 0.5);
         CHECK(lane.flipped.x() == (i ^ 1) && lane.flipped.y() == -(i ^ 1) && lane.flipped.z() == 7);
         CHECK(lane.neighbour == (i ^ 1));
+        auto sum_of = [=](int count) { return int(count * first) + count * (count - 1) / 2; };
+        CHECK(lane.group % 2 ? lane.sum == sum_of(lane.size) : lane.before == sum_of(lane.id));
     }
 }
 

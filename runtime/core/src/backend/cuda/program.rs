@@ -12,7 +12,7 @@ use super::Gpu;
 use super::context::{Context, Handle, call};
 use crate::backend::jit::{self, Artifact, JitModule, Printer};
 use crate::backend::{Opaque, Program, Source};
-use crate::error::{Error, Result, invalid, unsupported};
+use crate::error::{Error, Result, invalid};
 use crate::{Argument, KernelResources, Range};
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
@@ -64,17 +64,6 @@ impl PtxProgram {
     fn code(&self, kernel: usize, registers: RegisterLimit) -> Result<Arc<Code>> {
         let gpu = &*self.gpu.0;
         self.module.code(kernel, registers, || {
-            let signature = self.module.signature(kernel);
-            let warp = gpu.properties.limits.preferred_sub_group_size;
-            if let Some(size) = signature
-                .required_sub_group_size
-                .filter(|&size| size != warp)
-            {
-                let name = &signature.name;
-                return Err(unsupported!(
-                    "kernel `{name}` requires sub-groups of {size}, but NVIDIA GPUs have {warp}"
-                ));
-            }
             let built = self
                 .module
                 .build(kernel, Target::Ptx, gpu.llvm, &gpu.machine)?;

@@ -94,7 +94,7 @@ impl Attributes {
             // A range that one grid cannot hold takes several.
             group_count: [u32::MAX; 3],
             local_bytes: local_bytes.max(opted_in).into(),
-            sub_group_sizes: vec![WARP],
+            sub_group_sizes: zerun_spirv::Target::SUB_GROUP_SIZES.into(),
             preferred_sub_group_size: WARP,
         }
     }

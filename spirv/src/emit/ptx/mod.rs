@@ -1,7 +1,10 @@
-//! A kernel for NVIDIA GPUs: a work-item is a thread and a sub-group is a warp.
+//! A kernel for NVIDIA GPUs: a work-item is a thread and a sub-group is a warp, or an equal
+//! part of one.
 //!
 //! Barriers, fences and warp operations are inline assembly, since LLVM's intrinsics for them
 //! change between releases.
+
+mod sub_groups;
 
 use super::plain::{Machine, emit_blocks};
 use super::types::{Element, Reg, Ty};
@@ -18,9 +21,10 @@ use crate::ir::{
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 
-pub fn emit_ptx(f: &Function, argument_bytes: u32) -> String {
+pub fn emit_ptx(f: &Function, lanes: u32, argument_bytes: u32) -> String {
     let mut thread = Thread {
         f,
+        lanes,
         w: Writer::default(),
         regs: f.values.companion(None),
     };
@@ -36,6 +40,8 @@ pub fn emit_ptx(f: &Function, argument_bytes: u32) -> String {
 
 struct Thread<'f> {
     f: &'f Function,
+    /// The size of a sub-group.
+    lanes: u32,
     w: Writer,
     regs: Table<Value, Option<Reg>>,
 }
@@ -81,15 +87,10 @@ impl Machine for Thread<'_> {
             Op::Prefetch => return,
             Op::Fence(scope) => return self.fence(scope),
             Op::Barrier => return self.statement("barrier.sync 0;", &[]),
-            Op::LaneBarrier => return self.statement("bar.warp.sync $0;", &args),
-            Op::ActiveLanes => self.word("activemask.b32 $0;", &[]),
-            Op::Shuffle => self.word("shfl.sync.idx.b32 $0, $1, $2, 31, $3;", &args),
-            Op::Ballot => {
-                let holds = self.w.cast("zext", &args[0], Ty::I32);
-                let code =
-                    "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, $2; }";
-                self.word(code, &[holds, args[1].clone()])
-            }
+            Op::LaneBarrier => return self.lane_barrier(&args[0]),
+            Op::ActiveLanes => self.active_lanes(),
+            Op::Shuffle => self.shuffle(&args[0], &args[1], &args[2]),
+            Op::Ballot => self.ballot(&args[0], &args[1]),
             Op::PointsInto(space) => {
                 let space = if space == Space::Local {
                     "shared"
@@ -149,7 +150,7 @@ impl Thread<'_> {
                 let id = self.w.binary("add", &block, &first);
                 self.w.cast("zext", &id, Ty::I64)
             }
-            Input::Lane => self.w.call(Ty::I32, "llvm.nvvm.read.ptx.sreg.laneid", &[]),
+            Input::Lane => self.lane(),
             Input::SubGroupId => {
                 let mut index = self.local_id(2);
                 for axis in [1, 0] {
@@ -157,7 +158,8 @@ impl Thread<'_> {
                     let before = self.w.binary("mul", &index, &size);
                     index = self.w.binary("add", &before, &id);
                 }
-                self.w.binary_with("lshr", &index, 5)
+                self.w
+                    .binary_with("lshr", &index, self.lanes.ilog2().into())
             }
             Input::PrivateMemory | Input::ResumePoint => unreachable!("{input:?} is a CPU's"),
         }
