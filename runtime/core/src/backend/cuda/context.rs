@@ -90,7 +90,12 @@ impl Context {
         // SAFETY: the result is live, and the context is never released.
         unsafe {
             call!(cuCtxGetCurrent(&mut current))?;
-            if current != self.handle.0 {
+            // The CUDA runtime would bind this very context, so it may stay, which saves each call
+            // a push and a pop.
+            if current.is_null() && self.device == 0 {
+                call!(cuCtxSetCurrent(self.handle.0))?;
+                current = self.handle.0;
+            } else if current != self.handle.0 {
                 call!(cuCtxPushCurrent_v2(self.handle.0))?;
             }
         }
