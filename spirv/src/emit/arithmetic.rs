@@ -112,6 +112,20 @@ fn divide_safely(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
     w.binary("sub", &a, &multiple)
 }
 
+/// An `i64` that a double holds exactly, and that rounds to the same float. Older LLVMs convert
+/// NEON vectors by way of doubles, and so would round twice.
+pub fn fit_in_double(w: &mut Writer, long: &Reg, signed: bool) -> Reg {
+    const SPARE: i64 = (1 << 11) - 1;
+    let centred = w.binary_with("add", long, i64::from(signed) << 53);
+    let fits = w.compare_with("icmp ult", &centred, 1 << (53 + u32::from(signed)));
+    // The lowest bit that is kept also stands for those that are dropped.
+    let low = w.binary_with("and", long, SPARE);
+    let carried = w.binary_with("add", &low, SPARE);
+    let marked = w.binary("or", long, &carried);
+    let rounded = w.binary_with("and", &marked, !SPARE);
+    w.select(&fits, long, &rounded)
+}
+
 pub fn join(w: &mut Writer, ty: Ty, parts: &[Reg]) -> Reg {
     let (mut whole, mut low) = (ty.constant(0), 0);
     for part in parts {

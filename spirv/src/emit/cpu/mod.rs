@@ -24,8 +24,8 @@ use super::plain::{Machine, emit_blocks};
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
-use crate::ir::{Function, Input, Op, Scope, Table, Type, Value};
-use crate::{CpuTarget, ENTRY_POINT, Interface};
+use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
+use crate::{CpuTarget, ENTRY_POINT, Interface, Isa};
 use addresses::{Scattered, Term};
 use workspace::State;
 
@@ -141,6 +141,14 @@ impl Machine for Emitter<'_> {
             Op::Arrive(line) => return self.arrive(value, line),
             Op::Save(slot) => return self.save(slot, args[0]),
             Op::Restore(slot) => self.restore(slot, value),
+            Op::Cast(cast @ (Cast::SToF | Cast::UToF))
+                if self.target.isa == Isa::Neon
+                    && (self.f.ty(args[0]), self.f.ty(value)) == (Type::I64, Type::F32) =>
+            {
+                let long = self.shaped(args[0], self.shapes.of(value));
+                let long = arithmetic::fit_in_double(&mut self.w, &long, cast == Cast::SToF);
+                arithmetic::compute(&mut self.w, self.f, value, &[long])
+            }
             _ => {
                 let shape = self.shapes.of(value);
                 let args: Vec<_> = args.iter().map(|&arg| self.shaped(arg, shape)).collect();
