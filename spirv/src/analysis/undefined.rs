@@ -8,25 +8,23 @@ use crate::ir::{Binary, Cast, Function, Op, Space, Table, Value};
 
 pub fn maybe_undefined(f: &Function, cfg: &Cfg) -> Table<Value, bool> {
     let mut doubts = f.values.companion(false);
-    let is_doubted =
-        |doubts: &Table<Value, bool>, value: Value| doubts[value] || f.op(value) == Op::Undef;
+    for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
+        doubts[value] = f.op(value) == Op::Undef;
+    }
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &cfg.order {
             let data = &f.blocks[block];
             for (position, &param) in data.params.iter().enumerate() {
                 let mut edges = cfg.incoming[block].iter();
-                let doubt = edges.any(|&edge| is_doubted(&doubts, f.edge(edge).args[position]));
+                let doubt = edges.any(|&edge| doubts[f.edge(edge).args[position]]);
                 changed |= doubt != std::mem::replace(&mut doubts[param], doubt);
             }
             for &value in &data.body {
-                doubts[value] = !stays_defined(f, value)
-                    || f.args(value).iter().any(|&arg| is_doubted(&doubts, arg));
+                doubts[value] =
+                    !stays_defined(f, value) || f.args(value).iter().any(|&arg| doubts[arg]);
             }
         }
-    }
-    for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
-        doubts[value] = is_doubted(&doubts, value);
     }
     doubts
 }

@@ -14,6 +14,13 @@ pub trait Machine {
     fn suspend(&mut self, point: u32);
 }
 
+/// A value that is no input: a literal, or what `regs` holds for it.
+pub fn held(f: &Function, regs: &Table<Value, Option<Reg>>, value: Value) -> Reg {
+    Reg::literal(f.op(value), f.ty(value))
+        .or_else(|| regs[value].clone())
+        .expect("definitions come before uses")
+}
+
 /// Writes all of `f`. Where it returns, the code goes on behind it.
 pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
     let w = machine.writer();

@@ -202,7 +202,7 @@ impl Writer {
         )
     }
 
-    fn callee(&mut self, result: impl Display, name: &str, args: &[&Reg]) -> String {
+    pub fn callee(&mut self, result: impl Display, name: &str, args: &[&Reg]) -> String {
         let types: Vec<_> = args.iter().map(|arg| arg.ty.to_string()).collect();
         self.declare(format!("declare {result} @{name}({})", types.join(", ")));
         let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();

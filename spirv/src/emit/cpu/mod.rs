@@ -20,7 +20,7 @@ mod workspace;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::arithmetic;
-use super::plain::{Machine, emit_blocks};
+use super::plain::{Machine, emit_blocks, held};
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
@@ -112,9 +112,7 @@ impl Machine for Emitter<'_> {
     fn scalar(&mut self, value: Value) -> Reg {
         match self.f.op(value) {
             Op::Input(input) => self.inputs[&input].clone(),
-            op => Reg::literal(op, self.f.ty(value))
-                .or_else(|| self.regs[value].clone())
-                .expect("definitions come before uses"),
+            _ => held(self.f, &self.regs, value),
         }
     }
 

@@ -6,7 +6,7 @@
 
 mod sub_groups;
 
-use super::plain::{Machine, emit_blocks};
+use super::plain::{Machine, emit_blocks, held};
 use super::types::{Element, Reg, Ty};
 use super::writer::{LOCAL_ID_RANGE, Writer};
 use super::{access, arithmetic};
@@ -54,9 +54,7 @@ impl Machine for Thread<'_> {
     fn scalar(&mut self, value: Value) -> Reg {
         match self.f.op(value) {
             Op::Input(input) => self.input(input),
-            op => Reg::literal(op, self.f.ty(value))
-                .or_else(|| self.regs[value].clone())
-                .expect("definitions come before uses"),
+            _ => held(self.f, &self.regs, value),
         }
     }
 
@@ -136,8 +134,10 @@ impl Thread<'_> {
                 self.w.cast("zext", &id, Ty::I64)
             }
             Input::GroupId(axis) => {
-                let (block, arguments) =
-                    (self.register("ctaid", axis), self.input(Input::Arguments));
+                let (block, arguments) = (
+                    self.register("ctaid", axis, ""),
+                    self.input(Input::Arguments),
+                );
                 let field = self
                     .w
                     .offset_by(&arguments, (header::FIRST_GROUP + 4 * axis).into());
@@ -154,7 +154,7 @@ impl Thread<'_> {
             Input::SubGroupId => {
                 let mut index = self.local_id(2);
                 for axis in [1, 0] {
-                    let (size, id) = (self.register("ntid", axis), self.local_id(axis));
+                    let (size, id) = (self.register("ntid", axis, ""), self.local_id(axis));
                     let before = self.w.binary("mul", &index, &size);
                     index = self.w.binary("add", &before, &id);
                 }
@@ -168,20 +168,14 @@ impl Thread<'_> {
     /// Without the range, older LLVMs fear that an index wraps, and keep its constant part out of
     /// the address. Neighbouring loads of local memory then cannot be merged.
     fn local_id(&mut self, axis: u32) -> Reg {
-        let axis = ["x", "y", "z"][axis as usize];
-        let read = format!("i32 @llvm.nvvm.read.ptx.sreg.tid.{axis}()");
-        self.w.declare(format!("declare {read}"));
-        self.w
-            .value(Ty::I32, format_args!("call {read}{LOCAL_ID_RANGE}"))
+        self.register("tid", axis, LOCAL_ID_RANGE)
     }
 
-    fn register(&mut self, name: &str, axis: u32) -> Reg {
+    fn register(&mut self, name: &str, axis: u32, metadata: &str) -> Reg {
         let axis = ["x", "y", "z"][axis as usize];
-        self.w.call(
-            Ty::I32,
-            &format!("llvm.nvvm.read.ptx.sreg.{name}.{axis}"),
-            &[],
-        )
+        let name = format!("llvm.nvvm.read.ptx.sreg.{name}.{axis}");
+        let call = self.w.callee(Ty::I32, &name, &[]);
+        self.w.value(Ty::I32, call + metadata)
     }
 
     fn in_space(&mut self, space: Space, pointer: &Reg) -> Reg {
