@@ -1,13 +1,13 @@
 //! A flag that host threads sleep on and queues stall on.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 
 use parking_lot::{Condvar, Mutex};
 
 use crate::checking::Vigil;
 use crate::clock::{Patience, spin_until};
-use crate::queue::Schedule;
+use crate::queue::{Schedule, Waiters};
 use crate::{Interval, Result, Ticket};
 
 /// How the work before a signal ended, and when it ran if that was measured.
@@ -28,7 +28,7 @@ struct State {
     source: Option<Ticket>,
     /// The step most recently started that changes it, and whether that one sets it.
     change: Option<(Ticket, bool)>,
-    stalled: Vec<Weak<Schedule>>,
+    stalled: Waiters,
     sleepers: u32,
 }
 
@@ -48,9 +48,7 @@ impl Signal {
         let stalled = std::mem::take(&mut state.stalled);
         drop(state);
         self.was_set.notify_all();
-        for schedule in stalled.iter().filter_map(Weak::upgrade) {
-            schedule.poke();
-        }
+        stalled.poke();
     }
 
     pub fn reset(&self) {
@@ -88,10 +86,7 @@ impl Signal {
         if let Some(outcome) = &state.outcome {
             return outcome.clone().map(|_| true);
         }
-        let schedule = Arc::downgrade(schedule);
-        if !state.stalled.iter().any(|known| known.ptr_eq(&schedule)) {
-            state.stalled.push(schedule);
-        }
+        state.stalled.add(schedule);
         let source = state.source.clone();
         drop(state);
         source.inspect(Ticket::hurry);

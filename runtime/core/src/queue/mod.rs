@@ -10,6 +10,7 @@ mod retire;
 mod schedule;
 mod start;
 mod ticket;
+mod waiters;
 
 use std::fmt;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use crate::{Dependencies, Device, Event, List};
 
 pub(crate) use schedule::Schedule;
 pub use ticket::Ticket;
+pub(crate) use waiters::Waiters;
 
 /// A queue. Clones are the same queue, and its work goes on after the last one is dropped.
 #[derive(Clone)]

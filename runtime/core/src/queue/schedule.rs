@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
+use super::Waiters;
 use crate::backend::{Marker, Stream};
 use crate::command::Command;
 use crate::signal::Signal;
@@ -42,7 +43,7 @@ pub(super) struct State {
     /// The last step that an event has held back.
     pub stalled_at: u64,
     /// Queues that wait for a step of this one, but go ahead if it stalls.
-    pub followers: Vec<Weak<Schedule>>,
+    pub followers: Waiters,
     /// Someone is waiting for the steps up to this one.
     pub urgent: u64,
     /// There may be work that the queue's thread has not seen.

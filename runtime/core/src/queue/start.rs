@@ -1,7 +1,7 @@
 //! Starts held steps on the stream.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use super::schedule::{Schedule, Started, Step};
 use crate::backend::{Interest, Marker, Work};
@@ -80,9 +80,7 @@ impl Schedule {
         state.stalled_at = step.number;
         let followers = std::mem::take(&mut state.followers);
         drop(state);
-        for follower in followers.iter().filter_map(Weak::upgrade) {
-            follower.poke();
-        }
+        followers.poke();
     }
 
     fn start(self: &Arc<Self>, started: &mut Started, is_stream_idle: bool) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A place in a queue, and waiting for it.
 
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::schedule::{Schedule, Step};
@@ -117,10 +117,7 @@ impl Ticket {
         if state.held.front().is_some_and(stands_at) {
             return true;
         }
-        let follower = Arc::downgrade(follower);
-        let is_other = |known: &Weak<_>| known.strong_count() > 0 && !known.ptr_eq(&follower);
-        state.followers.retain(is_other);
-        state.followers.push(follower);
+        state.followers.add(follower);
         false
     }
 
