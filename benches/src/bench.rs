@@ -1,5 +1,6 @@
 //! What the workloads are written with: choosing, timing and collecting them.
 
+use std::iter::once;
 use std::path::Path;
 use std::time::Instant;
 
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use zerun::{CommandList, Device, DeviceKind, Queue};
 
 use crate::Row;
-use crate::copies::AlignedCopy;
+use crate::copies::PlainCopy;
 use crate::peer::{Peer, Peers};
 
 /// A time is the best of this many, after one more that warms up.
@@ -67,11 +68,6 @@ impl<'a> Bench<'a> {
         if self.on_cpu() { 1 } else { 10 }
     }
 
-    fn run_batch(&self, list: &CommandList, batch: u32) -> Result<()> {
-        (0..batch).try_for_each(|_| self.queue.submit(list).map(drop))?;
-        Ok(self.queue.finish()?)
-    }
-
     /// Runs `list` once, has `check` look at its result, and then times it. Its last command names
     /// the variant. `bytes` is what the work reads plus what it writes.
     pub fn measure(
@@ -80,31 +76,30 @@ impl<'a> Bench<'a> {
         bytes: usize,
         check: impl FnOnce() -> Result<()>,
     ) -> Result<Row> {
-        self.queue.run(list)?;
-        check()?;
-        let seconds = best_seconds(self.batch(), |batch| self.run_batch(list, batch))?;
-        Ok(Row::new(variant_of(list), bytes, seconds))
+        self.measure_beside(None, list, bytes, check)
     }
 
-    /// As [`Self::measure`], for work that is judged by its share of the aligned copy. The two take
-    /// turns, since the bandwidth of a shared machine drifts.
+    /// As [`Self::measure`]. Work that is judged by its share of the aligned copy takes turns with
+    /// that copy, since the bandwidth of a shared machine drifts.
     pub fn measure_beside(
         &self,
-        copy: &AlignedCopy,
+        copy: Option<&PlainCopy>,
         list: &CommandList,
         bytes: usize,
         check: impl FnOnce() -> Result<()>,
     ) -> Result<Row> {
         self.queue.run(list)?;
         check()?;
-        let mut best = [f64::INFINITY; 2];
-        for _ in 0..TRIALS {
-            for (list, best) in [list, &copy.list].into_iter().zip(&mut best) {
-                *best = best.min(seconds(self.batch(), |batch| self.run_batch(list, batch))?);
-            }
+        let lists: Vec<_> = once(list).chain(copy.map(|copy| &copy.list)).collect();
+        let best = best_in_turns(&lists, self.batch(), |list, batch| {
+            (0..batch).try_for_each(|_| self.queue.submit(list).map(drop))?;
+            Ok(self.queue.finish()?)
+        })?;
+        let variant = list.last_choices().pop().map(|choice| choice.variant);
+        let mut row = Row::new(variant.unwrap_or_default(), bytes, best[0]);
+        if let Some(copy) = copy {
+            row.share_of_copy = row.bytes_per_second() / (copy.traffic_bytes() as f64 / best[1]);
         }
-        let mut row = Row::new(variant_of(list), bytes, best[0]);
-        row.share_of_copy = row.bytes_per_second() / (copy.bytes as f64 / best[1]);
         Ok(row)
     }
 
@@ -116,21 +111,23 @@ impl<'a> Bench<'a> {
 
 /// The time of one run, where `trial` makes `batch` runs and waits for them.
 pub fn best_seconds(batch: u32, mut trial: impl FnMut(u32) -> Result<()>) -> Result<f64> {
-    trial(batch)?;
-    let mut best = f64::INFINITY;
+    Ok(best_in_turns(&[()], batch, |(), batch| trial(batch))?[0])
+}
+
+/// As [`best_seconds`], for each of several jobs that take turns.
+fn best_in_turns<Job>(
+    jobs: &[Job],
+    batch: u32,
+    mut trial: impl FnMut(&Job, u32) -> Result<()>,
+) -> Result<Vec<f64>> {
+    jobs.iter().try_for_each(|job| trial(job, batch))?;
+    let mut best = vec![f64::INFINITY; jobs.len()];
     for _ in 0..TRIALS {
-        best = best.min(seconds(batch, &mut trial)?);
+        for (job, best) in jobs.iter().zip(&mut best) {
+            let start = Instant::now();
+            trial(job, batch)?;
+            *best = best.min(start.elapsed().as_secs_f64() / f64::from(batch));
+        }
     }
     Ok(best)
-}
-
-fn seconds(batch: u32, trial: impl FnOnce(u32) -> Result<()>) -> Result<f64> {
-    let start = Instant::now();
-    trial(batch)?;
-    Ok(start.elapsed().as_secs_f64() / f64::from(batch))
-}
-
-fn variant_of(list: &CommandList) -> String {
-    let last = list.last_choices().pop();
-    last.map(|choice| choice.variant).unwrap_or_default()
 }

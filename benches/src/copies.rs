@@ -57,24 +57,9 @@ pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
 pub fn rate(bench: &Bench<'_>, rows: &[Row]) -> Result<f64> {
     match rows.iter().find(|row| row.name == ALIGNED_COPY) {
         Some(row) => Ok(row.bytes_per_second()),
-        None => Ok(Run::new(bench, 0, 0)?.measure(bench)?.bytes_per_second()),
-    }
-}
-
-/// The aligned copy, warmed up and ready to be timed.
-pub struct AlignedCopy {
-    pub list: CommandList,
-    /// Read plus written.
-    pub bytes: usize,
-}
-
-impl AlignedCopy {
-    pub fn new(bench: &Bench<'_>) -> Result<Self> {
-        let (run, mut list) = (Run::new(bench, 0, 0)?, bench.device.list());
-        list.copy(&run.destination, &run.source)?;
-        bench.queue.run(&list)?;
-        let bytes = 2 * run.source.len();
-        Ok(Self { list, bytes })
+        None => Ok(PlainCopy::new(bench, 0, 0)?
+            .measure(bench)?
+            .bytes_per_second()),
     }
 }
 
@@ -109,26 +94,36 @@ fn run_bytes(bench: &Bench<'_>) -> usize {
     if bench.on_cuda() { 1 << 30 } else { 256 << 20 }
 }
 
-/// The two sides of a plain copy.
-struct Run {
+/// A copy of one long run, ready to be timed.
+pub struct PlainCopy {
     destination: Buffer,
     source: Buffer,
+    pub list: CommandList,
 }
 
-impl Run {
-    fn new(bench: &Bench<'_>, to: usize, from: usize) -> Result<Self> {
-        let bytes = run_bytes(bench);
+impl PlainCopy {
+    pub fn new(bench: &Bench<'_>, to: usize, from: usize) -> Result<Self> {
+        let (bytes, mut list) = (run_bytes(bench), bench.device.list());
+        let destination = bench.device.buffer(to + bytes)?.slice(to..)?;
+        let source = noise(bench, from + bytes)?.slice(from..)?;
+        list.copy(&destination, &source)?;
         Ok(Self {
-            destination: bench.device.buffer(to + bytes)?.slice(to..)?,
-            source: noise(bench, from + bytes)?.slice(from..)?,
+            destination,
+            source,
+            list,
         })
     }
 
+    pub fn traffic_bytes(&self) -> usize {
+        2 * self.source.len()
+    }
+
     fn measure(&self, bench: &Bench<'_>) -> Result<Row> {
-        let (bytes, mut list) = (self.source.len(), bench.device.list());
-        list.copy(&self.destination, &self.source)?;
+        let bytes = self.source.len();
         let sides = [&self.destination, &self.source].map(|side| (side, Rows::new(0, bytes)));
-        bench.measure(&list, 2 * bytes, || check_rows(sides, bytes))
+        bench.measure(&self.list, self.traffic_bytes(), || {
+            check_rows(sides, bytes)
+        })
     }
 }
 
@@ -166,7 +161,7 @@ fn compare_with_cuda(
 }
 
 fn copy(bench: &Bench<'_>, to: usize, from: usize) -> Result<Row> {
-    let run = Run::new(bench, to, from)?;
+    let run = PlainCopy::new(bench, to, from)?;
     let mut row = run.measure(bench)?;
     if bench.has_peers() && bench.on_cpu() {
         let memcpy = |destination: &mut [u8], source: &[u8]| {

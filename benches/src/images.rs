@@ -5,7 +5,7 @@ use zerun::{Channel, ImageFormat};
 
 use crate::Row;
 use crate::bench::Bench;
-use crate::copies::{AlignedCopy, Rows, check_rows, noise};
+use crate::copies::{PlainCopy, Rows, check_rows, noise};
 
 const SIDE: usize = 512;
 const FORMATS: [ImageFormat; 7] = [
@@ -22,12 +22,19 @@ pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
     if !bench.device.has_images() {
         return Ok(());
     }
+    // Made for the first workload that is wanted.
+    let mut copy = None;
     for (group, to_image) in [("to-image", true), ("from-image", false)] {
         for format in FORMATS {
             for (alignment, odd) in [("aligned", 0), ("odd", 1)] {
                 let name = format!("{group}/{}B-{alignment}", format.texel_bytes());
                 let rows = Rows::new(odd, SIDE * format.texel_bytes() + odd);
-                bench.add(&name, |bench| measure(bench, format, rows, to_image))?;
+                bench.add(&name, |bench| {
+                    if copy.is_none() {
+                        copy = Some(PlainCopy::new(bench, 0, 0)?);
+                    }
+                    measure(bench, copy.as_ref(), format, rows, to_image)
+                })?;
             }
         }
     }
@@ -35,7 +42,13 @@ pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
 }
 
 /// Times one direction, and checks the trip there and back.
-fn measure(bench: &Bench<'_>, format: ImageFormat, rows: Rows, to_image: bool) -> Result<Row> {
+fn measure(
+    bench: &Bench<'_>,
+    copy: Option<&PlainCopy>,
+    format: ImageFormat,
+    rows: Rows,
+    to_image: bool,
+) -> Result<Row> {
     let (device, texel_bytes) = (bench.device, format.texel_bytes());
     let image_bytes = if bench.on_cuda() {
         512 << 20
@@ -54,5 +67,5 @@ fn measure(bench: &Bench<'_>, format: ImageFormat, rows: Rows, to_image: bool) -
     let bytes = image_bytes + SIDE * SIDE * depth * texel_bytes;
     let check = || check_rows([(&destination, rows), (&source, rows)], SIDE * texel_bytes);
     let list = if to_image { &there } else { &back };
-    bench.measure_beside(&AlignedCopy::new(bench)?, list, bytes, check)
+    bench.measure_beside(copy, list, bytes, check)
 }
