@@ -16,6 +16,8 @@ const MOVE_STEP: usize = 1 << 18;
 pub struct Array {
     pub(crate) layout: Layout,
     pub(crate) path: PathBuf,
+    /// The files beside it that hold the samples of a detached header.
+    pub(crate) data_files: Vec<PathBuf>,
     pub(crate) is_nrrd: bool,
     words: Words,
 }
@@ -53,6 +55,7 @@ impl Array {
         Ok(Self {
             layout,
             path: PathBuf::new(),
+            data_files: Vec::new(),
             is_nrrd: false,
             words,
         })
@@ -60,6 +63,11 @@ impl Array {
 
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> Vec<PathBuf> {
+        [std::slice::from_ref(&self.path), &self.data_files].concat()
     }
 
     /// Whether it was read from NRRD, the one format whose spacing a scene file takes.

@@ -8,6 +8,7 @@
 
 mod arrange;
 mod array;
+mod draft;
 mod error;
 mod input;
 mod jpeg;
@@ -22,6 +23,7 @@ mod statistics;
 mod tiff;
 
 pub use array::Array;
+pub use draft::{Destination, remove_drafts_and};
 pub use error::{Error, Problem};
 pub use input::{read, read_image, read_labels, read_volume};
 pub use layout::{Axis, Layout};

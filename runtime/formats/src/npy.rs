@@ -5,9 +5,9 @@ use std::io::{Read, Seek, Write};
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
 use crate::arrange::{Arrangement, STREAM_BLOCK};
+use crate::draft::Writer;
 use crate::error::{Result, check_promise, unsupported};
 use crate::input::Input;
-use crate::output::Writer;
 use crate::{Array, Axis, Layout, SampleType};
 
 pub(crate) fn read(mut input: Input) -> Result<Array> {

@@ -7,11 +7,11 @@ use png::{BitDepth, ColorType, DecodingError, EncodingError, Info};
 
 use crate::arrange::{grey_ramp, unpack_bits};
 use crate::array::zeroed;
+use crate::draft::Writer;
 use crate::error::{
     DEFLATE_EXPANSION, Problem, Result, check_promise, malformed, unsuitable, unsupported,
 };
 use crate::input::Input;
-use crate::output::Writer;
 use crate::{Array, Layout, SampleType};
 
 /// What the decoder may hold besides the picture: a few rows, and the ancillary chunks.

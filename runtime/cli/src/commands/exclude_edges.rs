@@ -58,6 +58,7 @@ impl ExcludeEdges {
         let file = Output::new(&self.output)?;
         terminal::progress(format_args!("Reading {}", self.input.display()));
         let array = zerun_formats::read_labels(&self.input)?;
+        file.spare(&array.files()[1..])?;
         let layout = array.layout().clone();
         file.check(&layout)?;
         let job = Job {

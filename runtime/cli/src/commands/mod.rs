@@ -10,6 +10,7 @@ mod devices;
 mod driver;
 mod exclude_edges;
 mod info;
+mod interrupt;
 mod remap;
 mod render;
 mod run;
@@ -38,6 +39,9 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, options: &Options) -> Result<()> {
+        if let Self::Demo(_) | Self::Remap(_) | Self::ExcludeEdges(_) | Self::Render(_) = self {
+            interrupt::remove_drafts_on_signals()?;
+        }
         match self {
             Self::Demo(command) => command.run(options),
             Self::Devices(command) => command.run(options),

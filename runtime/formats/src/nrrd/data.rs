@@ -79,6 +79,14 @@ impl Data {
         })
     }
 
+    /// The files that are still to be read, unless the data is attached to the header.
+    pub fn detached_files(&self) -> Vec<PathBuf> {
+        match self.storage.start {
+            0 => self.later_files.as_slice().to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn read(&mut self, mut block: &mut [u8]) -> Result<()> {
         while !block.is_empty() {
             let done = self.read_some(block);

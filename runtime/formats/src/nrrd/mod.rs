@@ -8,9 +8,9 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::arrange::{Arrangement, STREAM_BLOCK};
+use crate::draft::Writer;
 use crate::error::{Result, malformed, unsuitable, unsupported};
 use crate::input::Input;
-use crate::output::Writer;
 use crate::{Array, Axis, Layout, SampleType};
 use header::Header;
 
@@ -50,7 +50,10 @@ pub(crate) fn read(mut input: Input, path: &Path) -> Result<Array> {
     let layout = axes::layout(&header, sample_type)?;
     let bytes = layout.checked_bytes()?;
     let mut data = data::Data::open(&header, path, sample_type, bytes)?;
-    Arrangement::by_meaning(layout)?.fill(STREAM_BLOCK, |block| data.read(block))
+    let data_files = data.detached_files();
+    let mut array = Arrangement::by_meaning(layout)?.fill(STREAM_BLOCK, |it| data.read(it))?;
+    array.data_files = data_files;
+    Ok(array)
 }
 
 fn parse<T: std::str::FromStr>(field: &str, word: &str) -> Result<T> {

@@ -6,8 +6,8 @@ use tiff::TiffResult;
 use tiff::encoder::{DirectoryEncoder, Rational, TiffEncoder, TiffKind};
 use tiff::tags::Tag;
 
+use crate::draft::Writer;
 use crate::error::Result;
-use crate::output::Writer;
 use crate::{Axis, Layout};
 
 /// More than a slice's directory takes.

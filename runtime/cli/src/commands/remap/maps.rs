@@ -54,6 +54,14 @@ enum Buffers {
 }
 
 impl MapArguments {
+    pub fn files(&self) -> Vec<&PathBuf> {
+        let maps = [&self.map, &self.map_fraction, &self.map_x, &self.map_y];
+        maps.into_iter()
+            .chain([&self.undistort])
+            .flatten()
+            .collect()
+    }
+
     pub fn load(&self, device: &Device, source_size: [usize; 2]) -> Result<Map> {
         let (size, buffers) = match (&self.map, &self.map_x, &self.map_y, &self.undistort) {
             (Some(xy), ..) => pairs(device, xy, self.map_fraction.as_deref())?,

@@ -51,7 +51,9 @@ impl Remap {
     pub fn run(self, options: &Options) -> Result<()> {
         self.sampling.check()?;
         let file = Output::new(&self.output)?;
+        file.spare(&self.map.files())?;
         let source = read_picture(&self.input)?;
+        file.spare(&source.files()[1..])?;
         let device = options.open_device()?;
         let map = self.map.load(&device, size_of_picture(source.layout()))?;
 

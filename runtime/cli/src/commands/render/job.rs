@@ -1,6 +1,6 @@
 //! From a scene to a recorded list that draws it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use zerun::raycast::{PixelFormat, Pixels, Source, Volume};
@@ -22,6 +22,7 @@ pub struct Field {
     buffer: Buffer,
     layout: Layout,
     is_nrrd: bool,
+    files: Vec<PathBuf>,
 }
 
 impl Field {
@@ -34,6 +35,7 @@ impl Field {
         terminal::progress(format_args!("Reading {}", path.display()));
         let array = zerun_formats::read_volume(path)?;
         let (layout, is_nrrd) = (array.layout().clone(), array.is_nrrd());
+        let files = array.files();
         let buffer = device.buffer(layout.count() * size_of::<f32>())?;
         let found = buffer.update(|values: &mut [f32]| {
             array.move_into(values)?;
@@ -48,6 +50,7 @@ impl Field {
             buffer,
             layout,
             is_nrrd,
+            files,
         };
         Ok((field, found))
     }
@@ -60,6 +63,8 @@ fn extent_of(layout: &Layout) -> [usize; 3] {
 pub struct Job {
     pub list: CommandList,
     pub size: [u32; 2],
+    /// The files that the volumes came from.
+    pub inputs: Vec<PathBuf>,
     pixels: Buffer,
 }
 
@@ -104,7 +109,13 @@ impl Job {
         terminal::progress("Compiling");
         let mut list = device.list();
         list.raycast(picture, &volume, &sources.collect::<Vec<_>>(), &frame)?;
-        Ok(Self { list, size, pixels })
+        let inputs = fields.iter().flat_map(|it| it.files.clone()).collect();
+        Ok(Self {
+            list,
+            size,
+            inputs,
+            pixels,
+        })
     }
 
     /// Writes the picture that the list has drawn.

@@ -5,14 +5,13 @@ mod overview;
 mod scene;
 
 use std::fmt;
-use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 use zerun::Device;
-use zerun_formats::Output;
+use zerun_formats::{Destination, Output};
 
 use crate::options::{self, Options, WrongCall};
 use crate::repeat::{Repeat, Timing};
@@ -54,17 +53,29 @@ impl Render {
             return Err(WrongCall(rule.into()).into());
         }
         let output = Output::new(&self.output)?;
+        output.spare(&[&self.input])?;
+        let scene_file = self
+            .save_scene
+            .as_deref()
+            .map(scene_destination)
+            .transpose()?;
         let device = options.open_device()?;
-        let job = if is_scene(&self.input) {
-            let job = Scene::read(&self.input).and_then(|it| Job::of_scene(&device, &it));
-            job.with_context(|| self.input.display().to_string())?
+        let (scene, job) = if is_scene(&self.input) {
+            let name = || self.input.display().to_string();
+            let scene = Scene::read(&self.input).with_context(name)?;
+            let job = Job::of_scene(&device, &scene).with_context(name)?;
+            (scene, job)
         } else {
             self.job_for_volume(&device)?
         };
+        output.spare(&job.inputs)?;
         let queue = device.queue()?;
         let timing = self.repeat.run(|| queue.run(&job.list))?;
         terminal::progress(format_args!("Writing {}", self.output.display()));
         job.write(&output)?;
+        if let Some(file) = scene_file {
+            file.write_text(&toml::to_string(&scene)?)?;
+        }
         let [width, height] = job.size;
         options.print(&Report {
             width,
@@ -73,18 +84,26 @@ impl Render {
         })
     }
 
-    fn job_for_volume(&self, device: &Device) -> Result<Job> {
+    fn job_for_volume(&self, device: &Device) -> Result<(Scene, Job)> {
         let file = path::absolute(&self.input)?;
         let choose = |voxels: &Voxels<'_>| overview::scene_for(&file, voxels, self.size);
         let (field, scene) = Field::load(device, &self.input, choose)?;
         let job = Job::new(device, &scene, &vec![field; scene.source.len()]);
         let job = job.with_context(|| self.input.display().to_string())?;
-        if let Some(path) = &self.save_scene {
-            let written = fs::write(path, toml::to_string(&scene)?);
-            written.with_context(|| path.display().to_string())?;
-        }
-        Ok(job)
+        Ok((scene, job))
     }
+}
+
+/// Other programs keep their settings in TOML too, so only a scene or an empty file is replaced.
+fn scene_destination(path: &Path) -> Result<Destination> {
+    let destination = Destination::new(path)?;
+    let is_free = path.metadata().map_or(true, |file| file.len() == 0);
+    ensure!(
+        is_free || Scene::read(path).is_ok(),
+        "{}: it is there already and is no scene file; remove it, or choose another name",
+        path.display()
+    );
+    Ok(destination)
 }
 
 fn is_scene(path: &Path) -> bool {
