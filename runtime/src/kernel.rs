@@ -15,7 +15,8 @@ pub struct Module(zerun_core::Module);
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ModuleBuilder<'a> {
-    binaries: Vec<&'a [u8]>,
+    parts: Vec<(&'a [u8], Specialization)>,
+    /// For every part that does not set the id itself.
     constants: Specialization,
 }
 
@@ -32,21 +33,36 @@ impl Device {
 
 impl<'a> ModuleBuilder<'a> {
     /// Adds a module. Imports are looked up among the others' exports.
-    pub fn spirv(mut self, spirv: &'a [u8]) -> Self {
-        self.binaries.push(spirv);
+    pub fn spirv(self, spirv: &'a [u8]) -> Self {
+        self.spirv_with_constants(spirv, [])
+    }
+
+    /// Adds a module with specialization constants that only it gets, as ids and bits. Modules that
+    /// were compiled apart number theirs alike.
+    pub fn spirv_with_constants(
+        mut self,
+        spirv: &'a [u8],
+        constants: impl IntoIterator<Item = (u32, u64)>,
+    ) -> Self {
+        self.parts.push((spirv, constants.into_iter().collect()));
         self
     }
 
-    /// Sets a specialization constant to these bits: for an `f32`, `value.to_bits()`.
+    /// Sets a specialization constant to these bits, in each module that was given no value of its
+    /// own for it: for an `f32`, `value.to_bits()`.
     pub fn constant(mut self, id: u32, bits: impl Into<u64>) -> Self {
         self.constants.insert(id, bits.into());
         self
     }
 
     /// Links the modules and loads them on `device`.
-    pub fn build(self, device: &Device) -> Result<Module> {
-        let module = zerun_core::Module::new(&device.core, &self.binaries, self.constants)?;
-        Ok(Module(module))
+    pub fn build(mut self, device: &Device) -> Result<Module> {
+        for (_, own) in &mut self.parts {
+            for (&id, &bits) in &self.constants {
+                own.entry(id).or_insert(bits);
+            }
+        }
+        Ok(Module(zerun_core::Module::new(&device.core, self.parts)?))
     }
 }
 

@@ -13,7 +13,8 @@ const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// of this is ever backed by memory.
 const STACK_BYTES: usize = 512 << 20;
 
-/// Values of specialization constants: bits by id.
+/// Values of one module's specialization constants: bits by id. Modules that are linked each have
+/// their own, in their order. A module that has none keeps its defaults.
 pub type Specialization = BTreeMap<u32, u64>;
 
 /// One or more SPIR-V modules, read and linked.
@@ -52,9 +53,9 @@ impl Module {
         &self.program.kernels
     }
 
-    /// The size in bytes of each specialization constant, by id.
-    pub fn constant_sizes(&self) -> &BTreeMap<u32, u32> {
-        &self.program.constant_sizes
+    /// The size in bytes of each specialization constant, by id, in the module at this index.
+    pub fn constant_sizes(&self, module: usize) -> &BTreeMap<u32, u32> {
+        &self.program.constant_sizes[module]
     }
 
     pub fn globals(&self) -> &Globals {
@@ -62,12 +63,12 @@ impl Module {
     }
 
     /// The first contents of the block of program-scope variables, were it at `address`.
-    pub fn initial_globals(&self, address: u64, constants: &Specialization) -> Result<Vec<u8>> {
+    pub fn initial_globals(&self, address: u64, constants: &[Specialization]) -> Result<Vec<u8>> {
         on_own_stack(|| translate::initial_globals(&self.program, address, constants))
     }
 
     /// Finds what is malformed, unsupported or unresolved in any kernel, without compiling it.
-    pub fn check(&self, constants: &Specialization) -> Result<()> {
+    pub fn check(&self, constants: &[Specialization]) -> Result<()> {
         let check =
             |kernel: &Kernel| translate(&self.program, &kernel.name, constants, 4, false).map(drop);
         on_own_stack(|| self.kernels().iter().try_for_each(check))
@@ -77,7 +78,7 @@ impl Module {
     pub fn compile(
         &self,
         kernel: &str,
-        constants: &Specialization,
+        constants: &[Specialization],
         target: Target,
     ) -> Result<Compiled> {
         let (signature, _) = self.program.kernel(kernel)?;

@@ -2,18 +2,18 @@
 
 #![no_main]
 
-use zerun_spirv::{CpuTarget, Error, Isa, Module, Specialization, Target};
+use zerun_spirv::{CpuTarget, Error, Isa, Module, Target};
 
 fn compile(spirv: &[u8]) -> Result<(), Error> {
-    let (module, constants) = (Module::parse(spirv)?, Specialization::new());
-    module.check(&constants)?;
-    module.initial_globals(1 << 20, &constants)?;
+    let module = Module::parse(spirv)?;
+    module.check(&[])?;
+    module.initial_globals(1 << 20, &[])?;
     let cpu = Target::Cpu(CpuTarget::new(Isa::Avx2, 8, [64, 1, 1]));
     // One kernel keeps a run short; mutation reaches the others.
     let kernels = module.kernels();
     if let Some(kernel) = kernels.get(spirv.len() / 4 % kernels.len().max(1)) {
-        module.compile(&kernel.name, &constants, cpu)?;
-        module.compile(&kernel.name, &constants, Target::Ptx)?;
+        module.compile(&kernel.name, &[], cpu)?;
+        module.compile(&kernel.name, &[], Target::Ptx)?;
     }
     Ok(())
 }

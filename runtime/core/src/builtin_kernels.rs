@@ -45,6 +45,6 @@ pub(crate) fn source(
     Ok(Source {
         binaries: vec![Cow::Borrowed(module.spirv)],
         module: parsed.map_or_else(parse, Ok)?,
-        constants: constants.iter().copied().collect(),
+        constants: vec![constants.iter().copied().collect()],
     })
 }

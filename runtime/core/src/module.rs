@@ -35,11 +35,12 @@ impl Loaded {
 }
 
 impl Module {
-    /// Links `binaries`. The error's text is the build log.
-    pub fn new(device: &Device, binaries: &[&[u8]], constants: Specialization) -> Result<Self> {
+    /// Links SPIR-V binaries, each with its own constants. The error's text is the build log.
+    pub fn new(device: &Device, parts: Vec<(&[u8], Specialization)>) -> Result<Self> {
+        let (binaries, constants): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let bytes: usize = binaries.iter().map(|binary| binary.len()).sum();
         let _span = tracing::debug_span!("load", bytes).entered();
-        let module = zerun_spirv::Module::link(binaries)?;
+        let module = zerun_spirv::Module::link(&binaries)?;
         module.check(&constants)?;
         let binaries = binaries.iter().map(|binary| Cow::Owned(binary.to_vec()));
         let source = Source {

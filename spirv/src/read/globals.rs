@@ -49,9 +49,7 @@ impl Program {
     }
 
     pub fn global_offset(&self, variable: Item<'_>) -> Option<u64> {
-        let mut units = self.units.iter();
-        let number = units.position(|unit| std::ptr::eq(unit, variable.unit))?;
-        self.global_offsets.get(&(number, variable.id)).copied()
+        self.global_offsets.get(&self.place(variable)?).copied()
     }
 }
 

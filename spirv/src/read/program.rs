@@ -45,7 +45,7 @@ pub struct Program {
     pub globals: Globals,
     /// Where each variable lies in the block of globals.
     pub(super) global_offsets: BTreeMap<Place, u64>,
-    pub constant_sizes: BTreeMap<u32, u32>,
+    pub constant_sizes: Vec<BTreeMap<u32, u32>>,
 }
 
 impl Program {
@@ -53,16 +53,18 @@ impl Program {
         let mut program = Self::default();
         for (number, bytes) in modules.iter().enumerate() {
             let unit = Unit::read(bytes)?;
+            let mut constant_sizes = BTreeMap::new();
             for &id in unit.functions.keys().chain(unit.declarations.keys()) {
                 if let Some((name, false)) = unit.linkage(id) {
                     program.exports.entry(name).or_insert((number, id));
                 }
                 if let Some(constant) = unit.decoration_word(id, Decoration::SpecId) {
                     let bytes = unit.ty(unit.declaration(id)?.id(0)?)?.bytes;
-                    program.constant_sizes.insert(constant, bytes as u32);
+                    constant_sizes.insert(constant, bytes as u32);
                 }
             }
             program.units.push(unit);
+            program.constant_sizes.push(constant_sizes);
         }
         program.reflect_kernels()?;
         program.place_globals()?;
@@ -72,6 +74,21 @@ impl Program {
     pub(super) fn item(&self, (number, id): Place) -> Item<'_> {
         let unit = &self.units[number];
         Item { unit, id }
+    }
+
+    /// None for an item of the device library.
+    pub(super) fn place(&self, item: Item<'_>) -> Option<Place> {
+        let mut units = self.units.iter();
+        let number = units.position(|unit| std::ptr::eq(unit, item.unit))?;
+        Some((number, item.id))
+    }
+
+    /// The bits that a specialization constant is given, if any.
+    pub fn specialized(&self, constant: Item<'_>, given: &[Specialization]) -> Option<u64> {
+        let id = constant
+            .unit
+            .decoration_word(constant.id, Decoration::SpecId)?;
+        given.get(self.place(constant)?.0)?.get(&id).copied()
     }
 
     /// The kernel of this name, and its function.
@@ -92,12 +109,10 @@ impl Program {
     }
 
     /// Types are laid out before constants are given, so an array's length cannot change.
-    pub fn check_layout_constants(&self, constants: &Specialization) -> Result<()> {
+    pub fn check_layout_constants(&self, constants: &[Specialization]) -> Result<()> {
         for unit in &self.units {
             for &id in &unit.layout_constants {
-                let number = unit.decoration_word(id, Decoration::SpecId);
-                let given = number.and_then(|number| constants.get(&number));
-                if let Some(&given) = given
+                if let Some(given) = self.specialized(Item { unit, id }, constants)
                     && given != unit.literal(id)?
                 {
                     return Err(unsupported!("specializing an array's length to {given}"));

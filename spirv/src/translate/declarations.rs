@@ -17,7 +17,7 @@ const MAX_LOCAL_BYTES: u64 = 1 << 20;
 pub fn initial_globals(
     program: &Program,
     address: u64,
-    constants: &Specialization,
+    constants: &[Specialization],
 ) -> Result<Vec<u8>> {
     let mut block = vec![0; program.globals.bytes as usize];
     for (variable, offset) in program.placed_globals() {
@@ -55,8 +55,8 @@ impl<'p> Translator<'p, '_> {
 
     fn declared_scalars(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
         let Operation { ty, result, i } = operation;
-        let number = self.unit().decoration_word(result, Decoration::SpecId);
-        let given = number.and_then(|number| self.constants.get(&number).copied());
+        let (unit, id) = (self.unit(), result);
+        let given = self.program.specialized(Item { unit, id }, self.constants);
         let bits = match i.op() {
             Spv::Constant | Spv::SpecConstant => given.map_or(i.number(), Ok)?,
             Spv::ConstantTrue | Spv::SpecConstantTrue => given.is_none_or(|v| v != 0).into(),

@@ -56,7 +56,7 @@ type Outcome = Result<Option<Vec<Value>>>;
 struct Translator<'p, 'f> {
     b: Builder<'f>,
     program: &'p Program,
-    constants: &'p Specialization,
+    constants: &'p [Specialization],
     interface: Interface,
     frame: Frame<'p>,
     /// How many calls and constants are being translated, one inside the other.
@@ -77,7 +77,7 @@ struct Translator<'p, 'f> {
 pub fn translate(
     program: &Program,
     name: &str,
-    constants: &Specialization,
+    constants: &[Specialization],
     sub_group_size: u32,
     checked: bool,
 ) -> Result<(Function, Interface)> {
@@ -100,7 +100,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     fn new(
         f: &'f mut Function,
         program: &'p Program,
-        constants: &'p Specialization,
+        constants: &'p [Specialization],
         unit: &'p Unit,
     ) -> Self {
         let start = f.add_block();

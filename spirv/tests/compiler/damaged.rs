@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use zerun_spirv::{Error, Module, Specialization, Target};
+use zerun_spirv::{Error, Module, Target};
 
 const MODULES: [&[u8]; 2] = [
     include_bytes!("../../../tests/kernels/user.spv"),
@@ -11,12 +11,12 @@ const MODULES: [&[u8]; 2] = [
 ];
 
 fn compile_all(spirv: &[u8]) -> Result<(), Error> {
-    let (module, constants) = (Module::parse(spirv)?, Specialization::new());
-    module.initial_globals(1 << 20, &constants)?;
-    module.check(&constants)?;
+    let module = Module::parse(spirv)?;
+    module.initial_globals(1 << 20, &[])?;
+    module.check(&[])?;
     for kernel in module.kernels() {
-        module.compile(&kernel.name, &constants, crate::cpu())?;
-        module.compile(&kernel.name, &constants, Target::Ptx)?;
+        module.compile(&kernel.name, &[], crate::cpu())?;
+        module.compile(&kernel.name, &[], Target::Ptx)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! What a compiled kernel tells the runtime.
 
-use zerun_spirv::{CpuTarget, Isa, Module, Specialization, Target};
+use zerun_spirv::{CpuTarget, Isa, Module, Target};
 
 use crate::from_opencl;
 
@@ -20,6 +20,6 @@ fn a_checked_kernel_names_the_pointers_that_it_never_uses() {
         ..CpuTarget::new(Isa::Avx2, 8, [64, 1, 1])
     });
     let module = Module::parse(&spirv).unwrap();
-    let kernel = module.compile("k", &Specialization::new(), target).unwrap();
+    let kernel = module.compile("k", &[], target).unwrap();
     assert_eq!(kernel.interface.unused_pointers, [2]);
 }

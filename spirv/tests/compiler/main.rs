@@ -8,7 +8,7 @@ mod remarks;
 use std::fs;
 use std::process::Command;
 
-use zerun_spirv::{Compiled, CpuTarget, Error, Isa, Module, Specialization, Target};
+use zerun_spirv::{Compiled, CpuTarget, Error, Isa, Module, Target};
 use zerun_test_support::{output_of, program, root};
 
 fn cpu() -> Target {
@@ -17,7 +17,7 @@ fn cpu() -> Target {
 
 /// Compiles the kernel `k` for the CPU.
 fn compile(spirv: &[u8]) -> Result<Compiled, Error> {
-    Module::parse(spirv)?.compile("k", &Specialization::new(), cpu())
+    Module::parse(spirv)?.compile("k", &[], cpu())
 }
 
 fn from_opencl(source: &str) -> Option<Vec<u8>> {

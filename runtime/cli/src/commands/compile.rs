@@ -145,7 +145,7 @@ impl Compile {
         constants: &Specialization,
         target: Target,
     ) -> Result<Entry> {
-        let compiled = module.compile(&kernel.name, constants, target)?;
+        let compiled = module.compile(&kernel.name, std::slice::from_ref(constants), target)?;
         let through_llvm = |output| -> Result<String> {
             Ok(String::from_utf8(zerun_core::inspect(
                 &compiled, target, output,
@@ -179,7 +179,7 @@ fn constant(module: &Module, text: &str) -> Result<(u32, u64), WrongCall> {
     let (id, value) = text
         .split_once('=')
         .ok_or_else(|| wrong("expected ID=VALUE"))?;
-    let sizes = module.constant_sizes();
+    let sizes = module.constant_sizes(0);
     let known = id.parse().ok().and_then(|id| sizes.get_key_value(&id));
     let (&id, &bytes) =
         known.ok_or_else(|| wrong(&format!("the module's ids are {:?}", sizes.keys())))?;

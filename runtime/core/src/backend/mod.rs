@@ -94,7 +94,8 @@ impl Memory {
 pub(crate) struct Source {
     pub binaries: Vec<Cow<'static, [u8]>>,
     pub module: Arc<zerun_spirv::Module>,
-    pub constants: Specialization,
+    /// For each of the binaries.
+    pub constants: Vec<Specialization>,
 }
 
 /// A [`Source`] on a device. Kernels are named by their index in the source's module.

@@ -75,12 +75,9 @@ fn build(device: &Device, source: &Source) -> Result<zerun_core::Module> {
             "the module needs the capability {capability:?}, which the device lacks"
         );
     }
-    let constants = source.constants.clone();
-    Ok(zerun_core::Module::new(
-        &device.core,
-        &source.binaries(),
-        constants,
-    )?)
+    let parts = source.parts.iter();
+    let parts = parts.map(|(binary, constants)| (&binary[..], constants.clone()));
+    Ok(zerun_core::Module::new(&device.core, parts.collect())?)
 }
 
 /// Hands out a log, if the program wants one, with the text of the error if there is one.
@@ -134,8 +131,7 @@ fn link_together(modules: &[&Module]) -> Result<()> {
             ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
             "modules cannot share variables by dynamic linking: build them as one module program"
         );
-        program.binaries.extend_from_slice(&source.binaries);
-        program.constants.extend(&source.constants);
+        program.parts.extend_from_slice(&source.parts);
     }
     let program = build(&waiting.device, &program)?;
     for module in modules {

@@ -1,7 +1,7 @@
 //! What a module is built from: SPIR-V and the values of its specialization constants.
 //!
 //! A native binary is just that, framed. Machine code comes from zerun's cache, so a native binary
-//! loads as fast as machine code would, and stays valid on another device or release.
+//! loads as fast as machine code would, and stays valid on another device.
 
 use std::ffi::c_void;
 
@@ -12,12 +12,13 @@ use zerun_spirv::Specialization;
 use crate::abi::{Structure, array};
 use crate::error::{Result, check_enumeration, ensure, refusal};
 
-const MAGIC: &[u8] = b"zerun\0\0\x01";
+/// Ends with the version of the format.
+const MAGIC: &[u8] = b"zerun\0\0\x02";
 
 #[derive(Default)]
 pub(super) struct Source {
-    pub binaries: Vec<Vec<u8>>,
-    pub constants: Specialization,
+    /// Each SPIR-V binary, and its own constants.
+    pub parts: Vec<(Vec<u8>, Specialization)>,
 }
 
 impl Source {
@@ -30,24 +31,25 @@ impl Source {
                 source.add_native(bytes).ok_or_else(|| {
                     refusal!(
                         ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
-                        "the native binary is cut off, or not one of zerun's"
+                        "the native binary is cut off, or not of this release of zerun: build it again from SPIR-V"
                     )
                 })?;
             } else {
-                source.add_spirv(bytes, constants)?;
+                let constants = specialization(bytes, constants)?;
+                source.parts.push((bytes.to_vec(), constants));
             }
         }
         Ok(source)
     }
 
     pub fn binaries(&self) -> Vec<&[u8]> {
-        self.binaries.iter().map(Vec::as_slice).collect()
+        self.parts.iter().map(|(binary, _)| &binary[..]).collect()
     }
 
     pub fn declares(&self, capability: Capability) -> bool {
         const HEADER_BYTES: usize = 20;
         let opening = (2 << 16 | Op::Capability as u32).to_le_bytes();
-        self.binaries.iter().any(|binary| {
+        self.parts.iter().any(|(binary, _)| {
             let instructions = binary
                 .get(HEADER_BYTES..)
                 .unwrap_or_default()
@@ -57,45 +59,16 @@ impl Source {
         })
     }
 
-    fn add_spirv(&mut self, bytes: &[u8], constants: Option<&ze_module_constants_t>) -> Result<()> {
-        self.binaries.push(bytes.to_vec());
-        let Some(constants) = constants.filter(|constants| constants.numConstants > 0) else {
-            return Ok(());
-        };
-        let count = constants.numConstants as usize;
-        // SAFETY: both arrays have `numConstants` elements.
-        let (ids, values) = unsafe {
-            let ids = array(constants.pConstantIds, count, "pConstantIds")?;
-            (
-                ids,
-                array::<*const c_void>(constants.pConstantValues, count, "pConstantValues")?,
-            )
-        };
-        // Only the module knows how large each value is. It may have lost some to optimisation.
-        let module = zerun_spirv::Module::parse(bytes)?;
-        for (id, &value) in ids.iter().zip(values) {
-            if let Some(&size) = module.constant_sizes().get(id) {
-                // SAFETY: the value has its constant's size.
-                let bytes = unsafe { array::<u8>(value.cast(), size as usize, "a constant") }?;
-                let bits = bytes
-                    .iter()
-                    .rev()
-                    .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                self.constants.insert(*id, bits);
-            }
-        }
-        Ok(())
-    }
-
-    /// The magic, the constants and the binaries. Counts, ids and values are 64-bit numbers.
+    /// The magic and the number of parts, then each part's constants and binary. Counts, ids and
+    /// values are 64-bit numbers.
     pub fn native_binary(&self) -> Vec<u8> {
         let mut native = MAGIC.to_vec();
-        native.extend(self.constants.len().to_le_bytes());
-        for (&id, &bits) in &self.constants {
-            native.extend([id.into(), bits].map(u64::to_le_bytes).as_flattened());
-        }
-        native.extend(self.binaries.len().to_le_bytes());
-        for binary in &self.binaries {
+        native.extend(self.parts.len().to_le_bytes());
+        for (binary, constants) in &self.parts {
+            native.extend(constants.len().to_le_bytes());
+            for (&id, &bits) in constants {
+                native.extend([id.into(), bits].map(u64::to_le_bytes).as_flattened());
+            }
             native.extend(binary.len().to_le_bytes());
             native.extend(binary);
         }
@@ -108,15 +81,43 @@ impl Source {
         }
         let rest = &mut native.strip_prefix(MAGIC)?;
         for _ in 0..number(rest)? {
-            self.constants
-                .insert(number(rest)?.try_into().ok()?, number(rest)?);
-        }
-        for _ in 0..number(rest)? {
+            let mut constants = Specialization::new();
+            for _ in 0..number(rest)? {
+                constants.insert(number(rest)?.try_into().ok()?, number(rest)?);
+            }
             let length = number(rest)? as usize;
-            self.binaries.push(rest.split_off(..length)?.to_vec());
+            let binary = rest.split_off(..length)?.to_vec();
+            self.parts.push((binary, constants));
         }
         Some(())
     }
+}
+
+fn specialization(spirv: &[u8], given: Option<&ze_module_constants_t>) -> Result<Specialization> {
+    let mut constants = Specialization::new();
+    let Some(given) = given.filter(|given| given.numConstants > 0) else {
+        return Ok(constants);
+    };
+    let count = given.numConstants as usize;
+    // SAFETY: both arrays have `numConstants` elements.
+    let (ids, values) = unsafe {
+        let ids = array(given.pConstantIds, count, "pConstantIds")?;
+        (
+            ids,
+            array::<*const c_void>(given.pConstantValues, count, "pConstantValues")?,
+        )
+    };
+    // Only the module knows how large each value is. It may have lost some to optimisation.
+    let module = zerun_spirv::Module::parse(spirv)?;
+    for (id, &value) in ids.iter().zip(values) {
+        if let Some(&size) = module.constant_sizes(0).get(id) {
+            // SAFETY: the value has its constant's size.
+            let bytes = unsafe { array::<u8>(value.cast(), size as usize, "a constant") }?;
+            let prepend = |high: u64, &low: &u8| high << 8 | u64::from(low);
+            constants.insert(*id, bytes.iter().rev().fold(0, prepend));
+        }
+    }
+    Ok(constants)
 }
 
 /// One of the inputs that a descriptor names.

@@ -169,9 +169,10 @@ impl Emitter<'_> {
         let arguments =
             format!("ptr noalias align 16 dereferenceable({argument_bytes}) %arguments");
         let parameters = format!("{arguments}, ptr align 256 %workspace, i64 %first, i64 %end");
-        let text = self.w.finish(&format!(
-            "define void @{ENTRY_POINT}({parameters}) nounwind"
-        ));
+        // A frame may be larger than the guard page below a stack.
+        let probes = r#""probe-stack"="inline-asm""#;
+        let signature = format!("define void @{ENTRY_POINT}({parameters}) nounwind {probes}");
+        let text = self.w.finish(&signature);
         let width = match self.target.lanes {
             1 => "not vectorised".to_owned(),
             lanes => format!("vectorised over {lanes} work-items"),

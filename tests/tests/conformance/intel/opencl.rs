@@ -180,7 +180,7 @@ impl OpenCl {
                 let (start, bytes) = (spirv.as_ptr(), spirv.len());
                 let program = create!(library, clCreateProgramWithIL(self.context, start, bytes));
                 for (id, bits) in &launch.constants {
-                    if let Some(&bytes) = parsed.constant_sizes().get(id) {
+                    if let Some(&bytes) = parsed.constant_sizes(0).get(id) {
                         let (bytes, bits) = (bytes as usize, &raw const *bits);
                         call!(
                             library,

@@ -13,33 +13,43 @@ use crate::{Error, Result};
 /// Any pointer may lead into an allocation beyond 4 GiB, which is not known until the launch.
 const BUILD_FLAGS: &CStr = c"-ze-opt-greater-than-4GB-buffer-required";
 
+/// One module's constants, as the arrays that `ze_module_constants_t` points to.
+struct Constants {
+    ids: Vec<u32>,
+    values: Vec<*const c_void>,
+}
+
+impl Constants {
+    /// Drivers refuse ids that the module lacks, and read as many low bytes as each constant has.
+    fn of_module(source: &Source, index: usize) -> Self {
+        let declared = source.module.constant_sizes(index);
+        let given = source.constants[index].iter();
+        let (ids, values) = given
+            .filter(|(id, _)| declared.contains_key(id))
+            .map(|(id, bits)| (*id, std::ptr::from_ref(bits).cast::<c_void>()))
+            .unzip();
+        Self { ids, values }
+    }
+
+    fn descriptor(&mut self) -> Option<ze_module_constants_t> {
+        (!self.ids.is_empty()).then_some(ze_module_constants_t {
+            numConstants: self.ids.len() as u32,
+            pConstantIds: self.ids.as_ptr(),
+            pConstantValues: self.values.as_mut_ptr(),
+        })
+    }
+}
+
 pub(super) fn build(session: &Session, source: &Source) -> Result<Handle<_ze_module_handle_t>> {
-    // Drivers refuse ids that the module lacks, and read as many low bytes as each constant has.
-    let declared = source.module.constant_sizes();
-    let given = source
-        .constants
-        .iter()
-        .filter(|(id, _)| declared.contains_key(id));
-    let (ids, mut values): (Vec<u32>, Vec<*const c_void>) = given
-        .map(|(id, bits)| (*id, std::ptr::from_ref(bits).cast::<c_void>()))
-        .unzip();
-    let constants = ze_module_constants_t {
-        numConstants: ids.len() as u32,
-        pConstantIds: ids.as_ptr(),
-        pConstantValues: values.as_mut_ptr(),
-    };
-    let constants = if ids.is_empty() {
-        std::ptr::null()
-    } else {
-        &raw const constants
-    };
+    let of_module = |index| Constants::of_module(source, index);
+    let mut constants: Vec<_> = (0..source.binaries.len()).map(of_module).collect();
+    let descriptors: Vec<_> = constants.iter_mut().map(Constants::descriptor).collect();
+    let pointer = |one: &Option<_>| one.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+    let mut all_constants: Vec<_> = descriptors.iter().map(pointer).collect();
 
     let binaries = source.binaries.iter();
     let (sizes, mut starts): (Vec<_>, Vec<_>) = binaries.map(|b| (b.len(), b.as_ptr())).unzip();
-    let (mut all_flags, mut all_constants) = (
-        vec![BUILD_FLAGS.as_ptr(); sizes.len()],
-        vec![constants; sizes.len()],
-    );
+    let mut all_flags = vec![BUILD_FLAGS.as_ptr(); sizes.len()];
     let several = tagged!(
         ze_module_program_exp_desc_t,
         ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
@@ -58,7 +68,7 @@ pub(super) fn build(session: &Session, source: &Source) -> Result<Handle<_ze_mod
         inputSize: first.len(),
         pInputModule: first.as_ptr(),
         pBuildFlags: BUILD_FLAGS.as_ptr(),
-        pConstants: constants,
+        pConstants: descriptors.first().map_or(std::ptr::null(), pointer),
     );
     // SAFETY: all that the descriptor points to is live.
     unsafe { create(session, &wanted) }
