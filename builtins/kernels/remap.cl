@@ -33,7 +33,8 @@ typedef struct {
     uint border_pixel[PIXEL_WORDS];
     // Hides a constant from compilers. Added to a loop's bound, it keeps the loop rolled.
     int zero;
-    int padding;
+    // From one pixel to the next, if channels are taken in groups.
+    uint pixel_pitch_bytes;
 } Layout;
 
 typedef struct {
@@ -89,8 +90,12 @@ static void load_positions(private const Job *job, private float2 *positions, si
     }
 }
 
+static uint pixel_pitch(private const Job *job) {
+    return IN_GROUPS ? job->layout.pixel_pitch_bytes : PIXEL_BYTES;
+}
+
 static global uchar *destination_at(private const Job *job, size_t x, size_t y) {
-    return job->destination + y * job->layout.destination_pitch_bytes + x * PIXEL_BYTES;
+    return job->destination + y * job->layout.destination_pitch_bytes + x * pixel_pitch(job);
 }
 
 // The address of the pixel (x, y + rows). With `rows` apart, the rows of taps share one offset.
@@ -98,9 +103,9 @@ static global const uchar *source_at(private const Job *job, uint x, uint y, int
     ulong pitch = job->layout.source_pitch_bytes;
     global const uchar *base = job->source + rows * pitch;
     if (LONG_OFFSETS) {
-        return base + (y * pitch + (ulong)x * PIXEL_BYTES);
+        return base + (y * pitch + (ulong)x * pixel_pitch(job));
     }
-    return base + (y * (uint)pitch + x * PIXEL_BYTES);
+    return base + (y * (uint)pitch + x * pixel_pitch(job));
 }
 
 static bool is_well_inside(private const Job *job, float2 position) {
@@ -119,8 +124,14 @@ static bool is_sampled(private const Job *job, float2 position) {
     return across & down & (position.x == position.x) & (position.y == position.y);
 }
 
-static void load_run(private uint *run, global const uchar *from) {
-    if (REALIGN) {
+static void load_run(private const Job *job, private uint *run, global const uchar *from) {
+    if (IN_GROUPS) {
+        for (int tap = 0; tap < TAPS; tap++) {
+            uint words[PIXEL_WORDS];
+            load_words(words, from + tap * pixel_pitch(job), PIXEL_BYTES, SOURCE_ALIGNMENT);
+            put_pixel(run, tap, words);
+        }
+    } else if (REALIGN) {
         load_realigned(run, from, RUN_BYTES);
     } else {
         load_words(run, from, RUN_BYTES, SOURCE_ALIGNMENT);
@@ -137,7 +148,7 @@ static void sample_inside(private const Job *job, private uint *result, int colu
         prefetch(source_at(job, first.x, first.y, TAPS - 1 + PREFETCH_ROWS), 1);
     }
     if (TAPS == NEAREST) {
-        load_run(run, source_at(job, first.x, first.y, 0));
+        load_run(job, run, source_at(job, first.x, first.y, 0));
         put_pixel(result, column, run);
         return;
     }
@@ -148,7 +159,7 @@ static void sample_inside(private const Job *job, private uint *result, int colu
     float4 sum = -0.0f;
     int rows = TAPS == LANCZOS ? TAPS + job->layout.zero : TAPS;
     for (int row = 0; row < rows; row++) {
-        load_run(run, source_at(job, first.x, first.y, row));
+        load_run(job, run, source_at(job, first.x, first.y, row));
         float4 row_sum = -0.0f;
         for (int tap = 0; tap < TAPS; tap++) {
             row_sum = mad(across[tap], pixel_value(run, tap, job->layout.zero), row_sum);
@@ -287,7 +298,8 @@ static void remap_one_by_one(private const Job *job, size_t first_x, size_t firs
 kernel void remap(global const uchar *restrict source, global uchar *restrict destination,
                   global const uchar *restrict map, global const uchar *restrict second_map,
                   Layout layout) {
-    Job job = {source, destination, map, second_map, layout};
+    size_t to_group = IN_GROUPS ? get_group_id(2) * PIXEL_BYTES : 0;
+    Job job = {source + to_group, destination + to_group, map, second_map, layout};
     size_t x = get_global_id(0) * COLUMNS, row_step = get_local_size(1);
     size_t y = get_group_id(1) * row_step * ROWS + get_local_id(1);
     float2 positions[MOST_BLOCK_PIXELS];

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod copy;
+mod element;
 mod error;
 pub mod labels;
 mod plan;
@@ -14,6 +15,7 @@ mod region;
 mod registry;
 pub mod remap;
 
+pub use element::ElementType;
 pub use error::{Error, Result};
 pub use plan::{Address, Argument, DeviceTraits, KernelModule, Launch, Plan, Span, Variant};
 pub use region::{Region, View};

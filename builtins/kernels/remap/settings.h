@@ -2,7 +2,8 @@
 
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
 
-enum { U8, U16, I16, F32 };
+// 32-bit integers are only ever copied.
+enum { U8, U16, I16, F32, I32, U32 };
 enum { FLOAT_PAIRS, FLOAT_PLANES, WHOLE_PAIRS, FIXED_POINT };
 enum { CONSTANT, REPLICATE, REFLECT, REFLECT_101, WRAP, TRANSPARENT };
 enum { NEAREST = 1, LINEAR = 2, CUBIC = 4, LANCZOS = 8 };
@@ -36,7 +37,10 @@ enum { NEAREST = 1, LINEAR = 2, CUBIC = 4, LANCZOS = 8 };
 #define AS_LANES __spirv_SpecConstant(15, 0)
 #define STREAMING __spirv_SpecConstant(16, 0)
 
-#define ELEMENT_BYTES (TYPE == U8 ? 1 : TYPE == F32 ? 4 : 2)
+// Whether a pixel has more channels than CHANNELS. The launch's z then counts groups of that many.
+#define IN_GROUPS __spirv_SpecConstant(17, 0)
+
+#define ELEMENT_BYTES (TYPE == U8 ? 1 : TYPE >= F32 ? 4 : 2)
 #define PIXEL_BYTES (ELEMENT_BYTES * CHANNELS)
 #define BLOCK_PIXELS (COLUMNS * ROWS)
 #define TAPS_BEFORE ((TAPS - 1) / 2)

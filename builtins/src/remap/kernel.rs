@@ -2,12 +2,14 @@
 
 use bytemuck::NoUninit;
 
-use super::strategy::Strategy;
+use super::strategy::{self, Strategy};
 use super::{Map, Regions, Request};
-use crate::{Argument, Launch, Region};
+use crate::{Address, Argument, DeviceTraits, Launch, Region};
 
 /// The kernel clamps positions to this, the last float from which all integers below are exact.
 const FARTHEST_POSITION: u64 = 1 << 24;
+
+pub(super) const CHANNELS_AT_ONCE: u32 = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, NoUninit)]
@@ -18,7 +20,8 @@ struct Layout {
     size: [u32; 2],
     inside_end: [f32; 2],
     border_pixel: [u32; 4],
-    zeros: [u32; 2],
+    zero: u32,
+    pixel_pitch_bytes: u32,
 }
 
 pub(super) fn launch(
@@ -36,7 +39,8 @@ pub(super) fn launch(
         size,
         inside_end: inside_end(request, strategy.fetch.run_bytes),
         border_pixel,
-        zeros: [0; 2],
+        zero: 0,
+        pixel_pitch_bytes: (regions.source.extent()[0] / request.source_size[0]) as u32,
     };
     let pointers = in_order.map(|region| Argument::Pointer(region.start()));
     let groups =
@@ -56,6 +60,45 @@ pub(super) fn launch(
     }
 }
 
+/// One launch for all whole groups of channels, and one for any that are left.
+pub(super) fn launches_in_groups(
+    request: &Request,
+    regions: &Regions,
+    device: &DeviceTraits,
+    border_pixel: [u32; 4],
+) -> Vec<Launch> {
+    let (groups, rest) = (
+        request.channels / CHANNELS_AT_ONCE,
+        request.channels % CHANNELS_AT_ONCE,
+    );
+    let part = |(first, channels, groups): (u32, u32, u32)| {
+        let part = request.of_channels(channels);
+        let strategy = strategy::for_channel_groups(&part, regions, device);
+        let mut launch = launch(&part, regions, strategy, border_pixel);
+        let to_first = u64::from(first) * request.element_type.bytes();
+        for (argument, image) in launch
+            .arguments
+            .iter_mut()
+            .zip([regions.source, regions.destination])
+        {
+            *argument = Argument::Pointer(Address(image.start().0 + to_first));
+        }
+        launch.group_count[2] = groups;
+        launch.traffic_bytes =
+            launch.traffic_bytes / u64::from(request.channels) * u64::from(channels * groups);
+        launch
+    };
+    let parts = [
+        (0, CHANNELS_AT_ONCE, groups),
+        (request.channels - rest, rest, 1),
+    ];
+    parts
+        .into_iter()
+        .filter(|part| part.1 > 0)
+        .map(part)
+        .collect()
+}
+
 /// The least x and y from which the runs of taps would reach past the source's edge.
 fn inside_end(request: &Request, run_bytes: u64) -> [f32; 2] {
     let [width, height] = request.source_size;
@@ -68,7 +111,7 @@ fn inside_end(request: &Request, run_bytes: u64) -> [f32; 2] {
 }
 
 /// In the order of their ids in `kernels/remap/settings.h`.
-fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64; 17] {
+fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64; 18] {
     let map_form = match request.map {
         Map::Pairs(_) => 0,
         Map::Planes { .. } => 1,
@@ -95,5 +138,6 @@ fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64;
         long_offsets.into(),
         strategy.as_lanes.into(),
         strategy.streaming.into(),
+        strategy.in_groups.into(),
     ]
 }

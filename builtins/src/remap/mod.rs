@@ -4,7 +4,8 @@ mod kernel;
 mod request;
 mod strategy;
 
-pub use request::{Border, ElementType, Interpolation, Map, Precision, Request, Sampling};
+pub use crate::ElementType;
+pub use request::{Border, Interpolation, Map, Precision, Request, Sampling};
 pub(crate) use strategy::VARIANTS;
 
 use crate::error::{Error, Result, check_limit};
@@ -12,6 +13,8 @@ use crate::{DeviceTraits, Plan, Region, View};
 
 /// The longest side of an image. Twice a mirrored border's period still fits an `int`.
 pub const MOST_PIXELS_ON_A_SIDE: u64 = (1 << 29) - 1;
+
+pub const MOST_CHANNELS: u32 = 1 << 16;
 
 /// The memory of a request, checked.
 struct Regions {
@@ -70,9 +73,14 @@ pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
     if regions.destination.is_empty() {
         return Ok(Plan::default());
     }
-    let strategy = strategy::choose(request, &regions, device);
+    let launches = if request.channels <= kernel::CHANNELS_AT_ONCE {
+        let strategy = strategy::choose(request, &regions, device);
+        vec![kernel::launch(request, &regions, strategy, border_pixel)]
+    } else {
+        kernel::launches_in_groups(request, &regions, device, border_pixel)
+    };
     Ok(Plan {
-        launches: vec![kernel::launch(request, &regions, strategy, border_pixel)],
+        launches,
         reads: regions.inputs().map(Region::hull).collect(),
         writes: vec![regions.destination.hull()],
         ..Plan::default()
@@ -80,13 +88,18 @@ pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
 }
 
 fn check_shape(request: &Request) -> Result<()> {
-    if !(1..=4).contains(&request.channels) {
-        let rule = "must be from 1 to 4";
+    if !(1..=MOST_CHANNELS).contains(&request.channels) {
+        let rule = format!("must be from 1 to {MOST_CHANNELS}");
         return Err(Error::invalid(
             "the number of channels",
             request.channels,
             rule,
         ));
+    }
+    if matches!(request.element_type, ElementType::I32 | ElementType::U32) && request.taps() > 1 {
+        let filter = format!("{:?}", request.sampling.interpolation);
+        let rule = "32-bit integers can only be sampled as nearest";
+        return Err(Error::invalid("the interpolation", filter, rule));
     }
     if let [width @ 0, height] | [width, height @ 0] = request.source_size {
         let size = format!("{width} x {height}");

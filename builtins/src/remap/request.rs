@@ -1,7 +1,7 @@
 //! What a remap is asked to compute.
 
-use crate::View;
 use crate::error::{Error, Result};
+use crate::{ElementType, View};
 
 /// How the source is sampled between the centres of its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,42 +47,6 @@ pub enum Precision {
     Grid32,
 }
 
-/// The type of one channel of a pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ElementType {
-    /// `u8`
-    U8,
-    /// `u16`
-    U16,
-    /// `i16`
-    I16,
-    /// `f32`
-    F32,
-}
-
-impl ElementType {
-    /// The size of one.
-    pub fn bytes(self) -> u64 {
-        match self {
-            Self::U8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::F32 => 4,
-        }
-    }
-
-    /// The bits of `value`, which for an integer type is rounded and saturated.
-    fn bits_of(self, value: f64) -> u32 {
-        let whole = value.round_ties_even();
-        match self {
-            Self::U8 => u32::from(whole as u8),
-            Self::U16 => u32::from(whole as u16),
-            Self::I16 => u32::from((whole as i16).cast_unsigned()),
-            Self::F32 => (value as f32).to_bits(),
-        }
-    }
-}
-
 /// The position of each pixel of the destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Map {
@@ -110,7 +74,7 @@ impl Map {
 pub struct Sampling {
     pub interpolation: Interpolation,
     pub border: Border,
-    /// One number for each channel.
+    /// Channel c takes number c mod 4, as in OpenCV.
     pub border_value: [f64; 4],
     /// Without one, the precision is what OpenCV 5 would use.
     pub precision: Option<Precision>,
@@ -160,9 +124,25 @@ impl Request {
         self.taps() > 1 && forced.unwrap_or(by_default)
     }
 
-    /// The border value as it would lie in memory.
+    /// This remap of so few channels, which are sampled as they would be among all.
+    pub(super) fn of_channels(&self, channels: u32) -> Self {
+        let precision = Some(match self.is_on_grid() {
+            true => Precision::Grid32,
+            false => Precision::Exact,
+        });
+        Self {
+            channels,
+            sampling: Sampling {
+                precision,
+                ..self.sampling
+            },
+            ..*self
+        }
+    }
+
+    /// The border value of the first four channels, as it would lie in memory.
     pub(super) fn border_pixel(&self) -> Result<[u32; 4]> {
-        let values = &self.sampling.border_value[..self.channels as usize];
+        let values = &self.sampling.border_value[..self.channels.min(4) as usize];
         let mut pixel = [0; 4];
         for (channel, &value) in values.iter().enumerate() {
             if value.is_nan() && self.element_type != ElementType::F32 {

@@ -26,8 +26,9 @@ static PIXELS: Variant = variant(
     "on a GPU, if maps and images are aligned to their elements",
 );
 static BYTES: Variant = variant("remap.bytes", "on a GPU, at any alignment");
+static CHANNEL_GROUPS: Variant = variant("remap.channel_groups", "for more than four channels");
 
-pub(crate) static VARIANTS: &[&Variant] = &[&LANES, &QUADS, &PIXELS, &BYTES];
+pub(crate) static VARIANTS: &[&Variant] = &[&LANES, &QUADS, &PIXELS, &BYTES, &CHANNEL_GROUPS];
 
 const CPU_GROUP_ITEMS: u64 = 1024;
 /// A multiple of the lanes of every CPU.
@@ -60,6 +61,8 @@ pub(super) struct Strategy {
     pub as_lanes: bool,
     /// Whether stores bypass the cache.
     pub streaming: bool,
+    /// Whether it takes only some of a pixel's channels.
+    pub in_groups: bool,
 }
 
 pub(super) fn choose(request: &Request, regions: &Regions, device: &DeviceTraits) -> Strategy {
@@ -68,10 +71,46 @@ pub(super) fn choose(request: &Request, regions: &Regions, device: &DeviceTraits
     } else {
         for_gpu(request, regions)
     };
-    let [width, height] = strategy.group_size;
-    let width = width.min(device.max_group_size);
-    strategy.group_size = [width, height.min(device.max_group_size / width)];
+    strategy.group_size = fit_group(strategy.group_size, device);
     strategy
+}
+
+fn fit_group([width, height]: [u32; 2], device: &DeviceTraits) -> [u32; 2] {
+    let width = width.min(device.max_group_size);
+    [width, height.min(device.max_group_size / width)]
+}
+
+/// `part` has the channels of one group. They lie apart from those of the next pixel, so no access
+/// is wider than a pixel's share of them.
+pub(super) fn for_channel_groups(
+    part: &Request,
+    regions: &Regions,
+    device: &DeviceTraits,
+) -> Strategy {
+    let alignment = |image| match device.serial_groups {
+        true => 1,
+        false => usable_alignment(image, part, part.element_type.bytes()),
+    };
+    let (group_size, map_alignment) = match device.serial_groups {
+        true => (cpu_group_size(part.size[0]), 1),
+        false => ([16, 8], map_alignment(part, regions, 1)),
+    };
+    Strategy {
+        variant: &CHANNEL_GROUPS,
+        reason: CHANNEL_GROUPS.chosen_when.into(),
+        block: [1, 1],
+        group_size: fit_group(group_size, device),
+        fetch: Fetch {
+            run_bytes: part.taps() * part.pixel_bytes(),
+            alignment: alignment(&regions.source),
+            realigned: false,
+        },
+        map_alignment,
+        destination_alignment: alignment(&regions.destination),
+        as_lanes: device.serial_groups,
+        streaming: false,
+        in_groups: true,
+    }
 }
 
 /// A CPU takes any access at any address, and a gather costs it one load for each lane, whatever
@@ -102,6 +141,7 @@ fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
         streaming: request.pixel_bytes() == 4
             && regions.destination.alignment(LINE_BYTES) == LINE_BYTES
             && regions.destination.bytes() >= STREAMING_BYTES,
+        in_groups: false,
     }
 }
 
@@ -149,6 +189,7 @@ fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
         destination_alignment: usable_alignment(&regions.destination, request, widest_store),
         as_lanes: false,
         streaming: false,
+        in_groups: false,
     }
 }
 

@@ -224,8 +224,8 @@ fn an_empty_destination_needs_no_launch() {
 #[test]
 fn refusals_name_the_value_and_the_cause() {
     assert_eq!(
-        refusal(|it| it.channels = 5),
-        "the number of channels is 5, but must be from 1 to 4"
+        refusal(|it| it.channels = 65537),
+        "the number of channels is 65537, but must be from 1 to 65536"
     );
     assert_eq!(
         refusal(|it| it.source_size[1] = 0),

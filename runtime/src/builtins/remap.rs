@@ -19,7 +19,7 @@ pub struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     /// A picture of one channel, whose `size` is its width and height. `rows` is a `&Buffer`, or a
-    /// [`Pitched`] with any offset and pitch.
+    /// [`Pitched`] with any offset and pitch. 32-bit integers can only be sampled as nearest.
     pub fn new(rows: impl Into<Pitched<'a>>, size: [usize; 2], element_type: ElementType) -> Self {
         Self {
             rows: rows.into(),
@@ -29,7 +29,7 @@ impl<'a> Picture<'a> {
         }
     }
 
-    /// Gives each pixel 1 to 4 interleaved channels.
+    /// Gives each pixel 1 to 65536 interleaved channels.
     pub fn channels(self, channels: usize) -> Self {
         Self { channels, ..self }
     }
@@ -109,7 +109,8 @@ impl RemapOptions {
     }
 
     /// What a constant border holds in each channel, and what a position of NaN gives unless the
-    /// border is transparent. Integer pixels round and saturate it, and refuse NaN.
+    /// border is transparent. Integer pixels round and saturate it, and refuse NaN. Channels past
+    /// the fourth start again with the first number.
     pub fn border_value(mut self, channels: [f64; 4]) -> Self {
         self.0.border_value = channels;
         self

@@ -1,6 +1,6 @@
 //! Each kind of remap is another kernel to compile, so the cases share as many as they can.
 
-use zerun::ElementType::{F32, U8};
+use zerun::ElementType::{F32, I32, U8, U32};
 use zerun::Interpolation::{Linear, Nearest};
 use zerun::{CommandList, Device, Edge, Picture, Pod, Positions, RemapOptions};
 
@@ -13,6 +13,8 @@ use crate::{Outcome, Random};
 pub(crate) const CASES: &[Case] = cases![
     every_filter_under_every_border,
     bytes_of_any_channels_in_any_placement,
+    more_than_four_channels,
+    labels_of_32_bits,
     every_alignment_of_the_images,
     the_border_blends_into_the_edge,
     positions_that_are_not_finite,
@@ -77,6 +79,28 @@ fn bytes_of_any_channels_in_any_placement(device: &Device) -> Check {
         for placement in Placement::ALL {
             sweep(device, random, Kind::new(U8, channels, Linear), placement)?;
         }
+    }
+    Ok(())
+}
+
+fn more_than_four_channels(device: &Device) -> Check {
+    let random = &mut Random::new(5);
+    for (number, channels) in [(0, 7), (1, 6), (6, 8), (17, 13)] {
+        let kind = Kind {
+            channels,
+            ..Kind::numbered(number)
+        };
+        sweep(device, random, kind, Placement::ALL[number % 3])?;
+    }
+    Ok(())
+}
+
+/// No float holds these border values.
+fn labels_of_32_bits(device: &Device) -> Check {
+    for (element_type, border_value) in [(I32, -16_777_217.0), (U32, 4_294_967_295.0)] {
+        let mut kind = Kind::new(element_type, 1, Nearest);
+        kind.sampling.border_value[0] = border_value;
+        sweep(device, &mut Random::new(6), kind, Placement::Aligned)?;
     }
     Ok(())
 }
@@ -254,8 +278,13 @@ fn refusals(device: &Device) -> Check {
         "must be the source's, 2 x U8",
     )?;
     expect_refusal(
-        remap(to.channels(5), from.channels(5), pairs),
-        "channels is 5",
+        remap(to.channels(0), from.channels(0), pairs),
+        "channels is 0",
+    )?;
+    let labels = |buffer| Picture::new(buffer, [2, 2], U32);
+    expect_refusal(
+        remap(labels(&output.buffer), labels(&source), pairs),
+        "only be sampled as nearest",
     )?;
     expect_refusal(
         remap(to, Picture::new(&source, [0, 4], U8), pairs),

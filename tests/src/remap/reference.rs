@@ -43,6 +43,8 @@ pub fn values(element_type: ElementType, pixel: &[u8]) -> Vec<f64> {
         ElementType::U8 => f64::from(bytes[0]),
         ElementType::U16 => pod_read_unaligned::<u16>(bytes).into(),
         ElementType::I16 => pod_read_unaligned::<i16>(bytes).into(),
+        ElementType::I32 => pod_read_unaligned::<i32>(bytes).into(),
+        ElementType::U32 => pod_read_unaligned::<u32>(bytes).into(),
         _ => pod_read_unaligned::<f32>(bytes).into(),
     };
     pixel
@@ -58,6 +60,8 @@ fn bytes_of(element_type: ElementType, value: f64) -> Vec<u8> {
         ElementType::U8 => vec![whole as u8],
         ElementType::U16 => (whole as u16).to_le_bytes().into(),
         ElementType::I16 => (whole as i16).to_le_bytes().into(),
+        ElementType::I32 => (whole as i32).to_le_bytes().into(),
+        ElementType::U32 => (whole as u32).to_le_bytes().into(),
         _ => (value as f32).to_le_bytes().into(),
     }
 }
@@ -171,7 +175,12 @@ fn outside_pixel(problem: &Problem, at: [usize; 2]) -> Vec<u8> {
     if kind.sampling.border == Border::Transparent {
         return problem.destination.pixel(at).to_vec();
     }
-    let values = kind.sampling.border_value[..kind.channels].iter();
+    let values = kind
+        .sampling
+        .border_value
+        .iter()
+        .cycle()
+        .take(kind.channels);
     values
         .flat_map(|&value| bytes_of(kind.element_type, value))
         .collect()
