@@ -1,6 +1,6 @@
 // Copies a brick and two cells around it, with each index held to the source's readable box.
 //
-// A work-item moves one float, bit for bit. Both sides are 4-byte aligned.
+// A work-item moves one element, bit for bit. Both sides are aligned to their elements.
 
 #include "raycast_source.h"
 
@@ -13,6 +13,15 @@ typedef struct {
     ulong slice_pitch_bytes;
 } Snapshot;
 
+static void copy_element(Source source, global uchar *to, Bytes from) {
+    if (element_bytes(source) == 1)
+        *to = *from;
+    else if (element_bytes(source) == 2)
+        *(global ushort *)to = *(global const ushort *)from;
+    else
+        *(global uint *)to = *(global const uint *)from;
+}
+
 kernel void raycast_update_guard(global uchar *cells, Snapshot snapshot) {
     Source source = snapshot.source;
     int components = source.components;
@@ -21,15 +30,17 @@ kernel void raycast_update_guard(global uchar *cells, Snapshot snapshot) {
         return;
 
     int2 row = clamp(snapshot.first.yz + id.yz, (int2)0, source.last.yz);
-    ulong read_at = row.x * source.row_pitch_bytes + row.y * source.slice_pitch_bytes;
+    long read_at = row.x * source.row_pitch_bytes + row.y * source.slice_pitch_bytes;
     ulong write_at = id.y * snapshot.row_pitch_bytes + id.z * snapshot.slice_pitch_bytes;
-    global const uint *from = (global const uint *)(source.address + read_at);
-    global uint *to = (global uint *)(cells + write_at);
+    Bytes from = (Bytes)source.address + read_at;
+    global uchar *to = cells + write_at + (long)id.x * element_bytes(source);
 
     int column = id.x + snapshot.first.x * components;
     int last_voxel = source.last.x * components;
-    if (column >= 0 && column < last_voxel + components)
-        to[id.x] = from[column];
-    else
-        to[id.x] = from[(column < 0 ? 0 : last_voxel) + id.x % components];
+    if (column >= 0 && column < last_voxel + components) {
+        copy_element(source, to, from + element_offset(source, column));
+    } else {
+        int nearest = (column < 0 ? 0 : last_voxel) + id.x % components;
+        copy_element(source, to, from + element_offset(source, nearest));
+    }
 }

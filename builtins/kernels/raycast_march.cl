@@ -1,20 +1,29 @@
-// Draws one brick of a volume, as a glowing cloud or as shaded iso-surfaces.
+// Draws one brick of a volume, as a glowing cloud, as shaded iso-surfaces or as a maximum-intensity
+// projection.
 //
 // A work-item follows the ray of one pixel. Each run of 256 work-items along x covers a tile of
-// 16 x 16 pixels, and the ids along y are the rows of tiles. Voxels and pixels are 4-byte aligned.
+// 16 x 16 pixels, and the ids along y are the rows of tiles. Pixels are 4-byte aligned, and
+// voxels to their elements.
 
 #include "raycast_cells.h"
 #include "raycast_pixel.h"
 #include "raycast_shade.h"
 
-#define ISO __spirv_SpecConstant(4, 0)
+enum { CLOUD, SURFACES, PROJECTION };
+
+#define MODE __spirv_SpecConstant(4, CLOUD)
 #define ONE_SOURCE __spirv_SpecConstant(5, 0)
 #define SKIP __spirv_SpecConstant(6, 1)
 #define LIT __spirv_SpecConstant(7, 0)
 #define IN_ROWS __spirv_SpecConstant(8, 0)
 
+#define ISO (MODE == SURFACES)
+#define MAXIMUM (MODE == PROJECTION)
+// A projection follows the ray once for each source.
+#define ONE_AT_A_TIME (ONE_SOURCE | MAXIMUM)
+
 // The commonest march has a loop of its own for the interior.
-#define BATCHED (ONE_SOURCE & SCALARS_ONLY & LINEAR & !CHAINS & !ISO & !LIT)
+#define BATCHED (ONE_AT_A_TIME & SCALARS_ONLY & LINEAR & !CHAINS & !ISO & !LIT)
 #define BATCH 4
 // How many samples before they are needed voxels are prefetched.
 #define LOOK_AHEAD 16
@@ -45,7 +54,7 @@ typedef struct {
 typedef struct {
     Ray ray;
     Times interior;
-    float3 voxel_size;
+    const Metric *metric;
     float opacity_factor;
     Bytes tables;
     global const Source *sources;
@@ -60,6 +69,8 @@ typedef struct {
     float4 colour;
     // In iso mode, once the colour is opaque: whose surface the sample before `time` hit.
     uint hit;
+    // In a projection: the greatest value, or NaN if there has been none.
+    float peak;
 } Progress;
 
 // Neighbouring rays read neighbouring voxels, so a vector of 8, 16 or 32 work-items is a block of
@@ -75,7 +86,7 @@ static int2 pixel_in_tiles(void) {
 }
 
 static Source source_of(const Path *path, uint index) {
-    if (ONE_SOURCE)
+    if (ONE_AT_A_TIME)
         return path->only_source;
     return path->sources[index];
 }
@@ -89,16 +100,19 @@ static bool is_interior(const Path *path, float time) {
     return (time >= path->interior.first) & (time < path->interior.end);
 }
 
+static float sample_at(const Path *path, Source source, float time) {
+    bool interior = !BATCHED && is_interior(path, time);
+    return value_at(source, path->tables, point_at(path->ray, time), interior);
+}
+
 // In volume mode a table's alphas are weighted.
 static global const float4 *classify(const Path *path, Source source, float time) {
-    bool interior = !BATCHED && is_interior(path, time);
-    float value = value_at(source, path->tables, point_at(path->ray, time), interior);
-    return colour_of(path, source, entry_of(source, value));
+    return colour_of(path, source, entry_of(source, sample_at(path, source, time)));
 }
 
 static Slope slope_at(const Path *path, Source source, float time) {
     return measure_slope(source, path->tables, point_at(path->ray, time), path->ray.stride,
-                         path->voxel_size);
+                         path->metric);
 }
 
 static float4 emission(const Path *path, uint index, float time) {
@@ -132,6 +146,12 @@ static void test_surface(Progress *progress, global const float4 *entry, uint so
     }
 }
 
+// No later sample matters once one has reached the table's last entry.
+static void raise_peak(Source source, Progress *progress, float value) {
+    progress->peak = fmax(progress->peak, value);
+    progress->colour.w = table_position(source, progress->peak) >= source.entries - 1 ? 1.0f : 0.0f;
+}
+
 static bool goes_on(const Progress *progress, float end) {
     return (progress->time < end) & (progress->colour.w <= OPAQUE);
 }
@@ -140,7 +160,9 @@ static void take_sample(const Path *path, Progress *progress) {
     float time = progress->time;
     for (uint i = 0; ISO && i < path->source_count; i++)
         test_surface(progress, classify(path, source_of(path, i), time), i);
-    if (!ISO)
+    if (MAXIMUM)
+        raise_peak(path->only_source, progress, sample_at(path, path->only_source, time));
+    else if (!ISO)
         absorb(path, progress, ONE_SOURCE ? emission(path, 0, time) : joint_emission(path, time));
     progress->time += 1.0f;
 }
@@ -152,13 +174,22 @@ static void take_batch(const Path *path, Progress *progress, float end) {
     float later = fmin(progress->time + LOOK_AHEAD, path->interior.end - 0.5f);
     prefetch_around(source, interior_taps(source, point_at(path->ray, later)));
     Taps taps[BATCH];
+    float values[BATCH];
     uint entries[BATCH];
     for (int i = 0; i < BATCH; i++) {
         float time = progress->time + i;
         taps[i] = interior_taps(source, point_at(path->ray, time < end ? time : progress->time));
     }
-    for (int i = 0; i < BATCH; i++)
-        entries[i] = entry_of(source, blend_interior(source, taps[i]));
+    for (int i = 0; i < BATCH; i++) {
+        values[i] = rescale(source, blend_interior(source, taps[i])).x;
+        entries[i] = entry_of(source, values[i]);
+    }
+    if (MAXIMUM) {
+        raise_peak(source, progress, fmax(fmax(values[0], values[1]), fmax(values[2], values[3])));
+        for (int i = 0; i < BATCH; i++)
+            progress->time += progress->time < end ? 1.0f : 0.0f;
+        return;
+    }
     for (int i = 0; i < BATCH; i++) {
         bool counts = goes_on(progress, end);
         float4 entry = *colour_of(path, source, entries[i]);
@@ -202,8 +233,8 @@ static float3 surface_colour(const Path *path, const March *march, uint index, f
     return shade_surface(colour, slope_at(path, source, time), march->specular);
 }
 
-static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
-    Progress progress = {times.first, 0.0f, 0};
+static Progress follow(const Path *path, const March *march, Bytes distances, Times times) {
+    Progress progress = {times.first, 0.0f, 0, NAN};
     while (goes_on(&progress, times.end)) {
         float end = times.end;
         if (SKIP) {
@@ -212,13 +243,25 @@ static float4 trace(const Path *path, const March *march, Bytes distances, Times
         }
         march_until(path, &progress, end);
     }
+    return progress;
+}
+
+static float4 project(Path path, const March *march, Bytes distances, Times times) {
+    float4 sum = 0.0f;
+    for (uint i = 0; i < path.source_count; i++) {
+        Source source = path.only_source = path.sources[i];
+        float peak = follow(&path, march, distances, times).peak;
+        float4 entry = *colour_of(&path, source, entry_of(source, peak));
+        sum = mad((float4)entry.w, (float4)(entry.xyz, 1.0f), sum);
+    }
+    return fmin(sum, 1.0f);
+}
+
+static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
+    Progress progress = follow(path, march, distances, times);
     for (uint i = 0; ISO && i < path->source_count; i++) {
         if (progress.colour.w > OPAQUE && progress.hit == i)
             progress.colour.xyz = surface_colour(path, march, i, progress.time - 1.0f);
-    }
-    if (march->show_bricks && progress.colour.w <= OPAQUE) {
-        float4 veil = (float4)(0.0f, 0.0f, 0.0f, fmin(10.0f * path->opacity_factor, 1.0f));
-        return over(progress.colour, veil);
     }
     return progress.colour;
 }
@@ -237,18 +280,21 @@ kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Byt
 
     float4 colour = 0.0f;
     if (times.first < times.end) {
-        float3 world_stride = ray.stride * march.frame.voxel_size;
+        float3 world_stride = to_world(&march.frame.metric, ray.stride);
         Path path = {
             .ray = ray,
             .interior = roughly_within(times, ray, march.interior),
-            .voxel_size = march.frame.voxel_size,
+            .metric = &march.frame.metric,
             .opacity_factor = sqrt(dot3(world_stride, world_stride)),
             .tables = tables,
             .sources = sources,
             .source_count = ONE_SOURCE ? 1 : march.source_count,
             .only_source = *sources,
         };
-        colour = trace(&path, &march, distances, times);
+        colour = MAXIMUM ? project(path, &march, distances, times)
+                         : trace(&path, &march, distances, times);
+        if (march.show_bricks && colour.w <= OPAQUE)
+            colour = over(colour, (float4)((float3)0.0f, fmin(10.0f * path.opacity_factor, 1.0f)));
     }
     if (march.behind_others)
         colour = over(nearer[(ulong)pixel.y * target.size.x + pixel.x], colour);

@@ -2,7 +2,7 @@
 //
 // Each group of `raycast_scan_range` covers some rows of one slice, and one group of
 // `raycast_join_ranges` joins what they found. Groups are rows of at most 256 work-items. Voxels
-// are 4-byte aligned.
+// are aligned to their elements.
 
 #include "raycast_source.h"
 
@@ -46,7 +46,7 @@ kernel void raycast_scan_range(global float *ranges, Bytes tables, global const 
     for (int y = first_row; y < end_row; y++) {
         Bytes row = (Bytes)source.address + offset_of(source, scan.first + (int3)(0, y, slice));
         for (size_t x = get_local_id(0); x < scan.extent.x; x += get_local_size(0)) {
-            float4 components = read_components(source, row + x * voxel_bytes(source));
+            float4 components = read_components(source, row + (long)x * column_pitch(source));
             float value = run_chain(source, tables, components);
             range = join(range, (float2)(isfinite(value) ? value : NAN));
         }

@@ -2,8 +2,23 @@
 //
 // Sample k is named by its time, k + 1/2, which a float holds exactly.
 
+int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int default_value);
+
+// Whether the edges of a voxel are not at right angles.
+#define SHEARED __spirv_SpecConstant(12, 0)
+
 // A time that no sample within reach has.
 #define NEVER 0x1p23f
+
+// What measures lengths and angles in the world.
+typedef struct {
+    // The lengths of a voxel's edges, over half the volume's shortest side.
+    float3 voxel_size;
+    // The unit vectors along those edges, and the rows of the inverse of their matrix. They matter
+    // only if they are not at right angles.
+    float3 edges[3];
+    float3 normals[3];
+} Metric;
 
 // The rays of a frame, in grid space with the origin moved to the volume's centre. Each triple is
 // the factor of X, the factor of Y and the constant of a function of device coordinates.
@@ -13,8 +28,7 @@ typedef struct {
     // The ray's direction, and in w the fourth part of the point on the far plane.
     float4 direction[3];
     float3 centre;
-    // A voxel's edges, over half the volume's shortest side.
-    float3 voxel_size;
+    Metric metric;
     int2 size;
     float step;
     // More than the rounding error of any sample's position, in voxels.
@@ -47,6 +61,15 @@ static inline float greatest_of(float3 v) {
 
 static inline float dot3(float3 a, float3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline float3 unshear(const float3 *basis, float3 parts) {
+    return SHEARED ? parts.x * basis[0] + parts.y * basis[1] + parts.z * basis[2] : parts;
+}
+
+// A vector of grid space in the world, but for a turn or a mirroring of the whole.
+static inline float3 to_world(const Metric *metric, float3 vector) {
+    return unshear(metric->edges, vector * metric->voxel_size);
 }
 
 // Rounding keeps order, so each coordinate moves one way only as time goes on. Hence every sample

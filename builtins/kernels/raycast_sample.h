@@ -6,13 +6,17 @@
 
 #define BLEND(a, b, t) mad(t, (b) - (a), a)
 
-static inline float2 read_pair(Bytes row, ulong offset) {
-    return vload2(0, (global const float *)(row + offset));
+// Two scalars that are neighbours in x.
+static inline float2 read_pair(Source source, Bytes row, long offset) {
+    Bytes left = row + offset, right = left + column_pitch(source);
+    if (REORDERED)
+        return (float2)(read_element(source, left), read_element(source, right));
+    return READ(2, source, left);
 }
 
 // The eight voxels around a point that lies between the centres of the readable box's outermost.
 typedef struct {
-    ulong offset;
+    long offset;
     float3 share;
 } Taps;
 
@@ -26,10 +30,10 @@ static inline Taps interior_taps(Source source, float3 point) {
 static inline float blend_interior(Source source, Taps taps) {
     Bytes front = (Bytes)source.address;
     Bytes back = front + source.slice_pitch_bytes;
-    float2 front_low = read_pair(front, taps.offset);
-    float2 front_high = read_pair(front + source.row_pitch_bytes, taps.offset);
-    float2 back_low = read_pair(back, taps.offset);
-    float2 back_high = read_pair(back + source.row_pitch_bytes, taps.offset);
+    float2 front_low = read_pair(source, front, taps.offset);
+    float2 front_high = read_pair(source, front + source.row_pitch_bytes, taps.offset);
+    float2 back_low = read_pair(source, back, taps.offset);
+    float2 back_high = read_pair(source, back + source.row_pitch_bytes, taps.offset);
     float4 left = (float4)(front_low.x, front_high.x, back_low.x, back_high.x);
     float4 right = (float4)(front_low.y, front_high.y, back_low.y, back_high.y);
     float4 rows = BLEND(left, right, (float4)taps.share.x);

@@ -42,16 +42,16 @@ static inline float3 unit(float3 vector) {
 }
 
 static inline Slope measure_slope(Source source, Bytes tables, float3 point, float3 stride,
-                                  float3 voxel_size) {
+                                  const Metric *metric) {
     float3 behind = hold_probes(source, point - 1.0f);
     float3 ahead = hold_probes(source, point + 1.0f);
     float3 rises = measure_rises(source, tables, point, behind, ahead);
     float rise = greatest_of(fabs(rises));
     if (!all(isfinite(rises)) || rise <= FLAT)
         return (Slope){0.0f, 1.0f};
-    float3 runs = (ahead - behind) * voxel_size;
-    float3 gradient = select((float3)0.0f, rises / runs, runs > 0.0f);
-    return (Slope){rise, fabs(dot3(unit(gradient), unit(stride * voxel_size)))};
+    float3 runs = (ahead - behind) * metric->voxel_size;
+    float3 gradient = unshear(metric->normals, select((float3)0.0f, rises / runs, runs > 0.0f));
+    return (Slope){rise, fabs(dot3(unit(gradient), unit(to_world(metric, stride))))};
 }
 
 static inline float fourth_power(float x) {

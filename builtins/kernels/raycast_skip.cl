@@ -2,7 +2,7 @@
 // so skipping never changes a picture.
 //
 // `raycast_bound_columns` and `raycast_mark_cells` run for each source, and then
-// `raycast_spread_distances` for each axis. Voxels are 4-byte aligned.
+// `raycast_spread_distances` for each axis. Voxels are aligned to their elements.
 
 #include "raycast_cells.h"
 #include "raycast_source.h"
@@ -37,8 +37,8 @@ static float2 widen(float2 bounds, float low, float high) {
     return (float2)(low < bounds.x ? low : bounds.x, high > bounds.y ? high : bounds.y);
 }
 
-// A work-item bounds one float of a row of voxels over the y and z of a row of cells, so that
-// neighbouring work-items read neighbouring floats.
+// A work-item bounds one element of a row of voxels over the y and z of a row of cells, so that
+// neighbouring work-items read neighbouring elements.
 kernel void raycast_bound_columns(global float2 *columns, global const Source *sources,
                                   Cells cells) {
     Source source = *sources;
@@ -48,12 +48,13 @@ kernel void raycast_bound_columns(global float2 *columns, global const Source *s
 
     int3 first = first_voxel(source, &cells, id);
     int last_z = min(first.z + CELL, source.last.z);
+    long in_row = element_offset(source, id.x);
     float2 bounds = (float2)(INFINITY, -INFINITY);
     for (int z = max(first.z, 0); z <= last_z; z++) {
         Bytes slice = (Bytes)source.address + z * source.slice_pitch_bytes;
         for (int step = 0; step <= CELL; step++) {
             int y = clamp(first.y + step, 0, source.last.y);
-            float value = ((global const float *)(slice + y * source.row_pitch_bytes))[id.x];
+            float value = read_element(source, slice + y * source.row_pitch_bytes + in_row);
             bounds = widen(bounds, value, value);
         }
     }
@@ -97,6 +98,8 @@ static Bounds bound_power(Bounds bases, float4 exponents) {
 
 // Bounds what `run_chain` makes of any components within `bounds`.
 static float2 bound_chain(Source source, Bytes tables, Bounds bounds) {
+    if (RESCALED)
+        bounds = between(rescale(source, bounds.low), rescale(source, bounds.high));
     global const Stage *stages = stages_of(source, tables);
     for (uint i = 0; CHAINS && i < source.stage_count; i++) {
         uint operation = stages[i].operation;

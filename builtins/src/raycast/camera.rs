@@ -3,12 +3,11 @@
 use std::array;
 
 use super::InvalidSetting;
+use super::vector::{Vector, cross, norm, unit};
 use crate::error::{Error, Result};
 
 /// A 4 × 4 matrix as its rows, which multiplies column vectors.
 pub type Matrix = [[f64; 4]; 4];
-
-pub(super) type Vector = [f64; 3];
 
 /// Where a picture is taken from, in world units: the volume's longest side spans −1 to 1.
 ///
@@ -153,19 +152,6 @@ pub(super) fn check_finite(argument: &str, vector: Vector) -> Result<()> {
         return Err(Error::invalid(argument, value, "must be finite"));
     }
     Ok(())
-}
-
-pub(super) fn norm([x, y, z]: Vector) -> f64 {
-    x.hypot(y).hypot(z)
-}
-
-pub(super) fn unit(vector: Vector) -> Option<Vector> {
-    let norm = norm(vector);
-    (norm > 0.0 && norm.is_finite()).then(|| vector.map(|x| x / norm))
-}
-
-fn cross(a: Vector, b: Vector) -> Vector {
-    array::from_fn(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
 }
 
 #[cfg(test)]

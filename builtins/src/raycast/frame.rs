@@ -1,7 +1,8 @@
 //! The settings of one picture.
 
 use super::InvalidSetting;
-use super::camera::{Camera, Matrix, Vector, check_finite, unit};
+use super::camera::{Camera, Matrix, check_finite};
+use super::vector::{Vector, unit};
 use crate::error::{Error, Result, check_limit};
 
 /// The most pixels along a side, so that f32 holds each pixel's centre exactly.
@@ -18,6 +19,9 @@ pub enum Mode {
     Volume,
     /// The first sample with an alpha of ½ or more is a surface, lit from the eye.
     Iso,
+    /// A maximum-intensity projection: each source shows its greatest value on the ray, and their
+    /// colours add up. Pictures of separate bricks cannot be composited in this mode.
+    Maximum,
 }
 
 /// How a source is read between the centres of its voxels.
@@ -105,7 +109,7 @@ impl Frame {
         Self { projection, ..self }
     }
 
-    /// Chooses between a cloud and surfaces.
+    /// Chooses between a cloud, surfaces and a projection.
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
@@ -167,6 +171,11 @@ impl Frame {
     /// The width and height of what is drawn, which is the viewport.
     pub fn drawn_size(&self) -> [u32; 2] {
         self.viewport.size
+    }
+
+    /// What becomes of the samples.
+    pub fn drawn_mode(&self) -> Mode {
+        self.mode
     }
 
     /// The premultiplied background.

@@ -27,9 +27,9 @@ pub fn update_guard(
     volume.check()?;
     let field = Field::new(volume, source)?;
     let extent = volume.brick.extent.map(|side| side + 2 * GUARD_CELLS);
-    let voxel_bytes = u64::from(field.components) * 4;
+    let voxel_bytes = field.voxel_bytes();
     let output = Region::new("the snapshot", snapshot, voxel_bytes, extent.map(u64::from))?;
-    output.check_alignment(4)?;
+    output.check_alignment(field.storage.element_type.bytes())?;
     output.check_apart(&field.region)?;
 
     let brick = field.place_of(&volume.brick);
@@ -43,11 +43,12 @@ pub fn update_guard(
             slice_pitch_bytes: output.slice_pitch(),
         }),
     ];
-    let floats = [extent[0] * field.components, extent[1], extent[2]];
+    let elements = [extent[0] * field.components, extent[1], extent[2]];
     Ok(Plan {
         launches: vec![Launch {
+            constants: field.element_constants(),
             traffic_bytes: field.region.bytes() + output.bytes(),
-            ..launch_over(device, &UPDATE, floats, arguments)
+            ..launch_over(device, &UPDATE, elements, arguments)
         }],
         reads: vec![field.region.hull()],
         writes: vec![output.hull()],

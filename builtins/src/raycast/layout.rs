@@ -11,11 +11,15 @@ pub mod constant {
     pub const CHAINS: u32 = 1;
     pub const WIDE: u32 = 2;
     pub const LINEAR: u32 = 3;
-    pub const ISO: u32 = 4;
+    pub const MODE: u32 = 4;
     pub const ONE_SOURCE: u32 = 5;
     pub const SKIP: u32 = 6;
     pub const LIT: u32 = 7;
     pub const IN_ROWS: u32 = 8;
+    pub const ELEMENT_TYPES: u32 = 9;
+    pub const RESCALED: u32 = 10;
+    pub const REORDERED: u32 = 11;
+    pub const SHEARED: u32 = 12;
 }
 
 #[derive(Clone, Copy, Debug, NoUninit, Zeroable)]
@@ -24,9 +28,12 @@ pub struct Source {
     pub low: [i32; 4],
     pub last: [i32; 4],
     pub address: u64,
-    pub row_pitch_bytes: u64,
-    pub slice_pitch_bytes: u64,
+    /// Along x, y and z.
+    pub pitch_bytes: [i64; 3],
+    pub element_type: u32,
     pub components: u32,
+    pub value_scale: f32,
+    pub value_offset: f32,
     pub stage_count: u32,
     pub range_low: f32,
     pub range_scale: f32,
@@ -34,7 +41,7 @@ pub struct Source {
     pub stages_at: u32,
     pub colours_at: u32,
     pub next_visible_at: u32,
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 #[derive(Clone, Copy, Debug, NoUninit)]
@@ -47,11 +54,19 @@ pub struct Stage {
 
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
+pub struct Metric {
+    pub voxel_size: [f32; 4],
+    pub edges: [[f32; 4]; 3],
+    pub normals: [[f32; 4]; 3],
+}
+
+#[derive(Clone, Copy, Debug, NoUninit)]
+#[repr(C)]
 pub struct Frame {
     pub start: [[f32; 4]; 3],
     pub direction: [[f32; 4]; 3],
     pub centre: [f32; 4],
-    pub voxel_size: [f32; 4],
+    pub metric: Metric,
     pub size: [u32; 2],
     pub step: f32,
     pub slack: f32,

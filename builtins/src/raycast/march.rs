@@ -43,7 +43,11 @@ pub fn draw(
     let rays = Rays::new(volume, frame)?;
     let output = picture.region("the picture", frame.viewport.size)?;
     let fields = fields_that_are_on(volume, sources, &output)?;
-    let bricks = volume.brick.split(frame.bricks)?;
+    let mut bricks = volume.brick.split(frame.bricks)?;
+    if frame.mode == Mode::Maximum {
+        // The greatest value on a ray is the same however the ray is cut.
+        bricks = vec![volume.brick];
+    }
     let mut plan = Plan {
         reads: fields.iter().map(|field| field.region.hull()).collect(),
         writes: vec![output.hull()],
@@ -105,7 +109,7 @@ struct Marcher {
     sources: Argument,
     distances: Argument,
     march: layout::March,
-    voxel_bytes: u32,
+    voxel_bytes: u64,
 }
 
 impl Marcher {
@@ -125,6 +129,10 @@ impl Marcher {
             Some(_) => Argument::Table(0),
         };
         let planes: Vec<_> = frame.clip_planes.iter().map(|&p| rays.plane(p)).collect();
+        let mut template = template(device, fields, frame, objection);
+        template
+            .constants
+            .push((constant::SHEARED, rays.is_sheared.into()));
         let rays = rays.layout(frame);
         let march = layout::March {
             frame: rays,
@@ -142,11 +150,11 @@ impl Marcher {
             padding: [0; 3],
         };
         Self {
-            template: template(device, fields, frame, objection),
+            template,
             sources: described(0),
             distances,
             march,
-            voxel_bytes: fields.iter().map(|field| field.components * 4).sum(),
+            voxel_bytes: fields.iter().map(Field::voxel_bytes).sum(),
         }
     }
 
@@ -172,7 +180,7 @@ impl Marcher {
                 Argument::value(target),
                 Argument::value(march),
             ],
-            traffic_bytes: (brick.voxels() * f64::from(self.voxel_bytes)) as u64,
+            traffic_bytes: (brick.voxels() * self.voxel_bytes as f64) as u64,
             ..self.template.clone()
         }
     }
@@ -207,9 +215,9 @@ fn template(
     objection: Option<&str>,
 ) -> Launch {
     let mut constants = constants_for(fields);
+    constants.push((constant::MODE, frame.mode as u64));
     let switches = [
         (constant::LINEAR, frame.sampling == Sampling::Linear),
-        (constant::ISO, frame.mode == Mode::Iso),
         (constant::ONE_SOURCE, fields.len() == 1),
         (constant::SKIP, objection.is_none()),
         (constant::LIT, frame.lighting && frame.mode == Mode::Volume),

@@ -107,7 +107,7 @@ fn measure(
     result: Argument,
 ) {
     let [width, rows, slices] = brick.extent;
-    let row_bytes = width * field.components * 4;
+    let row_bytes = width * field.voxel_bytes() as u32;
     let rows_per_group = GROUP_BYTES.div_ceil(row_bytes);
     let group_count = [rows.div_ceil(rows_per_group), slices, 1];
     let groups = u64::from(group_count[0]) * u64::from(slices);

@@ -2,8 +2,8 @@
 
 use std::array;
 
-use super::camera::{Vector, norm, unit};
 use super::layout::{self, vector};
+use super::vector::{Vector, dot, dual, norm, unit};
 use super::{Brick, Frame, Volume};
 use crate::error::{Error, Result};
 
@@ -21,6 +21,8 @@ pub(super) struct Rays {
     eye: Point,
     centre: Vector,
     voxel_size: Vector,
+    edges: [Vector; 3],
+    pub is_sheared: bool,
     /// More than the distance from the start of any ray to any voxel, in voxels.
     reach: f64,
 }
@@ -30,10 +32,15 @@ impl Rays {
         volume.check()?;
         frame.check()?;
         let matrix = frame.matrix()?;
-        let voxel_size = volume.voxel_size();
+        let (voxel_size, edges) = (volume.voxel_size(), volume.edges());
+        let normals = dual(edges);
         let near_fourth = matrix[3][3] - matrix[3][2];
-        let divisor = |row: usize| near_fourth * voxel_size.get(row).unwrap_or(&1.0);
-        let column = |c: usize| -> Point { array::from_fn(|row| matrix[row][c] / divisor(row)) };
+        let column = |c: usize| -> Point {
+            let [x, y, z, fourth] = matrix.map(|row| row[c]);
+            let in_grid =
+                |axis: usize| dot(normals[axis], [x, y, z]) / (near_fourth * voxel_size[axis]);
+            [in_grid(0), in_grid(1), in_grid(2), fourth / near_fourth]
+        };
         let [across, up, depth, middle] = [0, 1, 2, 3].map(column);
         let near = array::from_fn(|i| middle[i] - depth[i]);
         let far = array::from_fn(|i| middle[i] + depth[i]);
@@ -54,6 +61,8 @@ impl Rays {
             eye: depth.map(|x| -x),
             centre,
             voxel_size,
+            edges,
+            is_sheared: volume.is_sheared(),
             reach,
         })
     }
@@ -65,7 +74,11 @@ impl Rays {
             start: self.start.map(narrow),
             direction: self.direction.map(narrow),
             centre: vector(narrow(self.centre)),
-            voxel_size: vector(narrow(self.voxel_size.map(|edge| edge / shortest))),
+            metric: layout::Metric {
+                voxel_size: vector(narrow(self.voxel_size.map(|edge| edge / shortest))),
+                edges: self.edges.map(narrow).map(vector),
+                normals: dual(self.edges).map(narrow).map(vector),
+            },
             size: frame.size,
             step: frame.step as f32,
             slack: (self.reach + norm(self.centre)) as f32 * 16.0 * f32::EPSILON,
@@ -75,9 +88,9 @@ impl Rays {
     /// A clip plane as the kernel takes it.
     pub fn plane(&self, [point, normal]: [Vector; 2]) -> [f32; 4] {
         let normal = unit(normal).expect("the frame has been checked");
-        let [x, y, z] = array::from_fn(|axis| normal[axis] * self.voxel_size[axis]);
-        let height: f64 = (0..3).map(|axis| point[axis] * normal[axis]).sum();
-        narrow([x, y, z, -height])
+        let [x, y, z] =
+            array::from_fn(|axis| dot(normal, self.edges[axis]) * self.voxel_size[axis]);
+        narrow([x, y, z, -dot(point, normal)])
     }
 
     /// Sorts by how many slabs of the grid lie between a brick and the eye. The distance to a

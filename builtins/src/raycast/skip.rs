@@ -85,16 +85,17 @@ pub(super) fn find_distances(
     let cell_rows = u64::from(down) * u64::from(deep);
     let grid_bytes = u64::from(across) * cell_rows;
     let cells = Argument::value(cells(brick));
-    let row_floats = |field: &Field<'_>| field.readable.extent[0] * field.components;
-    let column_bytes = |field: &Field<'_>| u64::from(row_floats(field)) * cell_rows * 8;
+    let row_elements = |field: &Field<'_>| field.readable.extent[0] * field.components;
+    let column_bytes = |field: &Field<'_>| u64::from(row_elements(field)) * cell_rows * 8;
     let mut scratch = |bytes| Argument::Scratch(add_scratch(plan, bytes));
     let columns = scratch(fields.iter().map(column_bytes).max().unwrap_or(0));
     let (mut distances, mut spare) = (scratch(grid_bytes), scratch(grid_bytes));
 
     for (index, field) in fields.iter().enumerate() {
         let arguments = vec![columns.clone(), described(index), cells.clone()];
-        let extent = [row_floats(field), down, deep];
+        let extent = [row_elements(field), down, deep];
         plan.launches.push(Launch {
+            constants: field.element_constants(),
             traffic_bytes: field.region.bytes() + column_bytes(field),
             ..launch_over(device, &BOUND_COLUMNS, extent, arguments)
         });
@@ -131,5 +132,6 @@ fn marking_constants(field: &Field<'_>) -> Vec<(u32, u64)> {
     vec![
         (constant::COMPONENT_COUNTS, counts),
         (constant::CHAINS, chains.into()),
+        (constant::RESCALED, field.storage.is_rescaled().into()),
     ]
 }

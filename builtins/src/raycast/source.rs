@@ -5,9 +5,9 @@ use std::array;
 use bytemuck::Zeroable;
 
 use super::layout::{self, add_table, constant, vector};
-use super::{Brick, Mode, Style, Volume};
+use super::{AxisOrder, Brick, Mode, Style, Volume};
 use crate::error::{Error, Result};
-use crate::{Plan, Region, View};
+use crate::{ElementType, Plan, Region, View};
 
 /// The depth of a guard, in cells.
 pub(super) const GUARD_CELLS: u32 = 2;
@@ -26,12 +26,56 @@ pub enum Guard {
     Unused,
 }
 
-/// One field of a volume: 1 to 4 interleaved f32 components for each cell, x fastest.
+/// What a source's stored numbers mean, and how they are ordered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Storage {
+    pub element_type: ElementType,
+    /// A component is the stored number times `scale`, plus `offset`.
+    pub scale: f64,
+    pub offset: f64,
+    pub order: AxisOrder,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self {
+            element_type: ElementType::F32,
+            scale: 1.0,
+            offset: 0.0,
+            order: AxisOrder::default(),
+        }
+    }
+}
+
+impl Storage {
+    pub(super) fn is_rescaled(&self) -> bool {
+        (self.scale, self.offset) != (1.0, 0.0)
+    }
+
+    fn check(&self) -> Result<()> {
+        if !(self.scale as f32).is_normal() {
+            let rule = "must fit f32 and not be 0";
+            return Err(Error::invalid(
+                "the value scale",
+                format!("{:?}", self.scale),
+                rule,
+            ));
+        }
+        if !(self.offset as f32).is_finite() {
+            let value = format!("{:?}", self.offset);
+            return Err(Error::invalid("the value offset", value, "must fit f32"));
+        }
+        self.order.check()
+    }
+}
+
+/// One field of a volume: 1 to 4 interleaved components for each cell.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
-    /// Starts at the first cell, which with a guard lies before the brick.
+    /// Starts at the first stored cell, which with a guard lies outside the brick.
     pub view: View,
     pub components: u32,
+    pub storage: Storage,
     pub guard: Guard,
     pub style: &'a Style,
 }
@@ -40,6 +84,7 @@ pub struct Source<'a> {
 pub(super) struct Field<'a> {
     pub style: &'a Style,
     pub components: u32,
+    pub storage: Storage,
     /// The readable box, in the volume and in memory.
     pub readable: Brick,
     pub region: Region,
@@ -47,27 +92,34 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(volume: &Volume, source: &Source<'a>) -> Result<Self> {
-        let components = source.components;
+        let (components, storage) = (source.components, source.storage);
         if !(1..=4).contains(&components) {
             let argument = "the number of components";
             return Err(Error::invalid(argument, components, "must be 1 to 4"));
         }
+        storage.check()?;
         let (stored_guard, read_guard) = match source.guard {
             Guard::None => (0, 0),
             Guard::Neighbours => (GUARD_CELLS, GUARD_CELLS),
             Guard::Unused => (GUARD_CELLS, 0),
         };
-        let brick = volume.brick;
-        let voxel_bytes = u64::from(components) * 4;
-        let cells = brick.extent.map(|side| u64::from(side + 2 * stored_guard));
+        let (brick, AxisOrder { along, reversed }) = (volume.brick, storage.order);
+        let voxel_bytes = u64::from(components) * storage.element_type.bytes();
+        let cells = along.map(|axis| u64::from(brick.extent[axis] + 2 * stored_guard));
         let stored = Region::new("the source", source.view, voxel_bytes, cells)?;
-        stored.check_alignment(4)?;
+        stored.check_alignment(storage.element_type.bytes())?;
 
         let origin = brick.origin.map(|first| first.saturating_sub(read_guard));
         let end = |axis: usize| (brick.end()[axis] + read_guard).min(volume.extent[axis]);
-        let extent = array::from_fn(|axis| end(axis) - origin[axis]);
+        let extent: [u32; 3] = array::from_fn(|axis| end(axis) - origin[axis]);
         let pitches = [voxel_bytes, stored.row_pitch(), stored.slice_pitch()];
-        let passed_over = |axis: usize| u64::from(origin[axis] + stored_guard - brick.origin[axis]);
+        let passed_over = |stored_axis: usize| {
+            let axis = along[stored_axis];
+            u64::from(match reversed[stored_axis] {
+                false => origin[axis] + stored_guard - brick.origin[axis],
+                true => brick.end()[axis] + stored_guard - end(axis),
+            })
+        };
         let offset: u64 = (0..3).map(|axis| passed_over(axis) * pitches[axis]).sum();
         let view = View {
             offset: source.view.offset + offset,
@@ -75,12 +127,18 @@ impl<'a> Field<'a> {
             slice_pitch: stored.slice_pitch(),
             ..source.view
         };
+        let readable_cells = along.map(|axis| extent[axis].into());
         Ok(Self {
             style: source.style,
             components,
+            storage,
             readable: Brick { origin, extent },
-            region: Region::new("the source", view, voxel_bytes, extent.map(u64::from))?,
+            region: Region::new("the source", view, voxel_bytes, readable_cells)?,
         })
+    }
+
+    pub fn voxel_bytes(&self) -> u64 {
+        u64::from(self.components) * self.storage.element_type.bytes()
     }
 
     /// Where `brick` starts, counted in the readable box.
@@ -90,13 +148,25 @@ impl<'a> Field<'a> {
 
     /// Describes the voxels alone.
     pub fn voxels(&self) -> layout::Source {
+        let (region, AxisOrder { along, reversed }) = (&self.region, self.storage.order);
+        let stored_pitches = [self.voxel_bytes(), region.row_pitch(), region.slice_pitch()];
+        let (mut address, mut pitch_bytes) = (region.start().0, [0; 3]);
+        for ((axis, is_reversed), pitch) in along.into_iter().zip(reversed).zip(stored_pitches) {
+            pitch_bytes[axis] = pitch.cast_signed();
+            if is_reversed {
+                address += pitch * u64::from(self.readable.extent[axis] - 1);
+                pitch_bytes[axis] = pitch_bytes[axis].wrapping_neg();
+            }
+        }
         layout::Source {
             low: vector(self.readable.origin.map(u32::cast_signed)),
             last: vector(self.readable.extent.map(|side| side.cast_signed() - 1)),
-            address: self.region.start().0,
-            row_pitch_bytes: self.region.row_pitch(),
-            slice_pitch_bytes: self.region.slice_pitch(),
+            address,
+            pitch_bytes,
+            element_type: self.storage.element_type as u32,
             components: self.components,
+            value_scale: self.storage.scale as f32,
+            value_offset: self.storage.offset as f32,
             ..Zeroable::zeroed()
         }
     }
@@ -125,19 +195,43 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Whether a byte offset into the readable box may not fit 32 bits.
+    /// The constants of a kernel that takes this source's elements one by one, as they are stored.
+    pub fn element_constants(&self) -> Vec<(u32, u64)> {
+        vec![
+            (constant::ELEMENT_TYPES, self.type_bit()),
+            (constant::REORDERED, self.is_reordered().into()),
+        ]
+    }
+
+    fn type_bit(&self) -> u64 {
+        1 << self.storage.element_type as u32
+    }
+
+    fn is_reordered(&self) -> bool {
+        self.storage.order != AxisOrder::default()
+    }
+
+    /// Whether a byte offset into the readable box may not fit 32 bits without a sign.
     fn is_wide(&self) -> bool {
-        self.region.hull().bytes > u32::MAX.into()
+        self.region.hull().bytes > u32::MAX.into() || self.is_reordered()
     }
 }
 
 /// The constants of `raycast_source.h` for a kernel that reads any of `fields`.
 pub(super) fn constants_for(fields: &[Field<'_>]) -> Vec<(u32, u64)> {
-    let counts = fields.iter().fold(0, |bits, f| bits | 1 << f.components);
-    let chains = fields.iter().any(|field| field.style.chain.is_some());
+    let union = |of: fn(&Field<'_>) -> u64| fields.iter().fold(0, |bits, field| bits | of(field));
     vec![
-        (constant::COMPONENT_COUNTS, counts),
-        (constant::CHAINS, chains.into()),
-        (constant::WIDE, fields.iter().any(Field::is_wide).into()),
+        (constant::COMPONENT_COUNTS, union(|it| 1 << it.components)),
+        (
+            constant::CHAINS,
+            union(|it| it.style.chain.is_some().into()),
+        ),
+        (constant::WIDE, union(|it| it.is_wide().into())),
+        (constant::ELEMENT_TYPES, union(|it| it.type_bit())),
+        (
+            constant::RESCALED,
+            union(|it| it.storage.is_rescaled().into()),
+        ),
+        (constant::REORDERED, union(|it| it.is_reordered().into())),
     ]
 }

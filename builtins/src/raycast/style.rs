@@ -97,7 +97,7 @@ impl Style {
     pub(super) fn colours(&self, mode: Mode) -> Vec<[f32; 4]> {
         let prepare = |&[red, green, blue, alpha]: &[f32; 4]| match mode {
             Mode::Volume => [red, green, blue, alpha * self.weight as f32],
-            Mode::Iso => [red, green, blue, alpha],
+            Mode::Iso | Mode::Maximum => [red, green, blue, alpha],
         };
         let entries = self.transfer.entries().iter();
         entries.map(prepare).chain([[0.0; 4]]).collect()
@@ -105,11 +105,11 @@ impl Style {
 
     /// For each entry, the first from there on that shows.
     pub(super) fn next_visible(&self, mode: Mode) -> Vec<u32> {
-        let entries = self.transfer.entries();
-        let mut next = vec![u32::MAX; entries.len()];
+        let shown = self.shown(mode);
+        let mut next = vec![u32::MAX; shown.len()];
         let mut found = u32::MAX;
-        for (index, entry) in entries.iter().enumerate().rev() {
-            if shows(entry, mode) {
+        for (index, &shows) in shown.iter().enumerate().rev() {
+            if shows {
                 found = index as u32;
             }
             next[index] = found;
@@ -118,14 +118,20 @@ impl Style {
     }
 
     pub(super) fn always_shows(&self, mode: Mode) -> bool {
-        let mut entries = self.transfer.entries().iter();
-        entries.all(|entry| shows(entry, mode))
+        !self.shown(mode).contains(&false)
     }
-}
 
-fn shows(&[.., alpha]: &[f32; 4], mode: Mode) -> bool {
-    match mode {
-        Mode::Volume => alpha > 0.0,
-        Mode::Iso => alpha >= 0.5,
+    /// Whether a sample of each entry can change the picture.
+    fn shown(&self, mode: Mode) -> Vec<bool> {
+        let shows = |any_below: &mut bool, &[.., alpha]: &[f32; 4]| {
+            *any_below |= alpha > 0.0;
+            Some(match mode {
+                Mode::Volume => alpha > 0.0,
+                Mode::Iso => alpha >= 0.5,
+                // A transparent value hides the lesser ones.
+                Mode::Maximum => *any_below,
+            })
+        };
+        self.transfer.entries().iter().scan(false, shows).collect()
     }
 }

@@ -3,12 +3,16 @@
 use std::array;
 
 use super::InvalidSetting;
-use super::camera::Vector;
+use super::vector::{UNIT_AXES, Vector, combine, determinant, dot, norm, unit};
 use crate::error::{Error, Result};
 
 /// The most voxels along an axis, so that f32 holds each voxel's centre exactly.
 const LONGEST_SIDE: u32 = 1 << 22;
 const MOST_BRICKS: u64 = 1 << 16;
+/// The least volume of a voxel whose edges have length 1.
+const FLATTEST_VOXEL: f64 = 1e-4;
+/// Edges whose cosine is below this are drawn as at right angles. No pixel shows the difference.
+const LEAST_SHEAR: f64 = 1e-5;
 
 /// A box of voxels in a volume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,8 @@ impl Brick {
 pub struct Volume {
     pub(super) extent: [u32; 3],
     spacing: Vector,
+    /// Where each axis points in the world. Their lengths do not matter.
+    directions: [Vector; 3],
     pub(super) brick: Brick,
 }
 
@@ -69,6 +75,7 @@ impl Volume {
         Self {
             extent,
             spacing: [1.0; 3],
+            directions: UNIT_AXES,
             brick: Brick { origin, extent },
         }
     }
@@ -76,6 +83,28 @@ impl Volume {
     /// The size of a voxel along x, y and z, in any unit. The default is a cube.
     pub fn spacing(self, spacing: [f64; 3]) -> Self {
         Self { spacing, ..self }
+    }
+
+    /// The way from a voxel to the next along x, y and z, each a vector of a right-handed space in
+    /// any unit. They may be oblique, sheared or mirrored, and the world has that space's axes.
+    ///
+    /// This sets the spacing too. A later [`Volume::spacing`] changes only the lengths.
+    pub fn directions(self, directions: [[f64; 3]; 3]) -> Self {
+        Self {
+            spacing: directions.map(norm),
+            directions,
+            ..self
+        }
+    }
+
+    /// Where a point of grid space lies in the world. The volume's corners are at 0 and its extent.
+    pub fn to_world(&self, point: [f64; 3]) -> [f64; 3] {
+        let size = self.voxel_size();
+        let centred = |axis: usize| point[axis] - f64::from(self.extent[axis]) / 2.0;
+        combine(
+            self.edges(),
+            array::from_fn(|axis| centred(axis) * size[axis]),
+        )
     }
 
     /// Says that the sources hold only `brick`, which is then all that is drawn.
@@ -98,7 +127,17 @@ impl Volume {
         self.brick.extent == self.extent
     }
 
-    /// The edges of a voxel in world units.
+    /// The unit vectors along a voxel's edges.
+    pub(super) fn edges(&self) -> [Vector; 3] {
+        self.directions.map(|edge| unit(edge).unwrap_or([0.0; 3]))
+    }
+
+    pub(super) fn is_sheared(&self) -> bool {
+        let edges = self.edges();
+        (0..3).any(|axis| dot(edges[axis], edges[(axis + 1) % 3]).abs() > LEAST_SHEAR)
+    }
+
+    /// The lengths of a voxel's edges in world units.
     pub(super) fn voxel_size(&self) -> Vector {
         let coarsest = self.spacing.into_iter().fold(0.0, f64::max);
         let spacing = self.spacing.map(|edge| edge / coarsest);
@@ -111,11 +150,20 @@ impl Volume {
         let Self {
             extent,
             spacing,
+            directions,
             brick,
         } = *self;
         if !extent.iter().all(|side| (1..=LONGEST_SIDE).contains(side)) {
             let rule = format!("each side must be 1 to {LONGEST_SIDE}");
             return Err(Error::invalid("the volume", format!("{extent:?}"), rule));
+        }
+        if determinant(self.edges()).abs() < FLATTEST_VOXEL {
+            let rule = "must be finite, and must not be 0 or lie in one plane";
+            return Err(Error::invalid(
+                "directions",
+                format!("{directions:?}"),
+                rule,
+            ));
         }
         if !spacing.iter().all(|edge| *edge > 0.0 && edge.is_finite()) {
             let rule = "must be finite and above 0";

@@ -16,6 +16,7 @@ fn source(style: &Style) -> Source<'_> {
     Source {
         view: memory(VOXELS, 1 << 40),
         components: 1,
+        storage: Storage::default(),
         guard: Guard::None,
         style,
     }
@@ -133,6 +134,12 @@ fn a_mistake_is_named() {
     let with_view = |view| with_source(Source { view, ..good });
     let with_volume = |volume| plan(volume, &[good], &frame);
     let with_style = |style: Style| plan(volume, &[source(&style)], &frame);
+    let with_storage = |change: fn(&mut Storage)| {
+        let mut source = good;
+        change(&mut source.storage);
+        with_source(source)
+    };
+    let flat = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
     let (corner, size) = ([1, 0], [8, 8]);
     let (origin, extent) = ([5, 0, 0], [4; 3]);
     let far_away = Camera::default().eye([0.0, 0.0, 1e9]).far(2e9);
@@ -168,6 +175,14 @@ fn a_mistake_is_named() {
                 ..good
             }),
         ),
+        ("directions", with_volume(volume.directions(flat))),
+        (
+            "directions",
+            with_volume(volume.directions([[f64::NAN; 3]; 3])),
+        ),
+        ("value scale", with_storage(|it| it.scale = 0.0)),
+        ("value offset", with_storage(|it| it.offset = 1e39)),
+        ("axis order", with_storage(|it| it.order.along = [0, 3, 1])),
         ("needs 2048 bytes", with_view(memory(VOXELS, 2047))),
         ("multiple of 4", with_view(memory(VOXELS + 2, 2048))),
         ("overlap", with_view(memory(PICTURE - 2044, 2048))),

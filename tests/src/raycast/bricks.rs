@@ -80,14 +80,14 @@ pub(super) fn composited_bricks_equal_the_whole(device: &Device) -> Check {
 }
 
 /// Lies against the volume's face, or one cell from it, or further in.
-fn some_brick(random: &mut Random, whole: [u32; 3]) -> Brick {
+pub(super) fn some_brick(random: &mut Random, whole: [u32; 3]) -> Brick {
     let mut margin = |_| random.pick(&[0, 1, 3]);
     let (origin, beyond): ([u32; 3], [u32; 3]) = (whole.map(&mut margin), whole.map(margin));
     let extent = array::from_fn(|axis| whole[axis] - origin[axis] - beyond[axis]);
     Brick { origin, extent }
 }
 
-fn expected_snapshot(field: &Field, brick: Brick, guard: Guard) -> Vec<f32> {
+pub(super) fn expected_snapshot(field: &Field, brick: Brick, guard: Guard) -> Vec<f32> {
     let [first, last] = reference::readable_box(field.extent, brick, guard == Guard::Neighbours);
     let voxel = |cell: [u32; 3]| {
         let at = |axis: usize| (brick.origin[axis] + cell[axis]).saturating_sub(2);
@@ -99,7 +99,7 @@ fn expected_snapshot(field: &Field, brick: Brick, guard: Guard) -> Vec<f32> {
     cells.flat_map(voxel).copied().collect()
 }
 
-const GUARDS: [Guard; 3] = [Guard::None, Guard::Neighbours, Guard::Unused];
+pub(super) const GUARDS: [Guard; 3] = [Guard::None, Guard::Neighbours, Guard::Unused];
 
 pub(super) fn a_snapshot_draws_as_its_source_does(device: &Device) -> Check {
     let mut list = device.immediate_list()?;

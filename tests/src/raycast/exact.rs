@@ -2,7 +2,7 @@
 
 use zerun::Device;
 use zerun::raycast::{
-    Camera, Frame, Guard, PixelFormat, Pixels, Source, Style, Transfer, Viewport, Volume,
+    Camera, Frame, Guard, Mode, PixelFormat, Pixels, Source, Style, Transfer, Viewport, Volume,
 };
 
 use super::expect_within;
@@ -34,6 +34,33 @@ pub(super) fn a_cube_has_its_known_alpha(device: &Device) -> Check {
     let pixel = middle_ray(device, haze([32; 3], 1.0, 0.5)?)?;
     let alpha = 1.0 - (63.0_f64 / 64.0).powi(64);
     expect_within(&[pixel], &[[alpha as f32; 4]], 1e-5)
+}
+
+pub(super) fn a_projection_shows_the_greatest_value(device: &Device) -> Check {
+    let column = |values: [f32; 6], colour: [f32; 3]| -> Check<Field> {
+        let entries = [0.0, 0.25, 0.5, 0.0].map(|alpha| [colour[0], colour[1], colour[2], alpha]);
+        Ok(Field {
+            range: Some([0.0, 3.0]),
+            transfer: table(&entries)?,
+            ..Field::new([1, 1, 6], |[.., z]| values[z as usize])
+        })
+    };
+    let (red, yellow) = ([1.0, 0.0, 0.0], [1.0, 1.0, 0.0]);
+    let scene = Scene {
+        mode: Mode::Maximum,
+        bricks: [1, 1, 3],
+        ..Scene::new(
+            [1, 1],
+            vec![
+                column([1.0, 2.0, 2.0, 0.0, f32::NAN, 1.0], red)?,
+                column([0.0, 0.0, -5.0, 0.0, 1.0, 1.0], yellow)?,
+                // The greatest value is transparent, and hides the others.
+                column([2.0, 2.0, 3.0, 3.0, 1.0, 1.0], yellow)?,
+                column([f32::NAN; 6], yellow)?,
+            ],
+        )
+    };
+    expect_equal(&draw(device, &scene)?, &[[0.75, 0.25, 0.0, 0.75]])
 }
 
 pub(super) fn a_distant_far_plane_changes_nothing(device: &Device) -> Check {

@@ -5,11 +5,15 @@ mod exact;
 mod random_scenes;
 pub mod reference;
 pub mod scene;
+mod storage;
 mod upload;
+mod world;
 
 use bricks::*;
 use exact::*;
 use random_scenes::*;
+use storage::*;
+use world::*;
 
 use crate::case::{Case, Check};
 use reference::Colour;
@@ -30,7 +34,16 @@ pub(crate) const CASES: &[Case] = cases![
     clouds_of_several_sources,
     surfaces,
     surfaces_of_several_sources,
+    projections,
+    projections_of_several_sources,
+    a_projection_shows_the_greatest_value,
     skipping_changes_no_bit,
+    integers_are_read_in_place,
+    sources_of_different_types_and_orders,
+    snapshots_and_ranges_of_every_type_and_order,
+    sheared_volumes,
+    a_body_looks_the_same_however_it_is_stored,
+    a_mirrored_volume_is_drawn_where_it_lies,
     rays_in_the_faces_of_bricks_leave_no_line,
     composited_bricks_equal_the_whole,
     a_snapshot_draws_as_its_source_does,

@@ -38,7 +38,7 @@ fn between(random: &mut Random, low: f64, high: f64) -> f64 {
     low + (high - low) * f64::from(random.unit())
 }
 
-fn vector(random: &mut Random, low: f64, high: f64) -> [f64; 3] {
+pub(super) fn vector(random: &mut Random, low: f64, high: f64) -> [f64; 3] {
     array::from_fn(|_| between(random, low, high))
 }
 
@@ -66,10 +66,10 @@ pub(super) fn hills(random: &mut Random, extent: [u32; 3], components: usize) ->
         extent,
         components,
         values,
-        chain: None,
         weight: random.pick(&[0.5, 2.0, 2.0, 30.0]),
         range: random.pick(&[None, Some([0.0, 1.0]), Some([-0.05, 0.7])]),
         transfer: Transfer::from_points(&points).expect("the points are valid"),
+        ..Field::new([0; 3], |_| 0.0)
     }
 }
 
@@ -112,7 +112,11 @@ pub(super) fn scene_of(random: &mut Random, fields: Vec<Field>) -> Scene {
     }
 }
 
-fn sweep(device: &Device, count: u64, make: impl Fn(&mut Random, [u32; 3]) -> Scene) -> Check {
+pub(super) fn sweep(
+    device: &Device,
+    count: u64,
+    make: impl Fn(&mut Random, [u32; 3]) -> Scene,
+) -> Check {
     let mut drawn = 0;
     for seed in 0..count {
         let random = &mut Random::new(seed);
@@ -129,7 +133,7 @@ fn sweep(device: &Device, count: u64, make: impl Fn(&mut Random, [u32; 3]) -> Sc
     Ok(())
 }
 
-fn one_hill(random: &mut Random, extent: [u32; 3]) -> Scene {
+pub(super) fn one_hill(random: &mut Random, extent: [u32; 3]) -> Scene {
     let fields = vec![hills(random, extent, 1)];
     scene_of(random, fields)
 }
@@ -152,6 +156,20 @@ pub(super) fn lit_clouds(device: &Device) -> Check {
 
 pub(super) fn clouds_of_several_sources(device: &Device) -> Check {
     sweep(device, 8, all_hills)
+}
+
+pub(super) fn projections(device: &Device) -> Check {
+    sweep(device, 12, |random, extent| Scene {
+        mode: Mode::Maximum,
+        ..one_hill(random, extent)
+    })
+}
+
+pub(super) fn projections_of_several_sources(device: &Device) -> Check {
+    sweep(device, 8, |random, extent| Scene {
+        mode: Mode::Maximum,
+        ..all_hills(random, extent)
+    })
 }
 
 pub(super) fn surfaces(device: &Device) -> Check {
@@ -188,7 +206,7 @@ fn specks(random: &mut Random, field: Field) -> Field {
 
 pub(super) fn skipping_changes_no_bit(device: &Device) -> Check {
     let mut list = device.immediate_list()?;
-    for seed in 0..30 {
+    for seed in 0..42 {
         let random = &mut Random::new(seed);
         let is_simple = seed % 3 > 0;
         let extent = array::from_fn(|_| random.within(15..=if is_simple { 48 } else { 26 }) as u32);
@@ -203,6 +221,9 @@ pub(super) fn skipping_changes_no_bit(device: &Device) -> Check {
             .map(|it| specks(random, it))
             .collect();
         scene.size = [64, 48];
+        if seed >= 30 {
+            scene.mode = Mode::Maximum;
+        }
         let volume = scene.volume();
         let stored = store(device, &scene, volume.held(), Guard::None)?;
         let sources: Vec<_> = stored.iter().map(Stored::source).collect();

@@ -16,7 +16,10 @@ pub fn picture(scene: &Scene) -> Vec<Colour> {
 
 /// Those at the given columns and rows.
 pub fn pixels(scene: &Scene, places: &[[u32; 2]]) -> Vec<Colour> {
-    let bricks = scene.volume().split(scene.bricks);
+    let is_whole = scene.mode == Mode::Maximum;
+    let bricks = scene
+        .volume()
+        .split(if is_whole { [1; 3] } else { scene.bricks });
     trace(scene, &bricks.expect("the scene is valid"), true, places)
 }
 
@@ -87,6 +90,16 @@ fn holds(brick: &Brick, point: &Vector) -> bool {
 }
 
 fn march(scene: &Scene, ray: &Ray, readers: &[Reader<'_>], points: &[Vector]) -> Colour {
+    let colour = match scene.mode {
+        Mode::Maximum => project(readers, points),
+        _ => absorb(scene, ray, readers, points),
+    };
+    let is_veiled = scene.show_bricks && colour[3] <= 0.99;
+    let tint = f64::from(is_veiled) * (10.0 * ray.opacity_factor).min(1.0);
+    over(colour, [0.0, 0.0, 0.0, tint])
+}
+
+fn absorb(scene: &Scene, ray: &Ray, readers: &[Reader<'_>], points: &[Vector]) -> Colour {
     let mut colour = [0.0; 4];
     for &point in points {
         let sample = match scene.mode {
@@ -95,11 +108,20 @@ fn march(scene: &Scene, ray: &Ray, readers: &[Reader<'_>], points: &[Vector]) ->
         };
         colour = over(colour, sample.unwrap_or([0.0; 4]));
         if colour[3] > 0.99 {
-            return colour;
+            break;
         }
     }
-    let tint = f64::from(scene.show_bricks) * (10.0 * ray.opacity_factor).min(1.0);
-    over(colour, [0.0, 0.0, 0.0, tint])
+    colour
+}
+
+fn project(readers: &[Reader<'_>], points: &[Vector]) -> Colour {
+    let mut sum = [0.0; 4];
+    for reader in readers {
+        let levels = points.iter().map(|&point| reader.level(point));
+        let [red, green, blue, alpha] = reader.entry_of(levels.fold(f64::NAN, f64::max));
+        sum = array::from_fn(|c| sum[c] + alpha * [red, green, blue, 1.0][c]);
+    }
+    sum.map(|x| x.min(1.0))
 }
 
 fn emission(ray: &Ray, readers: &[Reader<'_>], point: Vector) -> Colour {
@@ -116,7 +138,8 @@ struct Ray {
     start: Vector,
     stride: Vector,
     length: f64,
-    voxel_size: Vector,
+    /// The edges of a voxel in the world.
+    edges: [Vector; 3],
     opacity_factor: f64,
 }
 
@@ -127,13 +150,18 @@ impl Ray {
         let sides = times(extent, scene.spacing);
         let longest = sides.into_iter().fold(0.0, f64::max);
         let voxel_size = scene.spacing.map(|edge| 2.0 * edge / longest);
+        let edges = array::from_fn(|axis| scene.axes[axis].map(|x| x * voxel_size[axis]));
         let matrix = scene.camera.inverse_matrix(width / height);
         let matrix = matrix.expect("the scene is valid");
         let x = f64::from(2 * column + 1) / width - 1.0;
         let y = 1.0 - f64::from(2 * row + 1) / height;
         let [start, end]: [Vector; 2] = [-1.0, 1.0].map(|z| {
             let point = matrix.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3]);
-            array::from_fn(|axis| point[axis] / point[3] / voxel_size[axis] + extent[axis] / 2.0)
+            let centred = solve(
+                transpose(edges),
+                array::from_fn(|axis| point[axis] / point[3]),
+            );
+            array::from_fn(|axis| centred[axis] + extent[axis] / 2.0)
         });
         let way: Vector = array::from_fn(|axis| end[axis] - start[axis]);
         let stride = way.map(|x| x * scene.step / norm(way));
@@ -142,8 +170,8 @@ impl Ray {
             start,
             stride,
             length: norm(way),
-            voxel_size,
-            opacity_factor: 2.0 * norm(times(stride, voxel_size)) / shortest,
+            edges,
+            opacity_factor: 2.0 * norm(in_world(edges, stride)) / shortest,
         }
     }
 
@@ -151,7 +179,7 @@ impl Ray {
     fn points(&self, scene: &Scene) -> Vec<Vector> {
         let kept = |point: &Vector| {
             let centred = |axis: usize| point[axis] - f64::from(scene.extent[axis]) / 2.0;
-            let world = times(array::from_fn(centred), self.voxel_size);
+            let world = in_world(self.edges, array::from_fn(centred));
             let keeps = |&[on, normal]: &[Vector; 2]| dot(world, normal) >= dot(on, normal);
             scene.clips.iter().all(keeps)
         };
@@ -207,7 +235,11 @@ impl Reader<'_> {
     }
 
     fn entry(&self, point: Vector) -> Colour {
-        let (level, table) = (self.level(point), self.field.transfer.entries());
+        self.entry_of(self.level(point))
+    }
+
+    fn entry_of(&self, level: f64) -> Colour {
+        let table = self.field.transfer.entries();
         if level.is_nan() {
             return [0.0; 4];
         }
@@ -230,11 +262,11 @@ impl Reader<'_> {
                 probe
             });
             rises[axis] = self.level(ahead) - self.level(behind);
-            let run = (ahead[axis] - behind[axis]) * ray.voxel_size[axis];
+            let run = ahead[axis] - behind[axis];
             gradient[axis] = if run > 0.0 { rises[axis] / run } else { 0.0 };
         }
         let rise = rises.map(f64::abs).into_iter().fold(0.0, f64::max);
-        let heading = times(ray.stride, ray.voxel_size);
+        let (gradient, heading) = (solve(ray.edges, gradient), in_world(ray.edges, ray.stride));
         let facing = dot(gradient, heading).abs() / (norm(gradient) * norm(heading));
         (rises.iter().all(|x| x.is_finite()) && rise > 1e-5).then_some((rise, facing))
     }
@@ -283,6 +315,27 @@ fn run_chain(field: &Field, mut value: [f64; 4]) -> f64 {
         };
     }
     value[0]
+}
+
+fn in_world(edges: [Vector; 3], vector: Vector) -> Vector {
+    transpose(edges).map(|row| dot(row, vector))
+}
+
+fn transpose(rows: [Vector; 3]) -> [Vector; 3] {
+    array::from_fn(|column| rows.map(|row| row[column]))
+}
+
+/// The vector whose dot products with `rows` are `products`, by Cramer's rule.
+fn solve(rows: [Vector; 3], products: Vector) -> Vector {
+    let determinant = |[a, b, c]: [Vector; 3]| -> f64 {
+        let term = |i: usize, j: usize, k: usize| a[i] * (b[j] * c[k] - b[k] * c[j]);
+        term(0, 1, 2) + term(1, 2, 0) + term(2, 0, 1)
+    };
+    array::from_fn(|axis| {
+        let mut columns = transpose(rows);
+        columns[axis] = products;
+        determinant(columns) / determinant(rows)
+    })
 }
 
 fn times(a: Vector, b: Vector) -> Vector {

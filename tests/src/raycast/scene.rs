@@ -3,12 +3,15 @@
 use std::array;
 use std::fmt;
 
-use zerun::raycast::{Camera, Frame, Mode, Sampling, Style, Transfer, Volume};
+use zerun::ElementType;
+use zerun::raycast::{AxisOrder, Camera, Frame, Mode, Sampling, Style, Transfer, Volume};
 
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub extent: [u32; 3],
     pub spacing: [f64; 3],
+    /// The unit vector of each axis in the world.
+    pub axes: [[f64; 3]; 3],
     pub size: [u32; 2],
     pub camera: Camera,
     pub mode: Mode,
@@ -28,7 +31,12 @@ pub struct Scene {
 pub struct Field {
     pub extent: [u32; 3],
     pub components: usize,
+    /// The stored numbers, each of which the element type holds exactly.
     pub values: Vec<f32>,
+    pub element_type: ElementType,
+    pub scale_and_offset: [f64; 2],
+    /// How the values, which are in the volume's order here, lie on the device.
+    pub order: AxisOrder,
     pub chain: Option<&'static [Stage]>,
     pub weight: f64,
     pub range: Option<[f64; 2]>,
@@ -56,6 +64,7 @@ impl Scene {
         Self {
             extent: fields[0].extent,
             spacing: [1.0; 3],
+            axes: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
             size,
             camera: Camera::default().far(7.0),
             mode: Mode::Volume,
@@ -72,7 +81,9 @@ impl Scene {
     }
 
     pub fn volume(&self) -> Volume {
-        Volume::new(self.extent).spacing(self.spacing)
+        Volume::new(self.extent)
+            .directions(self.axes)
+            .spacing(self.spacing)
     }
 
     pub fn frame(&self) -> Frame {
@@ -98,6 +109,9 @@ impl Field {
             extent,
             components: 1,
             values: places(extent).map(value).collect(),
+            element_type: ElementType::F32,
+            scale_and_offset: [1.0, 0.0],
+            order: AxisOrder::default(),
             chain: None,
             weight: 2.0,
             range: Some([0.0, 1.0]),
@@ -113,8 +127,21 @@ impl Field {
 
     /// Components that it lacks are 0.
     pub fn voxel(&self, at: [u32; 3]) -> [f64; 4] {
-        let cell = self.cell(at);
-        array::from_fn(|c| cell.get(c).map_or(0.0, |&x| x.into()))
+        let (cell, [scale, offset]) = (self.cell(at), self.scale_and_offset);
+        array::from_fn(|c| cell.get(c).map_or(0.0, |&x| f64::from(x) * scale + offset))
+    }
+
+    /// The bytes of `numbers` in its element type, saturated.
+    pub fn encode(&self, numbers: &[f32]) -> Vec<u8> {
+        let numbers = numbers.iter();
+        match self.element_type {
+            ElementType::U8 => numbers.map(|&x| x as u8).collect(),
+            ElementType::U16 => numbers.flat_map(|&x| (x as u16).to_ne_bytes()).collect(),
+            ElementType::I16 => numbers.flat_map(|&x| (x as i16).to_ne_bytes()).collect(),
+            ElementType::I32 => numbers.flat_map(|&x| (x as i32).to_ne_bytes()).collect(),
+            ElementType::U32 => numbers.flat_map(|&x| (x as u32).to_ne_bytes()).collect(),
+            _ => numbers.flat_map(|x| x.to_ne_bytes()).collect(),
+        }
     }
 
     pub fn style(&self) -> Style {
@@ -141,7 +168,8 @@ impl fmt::Debug for Field {
         let (components, chain, range) = (self.components, self.chain, self.range);
         write!(
             f,
-            "{components} components, chain {chain:?}, range {range:?}"
+            "{components} of {:?}, {:?}, chain {chain:?}, range {range:?}",
+            self.element_type, self.order
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use zerun::raycast::{Brick, Frame, Guard, PixelFormat, Pixels, Source, Volume};
+use zerun::raycast::{AxisOrder, Brick, Frame, Guard, PixelFormat, Pixels, Source, Volume};
 use zerun::{Buffer, CommandList, Device, Edge, Pod};
 
 use super::reference::readable_box;
@@ -17,7 +17,7 @@ const POISON: f32 = 3e30;
 pub struct Stored<'a> {
     field: &'a Field,
     buffer: Buffer,
-    /// In floats.
+    /// In elements.
     pitches: [usize; 2],
     guard: Guard,
 }
@@ -26,32 +26,46 @@ impl<'a> Stored<'a> {
     pub fn new(device: &Device, field: &'a Field, brick: Brick, guard: Guard) -> Check<Self> {
         let margin = if guard == Guard::None { 0 } else { 2 };
         let cells = brick.extent.map(|side| side + 2 * margin);
-        let row = cells[0] as usize * field.components + 3;
-        let slice = cells[1] as usize * row + 1;
+        let AxisOrder { along, reversed } = field.order;
+        let stored_cells = along.map(|axis| cells[axis]);
+        let as_stored = |cell: [u32; 3]| {
+            array::from_fn(|axis| match reversed[axis] {
+                false => cell[along[axis]],
+                true => stored_cells[axis] - 1 - cell[along[axis]],
+            })
+        };
+        let row = stored_cells[0] as usize * field.components + 3;
+        let slice = stored_cells[1] as usize * row + 1;
         let index = |[x, y, z]: [u32; 3]| {
             x as usize * field.components + y as usize * row + z as usize * slice
         };
-        let mut floats = vec![POISON; index(cells.map(|side| side - 1)) + field.components];
+        let mut floats = vec![POISON; index(stored_cells.map(|side| side - 1)) + field.components];
         let [first, last] = readable_box(field.extent, brick, guard == Guard::Neighbours);
         for cell in places(cells) {
             let at = array::from_fn(|axis| (brick.origin[axis] + cell[axis]).wrapping_sub(margin));
             if (0..3).all(|axis| (first[axis]..=last[axis]).contains(&at[axis])) {
-                floats[index(cell)..][..field.components].copy_from_slice(field.cell(at));
+                floats[index(as_stored(cell))..][..field.components]
+                    .copy_from_slice(field.cell(at));
             }
         }
         let edge = [Edge::Start, Edge::End][brick.extent[0] as usize % 2];
         Ok(Self {
             field,
-            buffer: guarded(device, &floats, edge)?,
+            buffer: guarded(device, &field.encode(&floats), edge)?,
             pitches: [row, slice],
             guard,
         })
     }
 
     pub fn source(&self) -> Source<'_> {
-        let [row, slice] = self.pitches.map(|floats| 4 * floats);
+        let (element_type, [scale, offset]) =
+            (self.field.element_type, self.field.scale_and_offset);
+        let [row, slice] = self.pitches.map(|it| it * element_type.bytes() as usize);
         Source::new(self.buffer.pitched(row).slice_pitch(slice))
             .components(self.field.components as u32)
+            .element_type(element_type)
+            .rescale(scale, offset)
+            .order(self.field.order)
             .guard(self.guard)
             .style(self.field.style())
     }

@@ -5,8 +5,8 @@ use std::ffi::{CStr, c_char};
 use level_zero_sys::*;
 use zerun_builtins::Error;
 use zerun_builtins::raycast::{
-    Brick, Camera, Frame, Guard, Matrix, Mode, PixelFormat, Pixels, Sampling, Source, Style,
-    Transfer, Viewport, Volume,
+    Brick, Camera, Frame, Guard, Matrix, Mode, PixelFormat, Pixels, Sampling, Source, Storage,
+    Style, Transfer, Viewport, Volume,
 };
 
 use super::descriptor::{Descriptor, Head, Pitched, array, choose, non_null};
@@ -123,6 +123,7 @@ impl StyledSource<'_> {
         Ok(Source {
             view: job.view(self.desc.cells, "cells")?,
             components: self.desc.components,
+            storage: Storage::default(),
             guard: choose("guard", self.desc.guard, &guards)?,
             style: &self.style,
         })

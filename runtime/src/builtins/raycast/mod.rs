@@ -25,40 +25,62 @@
 pub mod ranks;
 
 pub use planner::{
-    Brick, Camera, Chain, Frame, Guard, InvalidSetting, Matrix, Mode, PixelFormat, Sampling, Style,
-    Transfer, Viewport, Volume,
+    AxisOrder, Brick, Camera, Chain, Frame, Grid, Guard, InvalidSetting, Matrix, Mode, PixelFormat,
+    Sampling, Style, Transfer, Viewport, Volume,
 };
 use zerun_builtins::raycast as planner;
 
-use crate::{Buffer, CommandList, Error, Pitched, Result};
+use crate::{Buffer, CommandList, ElementType, Error, Pitched, Result};
 
 /// One field of a volume in a buffer, and how it is to look.
 ///
-/// Cells lie x fastest, and each is 1 to 4 f32. Kernels read them in place, so a simulation can
-/// be drawn from its own memory.
+/// Cells lie x fastest, and each is 1 to 4 numbers. Kernels read them in place, so a simulation
+/// can be drawn from its own memory.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source<'a> {
     cells: Pitched<'a>,
     components: u32,
+    storage: planner::Storage,
     guard: Guard,
     style: Style,
 }
 
 impl<'a> Source<'a> {
-    /// Scalars in the default [`Style`], given a `&Buffer` or a [`Pitched`] box of one.
+    /// Scalars of f32 in the default [`Style`], given a `&Buffer` or a [`Pitched`] box of one.
     pub fn new(cells: impl Into<Pitched<'a>>) -> Self {
         Self {
             cells: cells.into(),
             components: 1,
+            storage: planner::Storage::default(),
             guard: Guard::None,
             style: Style::default(),
         }
     }
 
-    /// The number of f32 in each cell.
+    /// How many numbers each cell has.
     pub fn components(self, components: u32) -> Self {
         Self { components, ..self }
+    }
+
+    /// The type of those numbers. The address and the pitches are multiples of its size.
+    pub fn element_type(mut self, element_type: ElementType) -> Self {
+        self.storage.element_type = element_type;
+        self
+    }
+
+    /// Says that a stored number x stands for x·`scale` + `offset`, which is then what the chain,
+    /// the range and [`CommandList::min_max`] see.
+    pub fn rescale(mut self, scale: f64, offset: f64) -> Self {
+        (self.storage.scale, self.storage.offset) = (scale, offset);
+        self
+    }
+
+    /// Says that the axes are stored in another order or direction than the volume's, as
+    /// [`Grid::order_in`] finds. Pitches are those of the stored rows and slices.
+    pub fn order(mut self, order: AxisOrder) -> Self {
+        self.storage.order = order;
+        self
     }
 
     /// Says that the buffer holds four more cells along each axis, with the brick in the middle.
@@ -75,6 +97,7 @@ impl<'a> Source<'a> {
         planner::Source {
             view: self.cells.view(),
             components: self.components,
+            storage: self.storage,
             guard: self.guard,
             style: &self.style,
         }
@@ -137,7 +160,7 @@ impl CommandList {
     /// that the source cannot give takes the nearest voxel that it can.
     ///
     /// The snapshot draws exactly as the source does, given [`Guard::Neighbours`] if the source has
-    /// that, and [`Guard::Unused`] otherwise.
+    /// that, and [`Guard::Unused`] otherwise. It holds the stored numbers, in the volume's order.
     pub fn update_guard<'a>(
         &mut self,
         snapshot: impl Into<Pitched<'a>>,

@@ -11,7 +11,7 @@ use mpi::collective::SystemOperation;
 use mpi::datatype::{Partition, PartitionMut};
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
-use super::{Brick, Frame, PixelFormat, Pixels, Source, Volume, front_to_back};
+use super::{Brick, Frame, Mode, PixelFormat, Pixels, Source, Volume, front_to_back};
 use crate::error::invalid;
 use crate::{Device, Result};
 
@@ -23,6 +23,7 @@ const LAYER: PixelFormat = PixelFormat::RgbaF32;
 ///
 /// All ranks pass the same `frame` and `format`. The sources need a range, such as [`min_max`]
 /// finds, and [`Guard::Neighbours`](super::Guard::Neighbours) for bricks to join without a seam.
+/// [`Mode::Maximum`] is refused, since its pictures cannot be composited.
 pub fn draw(
     world: &impl Communicator,
     device: &Device,
@@ -33,6 +34,7 @@ pub fn draw(
 ) -> Result<Option<Vec<u8>>> {
     let size = frame.drawn_size();
     let bricks = gather_bricks(world, volume.held(), size, format)?;
+    agree(world, check_mode(frame))?;
     let order = agree(world, front_to_back(volume, frame, &bricks))?;
     let own = agree(world, draw_brick(device, volume, sources, frame))?;
 
@@ -66,6 +68,15 @@ pub fn min_max(
     world.all_reduce_into(&[own[0], -own[1]], &mut least, SystemOperation::min());
     let [low, high] = [least[0], -least[1]];
     Ok((low <= high).then_some([low, high]))
+}
+
+fn check_mode(frame: &Frame) -> Result<()> {
+    match frame.drawn_mode() {
+        Mode::Maximum => Err(invalid!(
+            "a maximum-intensity projection cannot be drawn across ranks"
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Fails on all ranks if `result` is an error on any, so that none waits for one that has left.

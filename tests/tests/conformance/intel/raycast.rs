@@ -23,6 +23,7 @@ fn a_ray_through_half_a_cube_has_the_known_opacity() -> Result<()> {
     let source = raycast::Source {
         view: voxels.span().into(),
         components: 1,
+        storage: raycast::Storage::default(),
         guard: Guard::None,
         style: &style,
     };

@@ -146,6 +146,7 @@ fn raycasts() -> Vec<Result<Plan>> {
     let source = raycast::Source {
         view: memory(1, 0).into(),
         components: 1,
+        storage: raycast::Storage::default(),
         guard: Guard::None,
         style: &style,
     };
