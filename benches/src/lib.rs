@@ -4,6 +4,7 @@
 //! zerun.
 
 mod bench;
+mod components;
 mod copies;
 mod images;
 mod labels;
@@ -27,6 +28,7 @@ const FAMILIES: &[fn(&mut bench::Bench<'_>) -> Result<()>] = &[
     images::rows,
     remap::rows,
     labels::rows,
+    components::rows,
     raycast::rows,
     launch::rows,
     sycl::rows,

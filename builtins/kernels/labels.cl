@@ -12,6 +12,8 @@
 // A group takes a contiguous share of the work, and each of its work-items VECTOR voxels at a time.
 // The input and the output are aligned to that many voxels.
 
+#include "labels/atomics.h"
+#include "labels/ranks.h"
 #include "labels/state.h"
 
 #include "labels/shares.h"
@@ -34,17 +36,8 @@ static uint key_of(uint id, global const uchar *output, ulong voxel, Round round
     return (rank - 1) << round.digit_bits | (key & ((1u << round.digit_bits) - 1));
 }
 
-// Offsets of 32 bits make the cheapest gathers, and a table never needs more.
-static global Word *word_of(global Word *table, uint key) {
-    return (global Word *)((global uchar *)table + key / 32 * (uint)sizeof(Word));
-}
-
 kernel void labels_clear(global State *state, global Word *table, Job job) {
-    if (get_group_id(0) == 0) {
-        for (uint section = get_local_id(0); section < SECTIONS; section += get_local_size(0)) {
-            state->section_marks[section] = 0;
-        }
-    }
+    clear_tally(&state->tally);
     if (job.round == 0 && get_global_id(0) == 0) {
         state->id_bits = 0;
         state->removed = 0;
@@ -58,8 +51,8 @@ kernel void labels_clear(global State *state, global Word *table, Job job) {
 
 // Looking first spares nearly all the atomics. A stale look only costs a needless one.
 static void set_bits(global uint *word, uint bits) {
-    if ((*word & bits) != bits) {
-        atomic_or(word, bits);
+    if ((RELAXED(load, word) & bits) != bits) {
+        RELAXED(fetch_or, word, bits);
     }
 }
 
@@ -112,8 +105,8 @@ kernel void labels_mark(global State *state, global Word *table, Job job,
 static void unmark(global State *state, global Word *table, uint key) {
     global uint *marks = &word_of(table, key)->marks;
     uint bit = 1u << key % 32;
-    if ((*marks & bit) && (atomic_and(marks, ~bit) & bit)) {
-        atomic_inc(&state->removed);
+    if ((RELAXED(load, marks) & bit) && (RELAXED(fetch_and, marks, ~bit) & bit)) {
+        RELAXED(fetch_add, &state->removed, 1);
     }
 }
 
@@ -150,34 +143,9 @@ kernel void labels_unmark_edges(global State *state, global Word *table, Job job
     }
 }
 
-// The first word of a chunk of the table, or the table's end.
-static uint chunk_start(Round round, uint chunk) {
-    uint chunk_words = max((round.words + CHUNKS - 1) / CHUNKS, (uint)LEAST_CHUNK_WORDS);
-    return min(min(chunk, (uint)CHUNKS) * chunk_words, round.words);
-}
-
 // A work-item counts the marks of one chunk.
 kernel void labels_count(global State *state, global const Word *table, Job job) {
-    Round round = current_round(state, job);
-    uint chunk = get_global_id(0);
-    uint first = chunk_start(round, chunk), end = chunk_start(round, chunk + 1);
-    if (first == end) {
-        return;
-    }
-    uint marks = 0;
-    for (uint word = first; word < end; word++) {
-        marks += popcount(table[word].marks);
-    }
-    state->chunk_marks[chunk] = marks;
-    atomic_add(&state->section_marks[chunk / CHUNKS_PER_SECTION], marks);
-}
-
-static uint sum_of(global const uint *counts, uint first, uint end) {
-    uint sum = 0;
-    for (uint at = first; at < end; at++) {
-        sum += counts[at];
-    }
-    return sum;
+    count_chunk(&state->tally, table, current_round(state, job).words, get_global_id(0));
 }
 
 // The round that appends as many of the `bits` to each of the `ranks` as the table has room for.
@@ -191,7 +159,7 @@ static Round round_for(uint ranks, uint bits, Job job) {
 static void end_round(global State *state, global uint *counts, Round round, Job job) {
     Round next = {0};
     if (round.words > 0) {
-        uint marks = sum_of(state->section_marks, 0, SECTIONS);
+        uint marks = all_marks(&state->tally);
         if (round.shift > 0) {
             next = round_for(marks, round.shift, job);
         } else {
@@ -211,17 +179,7 @@ kernel void labels_rank(global State *state, global Word *table, Job job, global
     if (chunk == 0) {
         end_round(state, counts, round, job);
     }
-    uint first = chunk_start(round, chunk), end = chunk_start(round, chunk + 1);
-    if (first == end) {
-        return;
-    }
-    uint section = chunk / CHUNKS_PER_SECTION;
-    uint marks = sum_of(state->section_marks, 0, section) +
-                 sum_of(state->chunk_marks, section * CHUNKS_PER_SECTION, chunk);
-    for (uint word = first; word < end; word++) {
-        table[word].marks_before = marks;
-        marks += popcount(table[word].marks);
-    }
+    rank_chunk(&state->tally, table, round.words, chunk);
 }
 
 // What a voxel holds after this round: its rank from 1, or 0 if its key is not marked.

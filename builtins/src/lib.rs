@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod components;
 pub mod copy;
 mod element;
 mod error;

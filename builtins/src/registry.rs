@@ -24,6 +24,7 @@ static FAMILIES: &[&[&Variant]] = &[
     crate::copy::VARIANTS,
     crate::remap::VARIANTS,
     crate::labels::VARIANTS,
+    crate::components::VARIANTS,
     crate::raycast::VARIANTS,
 ];
 

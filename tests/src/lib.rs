@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod case;
+pub mod components;
 pub mod copies;
 mod engine;
 pub mod labels;
@@ -28,6 +29,7 @@ const GROUPS: &[(&str, &[case::Case])] = &[
     ("image", copies::images::CASES),
     ("remap", remap::cases::CASES),
     ("labels", labels::cases::CASES),
+    ("components", components::cases::CASES),
     ("raycast", raycast::CASES),
     ("kernels", engine::kernels::CASES),
     ("language", engine::language::CASES),

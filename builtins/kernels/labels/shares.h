@@ -5,13 +5,13 @@ typedef struct {
     ulong end;
 } Share;
 
-static Share share_of(ulong count, ulong share) {
+static inline Share share_of(ulong count, ulong share) {
     ulong first = get_group_id(0) * share;
     return (Share){first, min(first + share, count)};
 }
 
 // For a count that the host does not know.
-static Share even_share_of(uint count) {
+static inline Share even_share_of(uint count) {
     uint group_size = get_local_size(0), items = get_global_size(0);
     ulong share = (count + items - 1) / items * group_size;
     return share_of(count, share);

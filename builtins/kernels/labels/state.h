@@ -12,12 +12,6 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallba
 
 #define MOST_ROUNDS 8
 
-// For counting, the table is cut into chunks, whose counts are added up by sections.
-#define SECTIONS 128
-#define CHUNKS_PER_SECTION 128
-#define CHUNKS (SECTIONS * CHUNKS_PER_SECTION)
-#define LEAST_CHUNK_WORDS 8
-
 typedef struct {
     // The size of the table. A round without words is not needed.
     uint words;
@@ -31,14 +25,8 @@ typedef struct {
     uint id_bits;
     uint removed;
     Round rounds[MOST_ROUNDS];
-    uint section_marks[SECTIONS];
-    uint chunk_marks[CHUNKS];
+    Tally tally;
 } State;
-
-typedef struct {
-    uint marks;
-    uint marks_before;
-} Word;
 
 typedef struct {
     ulong voxels;

@@ -5,11 +5,13 @@ use crate::DeviceTraits;
 const MOST_GROUPS: u64 = 1 << 30;
 
 /// The most chunks that the table is cut into for counting, and the least words in one.
-pub(super) const CHUNKS: u64 = 128 * 128;
+const CHUNKS: u64 = 128 * 128;
 const LEAST_CHUNK_WORDS: u64 = 8;
+/// The size of the `Tally` of `kernels/labels/ranks.h`.
+pub(crate) const TALLY_BYTES: u64 = 4 * (128 + CHUNKS);
 
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub group_size: u32,
     pub groups: u32,
     /// The steps of one group.
@@ -19,20 +21,35 @@ pub(super) struct Grid {
 impl Grid {
     /// The fastest way through `steps`.
     pub fn dense(device: &DeviceTraits, steps: u64) -> Self {
-        Self::new(device, steps, 512, 32)
+        Self::new(device, steps, [16, 512], 32)
     }
 
     /// Few groups, which cost little when there turns out to be nothing to do.
     pub fn sparse(device: &DeviceTraits, steps: u64) -> Self {
-        Self::new(device, steps, 32 << 10, 8)
+        Self::new(device, steps, [16, 32 << 10], 8)
+    }
+
+    /// For steps that branch too much for vectors, so that a CPU's group is one work-item.
+    pub fn branching(device: &DeviceTraits, steps: u64) -> Self {
+        Self::new(device, steps, [1, 1024], 128)
+    }
+
+    /// For a step to each bit of a table. A CPU's group takes one word at a time.
+    pub fn of_words(device: &DeviceTraits, bits: u64) -> Self {
+        Self::new(device, bits, [32, 2048], 32)
     }
 
     /// Each vector of a CPU's group passes over the whole share. So the group is narrow, and the
     /// share stays in the cache.
-    fn new(device: &DeviceTraits, steps: u64, cpu_share: u64, groups_per_gpu_unit: u64) -> Self {
+    fn new(
+        device: &DeviceTraits,
+        steps: u64,
+        [cpu_group, cpu_share]: [u32; 2],
+        groups_per_gpu_unit: u64,
+    ) -> Self {
         let gpu_groups = groups_per_gpu_unit * u64::from(device.compute_units);
         let (group_size, share) = match device.serial_groups {
-            true => (16, cpu_share),
+            true => (cpu_group, cpu_share.into()),
             false => (256, steps.div_ceil(gpu_groups)),
         };
         let group_size = device.max_group_size.min(group_size);

@@ -2,7 +2,7 @@
 
 use bytemuck::NoUninit;
 
-use super::grid::{CHUNKS, Grid};
+use super::grid::{Grid, TALLY_BYTES};
 use super::table::{KEYS_PER_WORD, Table};
 use super::{IdType, Request};
 use crate::registry::kernel_module;
@@ -43,7 +43,7 @@ pub(crate) static VARIANTS: &[&Variant] =
     &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &TABULATE, &RELABEL, &RELABEL_QUADS];
 
 /// Room for the kernels' `State`, which comes before the table in the scratch memory.
-pub(super) const STATE_BYTES: u64 = 1024 + 4 * CHUNKS;
+pub(super) const STATE_BYTES: u64 = 512 + TALLY_BYTES;
 
 #[repr(C)]
 #[derive(Clone, Copy, NoUninit)]

@@ -1,6 +1,6 @@
 //! Exclusion of the labels that touch an edge. `kernels/labels.cl` explains the method.
 
-mod grid;
+pub(crate) mod grid;
 mod kernel;
 mod table;
 
@@ -19,7 +19,7 @@ pub enum IdType {
     U16,
     /// `u32`
     U32,
-    /// `i32`, whose negative values are background.
+    /// `i32`
     I32,
 }
 

@@ -9,9 +9,9 @@ use crate::{Buffer, CommandList, Result};
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Labels<'a> {
-    buffer: &'a Buffer,
-    extent: [usize; 3],
-    id_type: IdType,
+    pub(super) buffer: &'a Buffer,
+    pub(super) extent: [usize; 3],
+    pub(super) id_type: IdType,
 }
 
 impl<'a> Labels<'a> {

@@ -1,5 +1,6 @@
 //! The builtins, as methods of [`CommandList`](crate::CommandList). One module to a family.
 
+mod components;
 mod copy;
 mod generate;
 mod image_copy;
@@ -8,6 +9,7 @@ mod pitched;
 pub mod raycast;
 mod remap;
 
+pub use components::{ComponentCount, Connectivity, LabelOptions};
 pub use generate::{SequenceElement, TaskElement};
 pub use image_copy::ImagePart;
 pub use labels::{ExcludeOptions, IdType, LabelCounts, Labels};
