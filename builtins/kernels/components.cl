@@ -14,29 +14,46 @@
 #include "components/job.h"
 
 #include "components/forest.h"
-#include "components/neighbours.h"
+#include "components/rows.h"
 #include "components/runs.h"
+
+#include "components/ids.h"
+#include "components/masks.h"
 
 // Where the work branches at every step, a CPU is faster without vectors.
 #define FOR_EACH_BRANCHING_STEP(index, share)                                                      \
     for (size_t index = share.next + (SERIAL ? 0 : get_local_id(0)); index < share.end;            \
          index += SERIAL ? 1 : get_local_size(0))
 
+// One group starts afresh.
+kernel void components_clear(global Census *runs, global Census *pieces, global IdBits *id_bits,
+                             uint words) {
+    clear_tally(&runs->tally);
+    clear_tally(&pieces->tally);
+    if (get_local_id(0) == 0) {
+        runs->words = words;
+        id_bits->ones = id_bits->zeros = 0;
+    }
+}
+
 // A work-item finds the runs in a word of voxels.
-kernel void components_find_runs(global Census *runs, global Word *starts,
+kernel void components_find_runs(global IdBits *id_bits, global Word *restrict starts,
                                  global uint *restrict foreground,
                                  global const uchar *restrict input, Job job) {
-    clear_tally(&runs->tally);
-    if (get_global_id(0) == 0) {
-        runs->words = job.words;
-    }
+    IdBits seen = {0};
     Share share = share_of(job.words, job.share);
     FOR_EACH_STEP(share) {
         size_t word = share.next + get_local_id(0);
         Bits bits = bits_of_word(input, word, job);
-        uint marks = bits.foreground & (bits.changes | row_starts_in(word, job));
+        uint marks = bits.foreground & (bits.changes | row_starts_from(32 * word, job));
         foreground[word] = bits.foreground;
         ((global uint2 *)starts)[word] = (uint2)(marks, 0);
+        seen.ones |= bits.id_bits.ones;
+        seen.zeros |= bits.id_bits.zeros;
+    }
+    if (!BINARY) {
+        set_bits(&id_bits->ones, any_of(seen.ones));
+        set_bits(&id_bits->zeros, any_of(seen.zeros));
     }
 }
 
@@ -56,7 +73,6 @@ kernel void components_rank(global Census *census, global Word *table, global ui
 // A work-item makes one run a tree of its own.
 kernel void components_separate_runs(global const Census *runs, global Census *pieces,
                                      global uint *parents) {
-    clear_tally(&pieces->tally);
     if (get_global_id(0) == 0) {
         pieces->words = (runs->marks + 31) / 32;
     }
@@ -67,29 +83,27 @@ kernel void components_separate_runs(global const Census *runs, global Census *p
     }
 }
 
-// A work-item unites the runs in a word with the earlier runs that they touch.
-kernel void components_unite(global Word *restrict starts, global const uint *restrict foreground,
-                             global uint *parents, global const uchar *restrict input,
-                             global const Neighbours *restrict neighbours, Job job) {
-    Share share = share_of(job.words, job.share);
+// A work-item unites the runs in a word with the earlier runs that they touch. This kernel does so
+// if the input is a mask, and the next if it is not.
+kernel void components_unite_mask(global const IdBits *id_bits, global Word *restrict starts,
+                                  global const uint *restrict foreground, global uint *parents,
+                                  Job job) {
+    Share share = share_of(is_mask(id_bits) ? job.words : 0, job.share);
     FOR_EACH_BRANCHING_STEP(word, share) {
-        uint contacts = foreground[word];
-        if (contacts == 0 || (contacts &= new_contacts(starts, word, job)) == 0) {
-            continue;
+        if (foreground[word] != 0) {
+            unite_in_mask(starts, foreground, parents, word, job);
         }
-        uint2 own_starts = ((global const uint2 *)starts)[word];
-        uint row = 32 * (uint)word / job.width;
-        uint row_start = row * job.width, y = ROWS > 1 ? row % job.height : row;
-        for (; contacts != 0; contacts &= contacts - 1) {
-            uint voxel = 32 * word + ctz(contacts);
-            for (; voxel - row_start >= job.width; row_start += job.width) {
-                y = y + 1 < job.height ? y + 1 : 0;
-            }
-            uint alike = alike_neighbours(input, voxel, voxel - row_start, y, job);
-            for (uint needed = neighbours->needed[alike]; needed != 0; needed &= needed - 1) {
-                uint other = voxel - neighbours->distances[ctz(needed)];
-                unite(parents, rank_in(own_starts, voxel) - 1, rank_of(starts, other) - 1);
-            }
+    }
+}
+
+kernel void components_unite_ids(global const IdBits *id_bits, global Word *restrict starts,
+                                 global const uint *restrict foreground, global uint *parents,
+                                 Job job, global const uchar *restrict input,
+                                 global const Neighbours *restrict neighbours) {
+    Share share = share_of(is_mask(id_bits) ? 0 : job.words, job.share);
+    FOR_EACH_BRANCHING_STEP(word, share) {
+        if (foreground[word] != 0) {
+            unite_by_ids(starts, foreground, parents, input, neighbours, word, job);
         }
     }
 }
@@ -139,6 +153,11 @@ kernel void components_write(global const Word *restrict starts,
         } else if (SERIAL || is_foreground >> bit & 1) {
             label = from_that_run[popcount(own_starts.x << (31 - bit))];
         }
-        output[voxel] = is_foreground >> bit & 1 ? label : 0;
+        label = is_foreground >> bit & 1 ? label : 0;
+        if (STREAMING) {
+            __builtin_nontemporal_store(label, output + voxel);
+        } else {
+            output[voxel] = label;
+        }
     }
 }

@@ -49,13 +49,6 @@ kernel void labels_clear(global State *state, global Word *table, Job job) {
     }
 }
 
-// Looking first spares nearly all the atomics. A stale look only costs a needless one.
-static void set_bits(global uint *word, uint bits) {
-    if ((RELAXED(load, word) & bits) != bits) {
-        RELAXED(fetch_or, word, bits);
-    }
-}
-
 static void mark(global State *state, global Word *table, uint key, Job job) {
     if (FIRST_ROUND) {
         set_bits(&state->id_bits, key);

@@ -14,6 +14,8 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallba
 #define ROWS __spirv_SpecConstant(4, 4)
 // Whether each group is one work-item, which a CPU runs without vectors.
 #define SERIAL __spirv_SpecConstant(5, 0)
+// Whether labels are stored past the cache.
+#define STREAMING __spirv_SpecConstant(6, 0)
 
 typedef struct {
     uint voxels;
@@ -32,6 +34,17 @@ typedef struct {
     uint words;
     uint marks;
 } Census;
+
+// The bits that are 1, and those that are 0, in any id but the background's.
+typedef struct {
+    uint ones;
+    uint zeros;
+} IdBits;
+
+// Whether the input has one id besides the background, so that its foreground tells all.
+static inline bool is_mask(global const IdBits *id_bits) {
+    return (id_bits->ones & id_bits->zeros) == 0;
+}
 
 // How many marks lie at or before a key.
 static inline uint rank_in(uint2 word, uint key) {

@@ -3,10 +3,13 @@
 // For counting, the table is cut into chunks, whose counts are added up by sections. One launch
 // clears the tally, the next counts each chunk, and a third ranks each chunk.
 
+int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
+
 #define SECTIONS 128
 #define CHUNKS_PER_SECTION 128
 #define CHUNKS (SECTIONS * CHUNKS_PER_SECTION)
-#define LEAST_CHUNK_WORDS 8
+// A CPU gains nothing by many small chunks.
+#define LEAST_CHUNK_WORDS __spirv_SpecConstant(16, 8)
 
 typedef struct {
     uint marks;

@@ -2,8 +2,10 @@
 
 mod kernel;
 mod neighbours;
+mod scratch;
+mod variants;
 
-pub(crate) use kernel::VARIANTS;
+pub(crate) use variants::VARIANTS;
 
 use crate::error::{Result, check_limit};
 use crate::labels::IdType;
@@ -57,6 +59,6 @@ pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
     Ok(Plan {
         reads: vec![input.hull()],
         writes: vec![output.hull(), count.hull()],
-        ..kernel::plan(request, device, &input)
+        ..kernel::plan(request, device, [input, output])
     })
 }

@@ -7,7 +7,7 @@
 use std::array;
 use std::sync::OnceLock;
 
-/// The y and z of the rows, in the order of `kernels/components/neighbours.h`.
+/// The y and z of the rows, in the order of `kernels/components/rows.h`.
 const ROWS: [[i64; 2]; 4] = [[-1, 0], [0, -1], [-1, -1], [1, -1]];
 const NEIGHBOURS: usize = 1 + 3 * ROWS.len();
 const LEFT: u16 = 1;

@@ -4,11 +4,16 @@ use crate::DeviceTraits;
 
 const MOST_GROUPS: u64 = 1 << 30;
 
-/// The most chunks that the table is cut into for counting, and the least words in one.
+/// The most chunks that the table is cut into for counting.
 const CHUNKS: u64 = 128 * 128;
-const LEAST_CHUNK_WORDS: u64 = 8;
 /// The size of the `Tally` of `kernels/labels/ranks.h`.
 pub(crate) const TALLY_BYTES: u64 = 4 * (128 + CHUNKS);
+
+/// The specialization constant for the least words in a chunk. On a CPU the lanes take a chunk
+/// each, and at a power of two they would evict each other's cache lines.
+pub(crate) fn chunk_constant(device: &DeviceTraits) -> (u32, u64) {
+    (16, if device.serial_groups { 264 } else { 8 })
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
@@ -66,7 +71,7 @@ impl Grid {
 
     /// A work-item for each chunk that a table of up to `words` can have.
     pub fn of_chunks(device: &DeviceTraits, words: u64) -> Self {
-        let chunks = words.div_ceil(LEAST_CHUNK_WORDS).min(CHUNKS) as u32;
+        let chunks = words.div_ceil(chunk_constant(device).1).clamp(1, CHUNKS) as u32;
         let group_size = device.max_group_size.min(128);
         Self {
             group_size,

@@ -2,7 +2,7 @@
 
 use bytemuck::NoUninit;
 
-use super::grid::{Grid, TALLY_BYTES};
+use super::grid::{Grid, TALLY_BYTES, chunk_constant};
 use super::table::{KEYS_PER_WORD, Table};
 use super::{IdType, Request};
 use crate::registry::kernel_module;
@@ -111,7 +111,10 @@ impl<'a> Launcher<'a> {
         let words = keys / KEYS_PER_WORD;
         let on_table =
             |variant, steps| self.launch(variant, round, Grid::sparse(self.device, steps));
-        let on_chunks = |variant| self.launch(variant, round, Grid::of_chunks(self.device, words));
+        let on_chunks = |variant| Launch {
+            constants: vec![chunk_constant(self.device)],
+            ..self.launch(variant, round, Grid::of_chunks(self.device, words))
+        };
         let counts = Argument::Pointer(self.request.counts.start);
         let new_ids = Argument::Scratch(STATE_BYTES + self.table.new_ids_offset());
         let with = |mut launch: Launch, argument: &Argument| {

@@ -15,6 +15,8 @@ pub(crate) const CASES: &[Case] = cases![
     rows_and_slices_do_not_wrap_around,
     long_winding_pieces,
     many_groups_unite_at_once,
+    one_voxel_of_another_id_is_noticed,
+    larger_than_the_cache,
     a_replay_starts_afresh,
     variants_follow_alignment,
     refusals,
@@ -36,7 +38,7 @@ fn every_connectivity_and_shape(device: &Device) -> Check {
     #[rustfmt::skip]
     let extents = [
         [0, 5, 5], [1, 1, 1], [2, 2, 2], [301, 1, 1], [1, 77, 1], [1, 13, 14], [23, 1, 9], [2, 90, 1],
-        [3, 2, 50], [31, 29, 1], [32, 16, 4], [33, 5, 7], [130, 21, 1], [67, 14, 11],
+        [3, 2, 50], [31, 29, 1], [32, 16, 4], [33, 5, 7], [130, 21, 1], [67, 14, 11], [64, 5, 3],
     ];
     // Sparse, near where pieces grow across the whole, dense, and of several ids.
     let mixes: [&[u32]; 5] = [
@@ -145,7 +147,8 @@ fn long_winding_pieces(device: &Device) -> Check {
 /// The noise is near the density at which one piece just spans it, so most unions matter.
 fn many_groups_unite_at_once(device: &Device) -> Check {
     let random = &mut Random::new(3);
-    let cases: [(_, _, &[u32]); 3] = [
+    let cases: [(_, _, &[u32]); 4] = [
+        ([101, 99, 100], Faces, &[0, 0, 1]),
         ([1111, 900, 1], Corners, &[0, 0, 0, 1, 1]),
         ([101, 99, 100], Faces, &[1, 2, 3]),
         ([101, 99, 100], Corners, &[0, 0, 0, 0, 0, 0, 0, 0, 1]),
@@ -162,6 +165,38 @@ fn many_groups_unite_at_once(device: &Device) -> Check {
         )?;
     }
     Ok(())
+}
+
+/// A mask is labelled without comparing ids, so nothing else may pass for one.
+fn one_voxel_of_another_id_is_noticed(device: &Device) -> Check {
+    for id_type in [U8, U16, U32] {
+        let top = 1 << (8 * id_type.bytes() - 1);
+        for voxel in [0, 1, 2, 3, 63, 69] {
+            for (usual, other) in [(1, top + 1), (top + 1, top)] {
+                let mut ids = vec![usual; 70];
+                ids[voxel] = other;
+                let count = solve(device, &Problem::new(id_type, [7, 5, 2], ids), Edge::End)?;
+                ensure!(count == 2, "there are {count} pieces");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Such an output is stored past the cache. Every third column is a piece.
+fn larger_than_the_cache(device: &Device) -> Check {
+    const EXTENT: [usize; 3] = [2049, 2049, 1];
+    let input = device.buffer_from(&[1_u8, 0, 0].repeat(EXTENT[0] / 3 * EXTENT[1]))?;
+    let output = device.buffer(4 * input.len())?;
+    let mask = Labels::new(&input, EXTENT, U8);
+    device
+        .immediate_list()?
+        .label_components(&output, mask, LabelOptions::default())?;
+    let row: Vec<u32> = (1..=683).flat_map(|label| [label, 0, 0]).collect();
+    output.view(|got: &[u32]| {
+        got.chunks(EXTENT[0])
+            .try_for_each(|got| expect_equal(got, &row))
+    })?
 }
 
 fn a_replay_starts_afresh(device: &Device) -> Check {
@@ -204,7 +239,7 @@ fn variants_follow_alignment(device: &Device) -> Check {
             true => "components.find_runs.aligned",
             false => "components.find_runs",
         };
-        expect_equal(&[list.last_choices()[0].variant.as_str()], &[expected])?;
+        expect_equal(&[list.last_choices()[1].variant.as_str()], &[expected])?;
         problem
             .check(&output.read()?, count.get()?)
             .map_err(Outcome::Failed)?;
