@@ -4,11 +4,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 use zerun::Device;
 use zerun_core::DeviceId;
-use zerun_formats::Format;
 use zerun_profile::Settings;
 
 use crate::terminal;
@@ -55,11 +53,6 @@ impl Options {
             terminal::print(report)
         }
     }
-}
-
-/// Parses the name of an output file, whose extension must name a format.
-pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path))
 }
 
 /// A mistake in the call that the parser of arguments cannot see. The exit status is 2.

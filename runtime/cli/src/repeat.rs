@@ -23,6 +23,10 @@ pub struct Timing {
 }
 
 impl Repeat {
+    pub fn is_given(&self) -> bool {
+        self.repeat.is_some()
+    }
+
     /// Runs `job`, which submits the kernels and waits for them, once or as often as asked.
     pub fn run<E>(&self, mut job: impl FnMut() -> Result<(), E>) -> Result<Option<Timing>, E> {
         let Some(repeat) = self.repeat else {

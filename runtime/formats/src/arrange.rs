@@ -5,7 +5,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use crate::array::zeroed;
 use crate::error::Result;
 use crate::sample::with_sample;
-use crate::{Array, Layout};
+use crate::{Array, Axis, Layout, Sample};
 
 /// The size in samples of a block of a file that can be read in pieces of any size.
 pub(crate) const STREAM_BLOCK: usize = 1 << 18;
@@ -17,6 +17,8 @@ pub(crate) struct Arrangement {
     stored: Vec<(usize, isize)>,
     /// Where the file's first sample belongs.
     origin: isize,
+    /// The file's axis for each of the array's.
+    order: Vec<usize>,
 }
 
 impl Arrangement {
@@ -42,6 +44,7 @@ impl Arrangement {
             layout,
             stored,
             origin: 0,
+            order: order.to_vec(),
         })
     }
 
@@ -60,6 +63,7 @@ impl Arrangement {
     ) -> Result<Array> {
         let sample_type = self.layout.sample_type;
         let mut array = Array::zeroed(self.layout.clone())?;
+        array.stored_places.clone_from(&self.order);
         if self.keeps_order() {
             let mut blocks = array.bytes_mut().chunks_mut(block * sample_type.bytes());
             blocks.try_for_each(read)?;
@@ -75,6 +79,15 @@ impl Arrangement {
                 self.scatter::<T>(first, cast_slice(samples), cast_slice_mut(array.bytes_mut()));
             });
         }
+        Ok(array)
+    }
+
+    /// Builds the array from samples that are in memory, and aligned.
+    pub fn copy(self, bytes: &[u8]) -> Result<Array> {
+        let mut array = Array::zeroed(self.layout.clone())?;
+        with_sample!(self.layout.sample_type, T => {
+            self.scatter::<T>(0, cast_slice(bytes), cast_slice_mut(array.bytes_mut()));
+        });
         Ok(array)
     }
 
@@ -107,16 +120,34 @@ impl Arrangement {
     }
 }
 
-/// Gives each sample of 1, 2 or 4 bits a byte. The first sample is in a byte's highest bits.
-pub(crate) fn unpack_bits(bits: usize, packed: &[u8], samples: &mut [u8]) {
-    for (index, sample) in samples.iter_mut().enumerate() {
-        let bit = index * bits;
-        *sample = packed[bit / 8] << (bit % 8) >> (8 - bits);
-    }
+pub(crate) fn copy_of(layout: &Layout, bytes: &[u8]) -> Result<Array> {
+    let mut array = Array::zeroed(layout.clone())?;
+    array.bytes_mut().copy_from_slice(bytes);
+    Ok(array)
 }
 
-/// The palette that shows samples of `bits` bits as greys from black to white.
-pub(crate) fn grey_ramp(bits: usize) -> Vec<[u8; 4]> {
-    let greys = (0..=255).step_by(255 / ((1 << bits) - 1));
-    greys.map(|grey| [grey, grey, grey, 255]).collect()
+/// The samples with their axes in `order`, for a writer. Axes that it does not list come last.
+pub(crate) fn transposed(layout: &Layout, bytes: &[u8], order: &[Axis]) -> Result<Array> {
+    let mut places: Vec<usize> = (0..layout.axes.len()).collect();
+    let rank = |axis| {
+        order
+            .iter()
+            .position(|&it| it == axis)
+            .unwrap_or(usize::MAX)
+    };
+    places.sort_by_key(|&place| rank(layout.axes[place].0));
+    Arrangement::new(layout.clone(), &places)?.copy(bytes)
+}
+
+/// Unpacks samples of fewer bits than `T` has. The first starts at the first byte's highest bit.
+pub(crate) fn unpack_bits<T: Sample + TryFrom<u32>>(bits: usize, packed: &[u8], samples: &mut [T]) {
+    let (mut bytes, mut pending, mut pending_bits) = (packed.iter(), 0_u32, 0);
+    for sample in samples {
+        while pending_bits < bits {
+            pending = pending << 8 | bytes.next().map_or(0, |&byte| u32::from(byte));
+            pending_bits += 8;
+        }
+        pending_bits -= bits;
+        *sample = T::try_from(pending >> pending_bits & ((1 << bits) - 1)).unwrap_or(T::zeroed());
+    }
 }

@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::error::{Error, Problem, Result, unsuitable};
 use crate::sample::with_sample;
-use crate::{Axis, Layout, Sample, Statistics};
+use crate::{Layout, Sample, Statistics};
 
 /// How many samples [`Array::move_into`] moves before it gives their memory back.
 const MOVE_STEP: usize = 1 << 18;
@@ -18,7 +18,8 @@ pub struct Array {
     pub(crate) path: PathBuf,
     /// The files beside it that hold the samples of a detached header.
     pub(crate) data_files: Vec<PathBuf>,
-    pub(crate) is_nrrd: bool,
+    /// For each axis, its place among the axes of the file.
+    pub(crate) stored_places: Vec<usize>,
     words: Words,
 }
 
@@ -53,10 +54,10 @@ impl Array {
             _ => Words::Eight(zeroed(layout.count())?),
         };
         Ok(Self {
+            stored_places: (0..layout.axes.len()).collect(),
             layout,
             path: PathBuf::new(),
             data_files: Vec::new(),
-            is_nrrd: false,
             words,
         })
     }
@@ -70,9 +71,11 @@ impl Array {
         [std::slice::from_ref(&self.path), &self.data_files].concat()
     }
 
-    /// Whether it was read from NRRD, the one format whose spacing a scene file takes.
-    pub fn is_nrrd(&self) -> bool {
-        self.is_nrrd
+    /// Takes over the record of where `old` came from.
+    pub(crate) fn in_place_of(mut self, old: Self) -> Self {
+        (self.path, self.data_files) = (old.path, old.data_files);
+        self.stored_places = old.stored_places;
+        self
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -88,8 +91,23 @@ impl Array {
         (T::TYPE == self.layout.sample_type).then(|| cast_slice(self.bytes()))
     }
 
+    /// Of the values that the samples stand for.
     pub fn statistics(&self) -> Statistics {
-        with_sample!(self.layout.sample_type, T => Statistics::of::<T>(cast_slice(self.bytes())))
+        let stored = with_sample!(self.layout.sample_type, T => Statistics::of::<T>(cast_slice(self.bytes())));
+        self.layout
+            .scale
+            .as_ref()
+            .map_or(stored, |scale| stored.scaled(scale))
+    }
+
+    /// The values that the samples at `indices` stand for.
+    pub fn values(&self, indices: impl Iterator<Item = usize>) -> Vec<f32> {
+        let scale = self.layout.scale.as_ref();
+        let (slope, offset) = scale.map_or((1.0, 0.0), |it| (it.slope, it.offset));
+        with_sample!(self.layout.sample_type, T => {
+            let stored: &[T] = cast_slice(self.bytes());
+            indices.map(|index| (stored[index].to_f64() * slope + offset) as f32).collect()
+        })
     }
 
     /// Moves the samples to `target`, freeing their memory on the way. Another float type rounds
@@ -121,31 +139,6 @@ impl Array {
         let mut samples = zeroed(self.layout.count()).map_err(|problem| problem.of(&self.path))?;
         self.move_into(&mut samples)?;
         Ok(samples)
-    }
-
-    /// Replaces the indices of a palette picture with their grey, RGB or RGBA values.
-    pub fn expand_palette(self) -> Result<Self, Error> {
-        let mut layout = self.layout.clone();
-        let Some(mut palette) = layout.palette.take() else {
-            return Ok(self);
-        };
-        let channels = if palette.iter().any(|&[.., alpha]| alpha < 255) {
-            4
-        } else if palette.iter().any(|&[r, g, b, _]| r != g || g != b) {
-            3
-        } else {
-            1
-        };
-        palette.resize(256, [0, 0, 0, 255]);
-        layout
-            .axes
-            .extend((channels > 1).then_some((Axis::Channel, channels)));
-        let mut colours = Self::zeroed(layout).map_err(|problem| problem.of(&self.path))?;
-        for (pixel, &index) in colours.bytes_mut().chunks_mut(channels).zip(self.bytes()) {
-            pixel.copy_from_slice(&palette[usize::from(index)][..channels]);
-        }
-        colours.path = self.path;
-        Ok(colours)
     }
 }
 

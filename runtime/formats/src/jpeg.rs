@@ -2,16 +2,21 @@
 
 use std::io::Read;
 
+use jpeg_encoder::{
+    ChromaSubsamplingMethod, ColorType, Encoder, EncodingError, PixelDensity, PixelDensityUnit,
+    SamplingFactor,
+};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use crate::arrange::Arrangement;
-use crate::error::{Problem, Result, check_promise, malformed};
+use crate::draft::Writer;
+use crate::error::{Problem, Result, check_promise, malformed, unsuitable};
 use crate::input::Input;
-use crate::{Array, Axis, Layout, SampleType};
+use crate::losses::Feature;
+use crate::{Array, Layout, SampleType, exif_data};
 
 /// The most samples that one byte can code: a bit for each block of 8 × 8, and three channels.
 pub(crate) const EXPANSION: u64 = 8 * 64 * 3;
@@ -35,34 +40,96 @@ pub(crate) fn read(mut input: Input) -> Result<Array> {
             .set_strict_mode(true),
     );
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let layout = Layout::image(width, height, colours.num_components(), SampleType::U8);
+    let mut layout = Layout::image(width, height, colours.num_components(), SampleType::U8);
     let bytes = layout.checked_bytes()?;
     check_promise(bytes, input.bytes, EXPANSION)?;
 
-    let orientation = decoder.exif().and_then(|exif| orientation(exif));
-    upright(layout, orientation.unwrap_or(1))?.fill(bytes, |all| Ok(decoder.decode_into(all)?))
+    layout.dots_per_inch = dots_per_inch(&file);
+    layout.colours.set_profile(decoder.icc_profile());
+    let mut picture = Array::zeroed(layout)?;
+    decoder.decode_into(picture.bytes_mut())?;
+    exif_data::apply(picture, decoder.exif().map(Vec::as_slice))
 }
 
-fn orientation(exif: &[u8]) -> Option<u32> {
-    let exif = exif::Reader::new().read_raw(exif.to_vec()).ok()?;
-    let field = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?;
-    field.value.get_uint(0)
+/// From the JFIF header, which comes first if there is one, and which the decoder passes over.
+fn dots_per_inch(file: &[u8]) -> Option<[f64; 2]> {
+    let &[_, _, unit, x0, x1, y0, y1] = file.get(6..)?.strip_prefix(b"JFIF\0")?.first_chunk()?;
+    let factor = match unit {
+        1 => 1.0,
+        2 => 2.54,
+        _ => return None,
+    };
+    let dots = [[x0, x1], [y0, y1]].map(|bytes| f64::from(u16::from_be_bytes(bytes)) * factor);
+    (!dots.contains(&0.0)).then_some(dots)
 }
 
-fn upright(mut stored: Layout, orientation: u32) -> Result<Arrangement> {
-    const ROWS: usize = 0;
-    const COLUMNS: usize = 1;
-    if (5..=8).contains(&orientation) {
-        (stored.axes[ROWS].0, stored.axes[COLUMNS].0) = (Axis::X, Axis::Y);
+pub(crate) fn check(layout: &Layout) -> Result<()> {
+    let fault = if layout.holds_ids {
+        "would change the ids".into()
+    } else if layout.sample_type != SampleType::U8 {
+        format!("holds only uint8 samples, not {}", layout.sample_type)
+    } else if !matches!(layout.channels(), 1 | 3) {
+        format!("holds only grey or RGB, not {} channels", layout.channels())
+    } else if layout.planes() > 1 {
+        format!("holds only one slice, not {}", layout.planes())
+    } else if layout.width().max(layout.height()) > u16::MAX.into() {
+        format!(
+            "holds only sides up to 65535, not the shape {:?}",
+            layout.shape()
+        )
+    } else {
+        return Ok(());
+    };
+    Err(unsuitable!("JPEG {fault}; write .png or .tif"))
+}
+
+pub(crate) fn keeps(feature: Feature, _: &Layout) -> bool {
+    use Feature::*;
+    matches!(feature, Resolution | Polarity | Profile | Exif)
+}
+
+/// Baseline, with the colour at half the resolution, as libjpeg writes by default.
+pub(crate) fn write(
+    writer: &mut Writer<'_>,
+    layout: &Layout,
+    bytes: &[u8],
+    quality: u8,
+) -> Result<()> {
+    let mut encoder = Encoder::new(writer, quality);
+    encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
+    encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
+    if let Some(dots) = layout.dots_per_inch {
+        encoder.set_density(PixelDensity {
+            density: dots.map(|it| it.round().max(1.0) as u16).into(),
+            unit: PixelDensityUnit::Inches,
+        });
     }
-    let mut arrangement = Arrangement::by_meaning(stored)?;
-    if matches!(orientation, 3 | 4 | 6 | 7) {
-        arrangement.flip(ROWS);
+    if let Some(exif) = exif_data::encode(&layout.annotations.exif) {
+        encoder.add_exif_metadata(&exif)?;
     }
-    if matches!(orientation, 2 | 3 | 7 | 8) {
-        arrangement.flip(COLUMNS);
+    if let Some(profile) = &layout.colours.profile {
+        encoder.add_icc_profile(profile)?;
     }
-    Ok(arrangement)
+    let colours = if layout.channels() == 1 {
+        ColorType::Luma
+    } else {
+        ColorType::Rgb
+    };
+    Ok(encoder.encode(
+        bytes,
+        layout.width() as u16,
+        layout.height() as u16,
+        colours,
+    )?)
+}
+
+impl From<EncodingError> for Problem {
+    fn from(error: EncodingError) -> Self {
+        match error {
+            EncodingError::IoError(error) => Self::Io(error),
+            other => unsuitable!("{other}"),
+        }
+    }
 }
 
 impl From<DecodeErrors> for Problem {

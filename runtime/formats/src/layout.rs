@@ -1,7 +1,9 @@
-//! What an array's samples are, and how they are arranged.
+//! What an array's samples are, how they are arranged, and what they mean.
 
-use crate::SampleType;
+use crate::annotations::Annotations;
+use crate::colours::{Channels, Colours};
 use crate::error::{Problem, Result, unsuitable};
+use crate::{Geometry, SampleType, Scale};
 
 const MAX_BYTES: usize = 64 << 30;
 
@@ -29,31 +31,63 @@ impl Axis {
             Self::Channel => 'C',
         }
     }
+
+    pub fn letters(axes: &[Self]) -> String {
+        axes.iter().map(|axis| axis.letter()).collect()
+    }
+
+    /// tifffile has S for the samples of a pixel.
+    pub(crate) fn of_letter(letter: char) -> Option<Self> {
+        match letter.to_ascii_uppercase() {
+            'T' => Some(Self::Time),
+            'Z' => Some(Self::Z),
+            'Y' => Some(Self::Y),
+            'X' => Some(Self::X),
+            'C' | 'S' => Some(Self::Channel),
+            _ => None,
+        }
+    }
+
+    /// 0, 1 and 2 for x, y and z.
+    pub(crate) fn in_space(self) -> Option<usize> {
+        [Self::X, Self::Y, Self::Z]
+            .iter()
+            .position(|&it| it == self)
+    }
 }
 
 /// Axes and their lengths, slowest first.
 pub(crate) type Axes = Vec<(Axis, usize)>;
 
-/// The size of a voxel, and what else a file says about its place in the world.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Geometry {
-    /// Along x, y and z, for as many axes as the file has a figure for.
-    pub spacing: Vec<f64>,
+/// The time from one time point to the next.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimeStep {
+    pub length: f64,
     pub unit: Option<String>,
-    /// NRRD's direction of x, y and z, as written.
-    pub directions: Vec<String>,
-    /// NRRD's header lines about the space that the directions are in.
-    pub space: Vec<String>,
 }
 
-/// Everything about an array but its samples.
-#[derive(Clone, Debug, PartialEq)]
+impl TimeStep {
+    pub(crate) fn new(length: f64, unit: Option<String>) -> Option<Self> {
+        (length.is_normal() && length > 0.0).then_some(Self { length, unit })
+    }
+}
+
+/// Everything about an array but its samples. What a file does not say stays unknown.
+#[derive(Clone, Debug)]
 pub struct Layout {
     pub(crate) axes: Axes,
     pub(crate) sample_type: SampleType,
     pub(crate) geometry: Geometry,
-    /// Red, green, blue and alpha for each index, if the samples are indices.
-    pub(crate) palette: Option<Vec<[u8; 4]>>,
+    pub(crate) time_step: Option<TimeStep>,
+    /// Along x and y, in a scan or a print. It says nothing of the size of what a photo shows.
+    pub(crate) dots_per_inch: Option<[f64; 2]>,
+    pub(crate) scale: Option<Scale>,
+    pub(crate) colours: Colours,
+    pub(crate) annotations: Annotations,
+    /// Whether the samples are ids, which no format may change.
+    pub(crate) holds_ids: bool,
+    /// The order in which the user named the axes, if they did. NPY can keep no other record.
+    pub(crate) named_order: Vec<Axis>,
 }
 
 impl Layout {
@@ -62,33 +96,28 @@ impl Layout {
             axes,
             sample_type,
             geometry: Geometry::default(),
-            palette: None,
+            time_step: None,
+            dots_per_inch: None,
+            scale: None,
+            colours: Colours::default(),
+            annotations: Annotations::default(),
+            holds_ids: false,
+            named_order: Vec::new(),
         }
     }
 
-    /// A picture, which has no channel axis if it has one channel.
+    /// A picture in grey or RGB, perhaps with alpha. It has no channel axis if it has one channel.
     pub fn image(width: usize, height: usize, channels: usize, sample_type: SampleType) -> Self {
         let mut axes = vec![(Axis::Y, height), (Axis::X, width)];
         axes.extend((channels != 1).then_some((Axis::Channel, channels)));
-        Self::new(axes, sample_type)
+        let mut layout = Self::new(axes, sample_type);
+        layout.colours.channels = Channels::of_picture(channels);
+        layout
     }
 
     /// A stack of `depth` pictures like this one.
     pub fn stacked(mut self, depth: usize) -> Self {
         self.axes.insert(0, (Axis::Z, depth));
-        self
-    }
-
-    /// The same kind of picture in another size, which no longer lies where the file put it.
-    pub fn resized(mut self, width: usize, height: usize) -> Self {
-        for (axis, length) in &mut self.axes {
-            match axis {
-                Axis::X => *length = width,
-                Axis::Y => *length = height,
-                _ => {}
-            }
-        }
-        self.geometry.directions.clear();
         self
     }
 
@@ -133,24 +162,55 @@ impl Layout {
         self.axes.iter().map(|&(_, length)| length).product()
     }
 
-    /// A voxel's size along x, y and z. An axis that the file has no figure for takes that of x.
-    pub fn spacing(&self) -> Option<[f64; 3]> {
-        let known = &self.geometry.spacing;
-        let x = *known.first()?;
-        Some([0, 1, 2].map(|axis| known.get(axis).copied().unwrap_or(x)))
+    /// The number of voxels along x, y and z.
+    pub fn extent(&self) -> [usize; 3] {
+        [self.width(), self.height(), self.depth()]
     }
 
-    /// The unit of the spacing.
-    pub fn unit(&self) -> Option<&str> {
-        self.geometry.unit.as_deref()
+    /// The number of slices in all time points.
+    pub fn planes(&self) -> usize {
+        self.length(Axis::Time) * self.depth()
+    }
+
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    pub fn time_step(&self) -> Option<&TimeStep> {
+        self.time_step.as_ref()
+    }
+
+    pub fn dots_per_inch(&self) -> Option<[f64; 2]> {
+        self.dots_per_inch
+    }
+
+    pub fn scale(&self) -> Option<&Scale> {
+        self.scale.as_ref()
+    }
+
+    /// One for each channel, or none.
+    pub fn channel_names(&self) -> &[String] {
+        &self.colours.names
+    }
+
+    /// The id and the name of each segment that has both.
+    pub fn segment_names(&self) -> Vec<(u32, &str)> {
+        let segments = self.annotations.segments.iter();
+        segments.filter_map(|it| it.id().zip(it.name())).collect()
     }
 
     /// Whether the samples are indices into a table of colours.
     pub fn has_palette(&self) -> bool {
-        self.palette.is_some()
+        self.colours.palette.is_some()
     }
 
-    pub(crate) fn has(&self, axis: Axis) -> bool {
+    /// Whether that table is the file's own, rather than the greys of 1, 2 or 4 bits.
+    pub fn has_own_palette(&self) -> bool {
+        let palette = self.colours.palette.as_ref();
+        palette.is_some_and(|palette| !palette.is_implied)
+    }
+
+    pub fn has(&self, axis: Axis) -> bool {
         self.axes.iter().any(|&(other, _)| other == axis)
     }
 

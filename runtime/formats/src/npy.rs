@@ -4,10 +4,11 @@ use std::io::{Read, Seek, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
-use crate::arrange::{Arrangement, STREAM_BLOCK};
+use crate::arrange::{Arrangement, STREAM_BLOCK, transposed};
 use crate::draft::Writer;
 use crate::error::{Result, check_promise, unsupported};
 use crate::input::Input;
+use crate::losses::Feature;
 use crate::{Array, Axis, Layout, SampleType};
 
 pub(crate) fn read(mut input: Input) -> Result<Array> {
@@ -24,11 +25,14 @@ pub(crate) fn read(mut input: Input) -> Result<Array> {
         layout.axes.reverse();
         order.reverse();
     }
-    Arrangement::new(layout, &order)?.fill(STREAM_BLOCK, |block| {
+    let mut array = Arrangement::new(layout, &order)?.fill(STREAM_BLOCK, |block| {
         input.reader.read_exact(block)?;
         sample_type.swap_order(big_endian, block);
         Ok(())
-    })
+    })?;
+    // NumPy shows the same shape for either order.
+    array.stored_places.sort_unstable();
+    Ok(array)
 }
 
 /// The type, and whether it is big-endian.
@@ -43,7 +47,20 @@ fn sample_type(dtype: &DType) -> Result<(SampleType, bool)> {
     Ok((known, plain.endianness() == Endianness::Big))
 }
 
+/// Whoever named the axes gets them back in that order.
+pub(crate) fn keeps(feature: Feature, layout: &Layout) -> bool {
+    matches!(feature, Feature::TimeAxis | Feature::NotColours) && !layout.named_order.is_empty()
+}
+
 pub(crate) fn write(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> Result<()> {
+    if layout.named_order.is_sorted() {
+        return write_in_order(writer, layout, bytes);
+    }
+    let array = transposed(layout, bytes, &layout.named_order)?;
+    write_in_order(writer, array.layout(), array.bytes())
+}
+
+fn write_in_order(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> Result<()> {
     let order = Endianness::of_machine().to_str();
     let (kind, size) = (layout.sample_type.kind(), layout.sample_type.bytes());
     let plain = format!("{order}{kind}{size}").parse();

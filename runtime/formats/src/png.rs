@@ -3,27 +3,28 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use png::{BitDepth, ColorType, DecodingError, EncodingError, Info};
+use png::{BitDepth, ColorType, DecodingError, EncodingError, Info, PixelDimensions, Unit};
 
-use crate::arrange::{grey_ramp, unpack_bits};
+use crate::arrange::unpack_bits;
 use crate::array::zeroed;
+use crate::colours::{Palette, PngColourSpace, full_table};
 use crate::draft::Writer;
 use crate::error::{
     DEFLATE_EXPANSION, Problem, Result, check_promise, malformed, unsuitable, unsupported,
 };
 use crate::input::Input;
-use crate::{Array, Layout, SampleType};
+use crate::losses::Feature;
+use crate::{Array, Layout, SampleType, exif_data};
 
 /// What the decoder may hold besides the picture: a few rows, and the ancillary chunks.
 const DECODER_BYTES: usize = 1 << 30;
+const METRES_PER_INCH: f64 = 0.0254;
 
 pub(crate) fn read(input: Input) -> Result<Array> {
     let limits = png::Limits {
         bytes: DECODER_BYTES,
     };
-    let mut decoder = png::Decoder::new_with_limits(input.reader, limits);
-    decoder.set_ignore_text_chunk(true);
-    decoder.set_ignore_iccp_chunk(true);
+    let decoder = png::Decoder::new_with_limits(input.reader, limits);
     let mut reader = decoder.read_info()?;
     let info = reader.info();
     if let Some(frames @ 2..) = info.animation_control.map(|control| control.num_frames) {
@@ -47,7 +48,14 @@ pub(crate) fn read(input: Input) -> Result<Array> {
         reader.next_frame(array.bytes_mut())?;
         sample_type.swap_order(true, array.bytes_mut());
     }
-    Ok(array)
+    // Exif data and text may follow the picture, which is whole whatever happens to them.
+    _ = reader.finish();
+    let info = reader.info();
+    let texts = info.uncompressed_latin1_text.len() + info.compressed_latin1_text.len();
+    if texts + info.utf8_text.len() > 0 {
+        array.layout.annotations.unread.push("the PNG's text");
+    }
+    exif_data::apply(array, info.exif_metadata.as_deref())
 }
 
 fn layout_of(info: &Info<'_>) -> Layout {
@@ -59,22 +67,77 @@ fn layout_of(info: &Info<'_>) -> Layout {
     };
     let (width, height) = (info.width as usize, info.height as usize);
     let mut layout = Layout::image(width, height, info.color_type.samples(), sample_type);
+    let colours = &mut layout.colours;
+    // The decoder leaves one byte for each sample of a transparent colour, or two at 16 bits.
+    let transparency = info.trns.as_deref().unwrap_or_default();
     if info.color_type == ColorType::Indexed {
-        let (colours, _) = info.palette.as_deref().unwrap_or_default().as_chunks();
-        let alphas = info.trns.as_deref().unwrap_or_default().iter().copied();
-        let entries = colours.iter().zip(alphas.chain(std::iter::repeat(255)));
-        layout.palette = Some(entries.map(|(&[r, g, b], a)| [r, g, b, a]).collect());
+        let (entries, _) = info.palette.as_deref().unwrap_or_default().as_chunks();
+        let alphas = transparency.iter().copied().chain(std::iter::repeat(255));
+        let entries = entries.iter().zip(alphas);
+        colours.palette = Some(Palette {
+            table: entries.map(|(&[r, g, b], a)| [r, g, b, a]).collect(),
+            is_implied: false,
+        });
     } else if bits < 8 {
-        layout.palette = Some(grey_ramp(bits));
+        let ramp = colours.palette.insert(Palette::grey_ramp(bits));
+        if let Some(entry) = transparency
+            .first()
+            .and_then(|&it| ramp.table.get_mut(usize::from(it)))
+        {
+            entry[3] = 0;
+        }
+    } else if transparency.len() == info.color_type.samples() * bits / 8 {
+        let number = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .fold(0, |high, &low| high << 8 | u16::from(low))
+        };
+        colours.transparent = Some(transparency.chunks(bits / 8).map(number).collect());
     }
+    colours.set_profile(info.icc_profile.as_deref().map(<[u8]>::to_vec));
+    colours.png_space = PngColourSpace {
+        // A profile overrides it.
+        srgb: info.srgb.filter(|_| colours.profile.is_none()),
+        gamma: info.gama_chunk,
+        chromaticities: info.chrm_chunk,
+    };
+    let is_stated = |it: &PixelDimensions| it.unit == Unit::Meter && it.xppu.min(it.yppu) > 0;
+    let dots = |it: PixelDimensions| [it.xppu, it.yppu].map(dots_per_inch);
+    layout.dots_per_inch = info.pixel_dims.filter(is_stated).map(dots);
     layout
+}
+
+fn dots_per_metre(dots_per_inch: f64) -> u32 {
+    (dots_per_inch / METRES_PER_INCH).round() as u32
+}
+
+/// A whole number if that gives the same, as it does for 300.
+fn dots_per_inch(per_metre: u32) -> f64 {
+    let exact = f64::from(per_metre) * METRES_PER_INCH;
+    if dots_per_metre(exact.round()) == per_metre {
+        exact.round()
+    } else {
+        exact
+    }
+}
+
+pub(crate) fn keeps(feature: Feature, layout: &Layout) -> bool {
+    use Feature::*;
+    match feature {
+        Resolution | Palette | PaletteAlpha | TransparentColour | Premultiplied | Profile
+        | Gamma | Exif => true,
+        Polarity => !layout.holds_ids,
+        _ => false,
+    }
 }
 
 pub(crate) fn check(layout: &Layout) -> Result<()> {
     let fault = if !matches!(layout.sample_type, SampleType::U8 | SampleType::U16) {
         format!("uint8 and uint16 samples, not {}", layout.sample_type)
-    } else if layout.depth() > 1 {
-        format!("one slice, not {}", layout.depth())
+    } else if layout.planes() > 1 {
+        format!("one slice, not {}", layout.planes())
+    } else if layout.channels() > 4 {
+        format!("up to 4 channels, not {}", layout.channels())
     } else if layout.width().max(layout.height()) > i32::MAX as usize {
         format!("sides below 2^31, not the shape {:?}", layout.shape())
     } else {
@@ -111,9 +174,21 @@ fn info_of(layout: &Layout) -> Info<'static> {
         3 => ColorType::Rgb,
         _ => ColorType::Rgba,
     };
-    if let Some(mut palette) = layout.palette.clone() {
-        // Any byte may have become an index, such as a border value.
-        palette.resize(256, [0, 0, 0, 255]);
+    let colours = &layout.colours;
+    let key = colours.transparent.as_ref();
+    info.trns = key.map(|key| key.iter().flat_map(|it| it.to_be_bytes()).collect());
+    info.icc_profile = colours.profile.clone().map(Cow::Owned);
+    info.srgb = colours.png_space.srgb;
+    info.source_gamma = colours.png_space.gamma;
+    info.source_chromaticities = colours.png_space.chromaticities;
+    info.exif_metadata = exif_data::encode(&layout.annotations.exif).map(Cow::Owned);
+    info.pixel_dims = layout.dots_per_inch.map(|[x, y]| PixelDimensions {
+        xppu: dots_per_metre(x),
+        yppu: dots_per_metre(y),
+        unit: Unit::Meter,
+    });
+    if let Some(palette) = &colours.palette {
+        let palette = full_table(&palette.table);
         let alphas: Vec<u8> = palette.iter().map(|&[.., alpha]| alpha).collect();
         info.color_type = ColorType::Indexed;
         info.palette = Some(palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect());

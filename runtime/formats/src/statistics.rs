@@ -1,6 +1,6 @@
 //! The least, greatest and mean value of an array.
 
-use crate::Sample;
+use crate::{Sample, Scale};
 
 /// A sample's exact value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +20,26 @@ pub struct Statistics {
 }
 
 impl Statistics {
+    pub(crate) fn scaled(self, scale: &Scale) -> Self {
+        let is_whole = scale.slope.fract() == 0.0 && scale.offset.fract() == 0.0;
+        let value = |stored| match stored {
+            Number::Integer(it) if is_whole => Number::Integer(scale.value(it as f64) as i128),
+            Number::Integer(it) => Number::Real(scale.value(it as f64)),
+            Number::Real(it) => Number::Real(scale.value(it)),
+        };
+        let (min, max) = if scale.slope < 0.0 {
+            (self.max, self.min)
+        } else {
+            (self.min, self.max)
+        };
+        Self {
+            min: min.map(value),
+            max: max.map(value),
+            mean: self.mean.map(|mean| scale.value(mean)),
+            ..self
+        }
+    }
+
     pub(crate) fn of<T: Sample>(samples: &[T]) -> Self {
         let is_finite = |sample: &T| sample.to_f64().is_finite();
         let mut finite = samples.iter().copied().filter(is_finite).peekable();

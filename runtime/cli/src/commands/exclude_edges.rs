@@ -1,31 +1,28 @@
 //! `zerun exclude-edges`
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::Serialize;
-use zerun::{Device, ExcludeOptions, IdType, Labels};
-use zerun_formats::{Array, Layout, Number, Output, Sample, SampleType};
+use zerun::{Buffer, Device, ExcludeOptions, IdType, LabelCounts, LabelOptions, Labels};
+use zerun_formats::{Layout, Role, Sample};
 
-use crate::options::{self, Options};
-use crate::repeat::{Repeat, Timing};
-use crate::terminal;
+use super::files::{FileArguments, Product, Task};
+use super::ids::{Connectivity, Ids, Negatives, counted, with_id};
+use crate::options::Options;
+use crate::repeat::Timing;
 
 /// Remove the labelled objects that touch an edge, and renumber the rest
 ///
 /// An object is an id: it goes wherever it occurs, connected to the edge or not. Ids of 0 and below
-/// are background.
+/// are background. In a mask, which has only one id, each connected piece is an object, and those
+/// that stay keep the mask's value. Each time point is treated alone.
 #[derive(clap::Args)]
+#[command(
+    override_usage = "zerun exclude-edges [OPTIONS] IN OUT\n       zerun exclude-edges [OPTIONS] IN... FOLDER/"
+)]
 pub struct ExcludeEdges {
-    /// Labels with the axes (y, x) or (z, y, x)
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-
-    /// A PNG, TIFF, NPY or NRRD file
-    #[arg(value_name = "OUT", value_parser = options::output_path())]
-    output: PathBuf,
-
     /// The axes whose first and last layers are edges: any of x, y and z, or none
     #[arg(long, default_value = "xyz", value_parser = parse_axes)]
     axes: [bool; 3],
@@ -34,100 +31,164 @@ pub struct ExcludeEdges {
     #[arg(long)]
     keep_ids: bool,
 
+    /// Take a mask as one object, instead of as its connected pieces
+    #[arg(long)]
+    one_object: bool,
+
+    /// Which neighbours in a mask touch: those that share a face, an edge or a corner
+    #[arg(long, value_enum, default_value = "corners", ignore_case = true)]
+    #[arg(conflicts_with = "one_object")]
+    connectivity: Connectivity,
+
     #[command(flatten)]
-    repeat: Repeat,
+    files: FileArguments,
 }
 
-/// What does not depend on the type of the ids.
-struct Job {
-    layout: Layout,
-    file: Output,
-    device: Device,
+#[derive(Clone, Copy, Serialize)]
+struct Counts {
+    kept: u64,
+    removed: u64,
 }
 
 #[derive(Serialize)]
 struct Report {
-    kept: u32,
-    removed: u32,
+    #[serde(flatten)]
+    total: Counts,
+    /// The counts of each, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_points: Option<Vec<Counts>>,
     #[serde(flatten)]
     timing: Option<Timing>,
 }
 
 impl ExcludeEdges {
     pub fn run(self, options: &Options) -> Result<()> {
-        let file = Output::new(&self.output)?;
-        terminal::progress(format_args!("Reading {}", self.input.display()));
-        let array = zerun_formats::read_labels(&self.input)?;
-        file.spare(&array.files()[1..])?;
-        let layout = array.layout().clone();
-        file.check(&layout)?;
-        let job = Job {
-            layout,
-            file,
-            device: options.open_device()?,
-        };
-        let report = match job.layout.sample_type() {
-            SampleType::U8 => self.exclude::<u8>(job, array.into_vec()?, IdType::U8),
-            SampleType::U16 => self.exclude::<u16>(job, array.into_vec()?, IdType::U16),
-            SampleType::U32 => self.exclude::<u32>(job, array.into_vec()?, IdType::U32),
-            SampleType::I8 | SampleType::I16 | SampleType::I32 => {
-                self.exclude::<i32>(job, array.into_vec()?, IdType::I32)
-            }
-            _ => self.exclude(job, narrowed(array, &self.input)?, IdType::U32),
-        }?;
-        if (report.kept, report.removed) == (0, 1) {
-            terminal::note(format_args!(
-                "warning: the result is empty, because {} has only one id and that touches an \
-                 edge; if it is a mask, first give each connected piece its own id",
-                self.input.display()
-            ));
-        }
-        options.print(&report)
+        let files = self.files.plan(Product::Edit, &[])?;
+        let device = options.open_device()?;
+        files.run(options, &device, |task| self.exclude(&device, task))
     }
 
-    fn exclude<T: Sample + Send + Sync>(
-        &self,
-        Job {
-            layout,
-            file,
-            device,
-        }: Job,
-        ids: Vec<T>,
-        id_type: IdType,
-    ) -> Result<Report> {
-        let input = device.buffer_from_vec(ids)?;
-        let output = device.buffer(input.len())?;
+    fn exclude(&self, device: &Device, task: &Task<'_>) -> Result<Report> {
+        let array = task.read(Role::Labels)?;
+        task.check(array.layout())?;
+        let input = Ids::upload(device, array, task.input, Negatives::Background)?;
+        with_id!(input.id_type, T => {
+            if !self.one_object && input.buffer.view(is_mask::<T>)? {
+                self.exclude_pieces::<T>(task, input)
+            } else {
+                self.exclude_ids::<T>(task, input)
+            }
+        })
+    }
 
-        let extent = [layout.width(), layout.height(), layout.depth()];
+    fn exclude_ids<T: Sample>(&self, task: &Task<'_>, input: Ids) -> Result<Report> {
+        let device = input.buffer.device();
+        let output = device.buffer(input.buffer.len())?;
         let settings = ExcludeOptions::default()
             .axes(self.axes)
             .keep_ids(self.keep_ids);
-        let mut list = device.list();
-        let counts = list.exclude_edges(&output, Labels::new(&input, extent, id_type), settings)?;
-        let queue = device.queue()?;
-        let timing = self.repeat.run(|| queue.run(&list))?;
+        let (mut list, mut counts) = (device.list(), Vec::new());
+        for (to, from) in input
+            .time_points(&output)?
+            .iter()
+            .zip(&input.time_points(&input.buffer)?)
+        {
+            let labels = Labels::new(from, input.layout.extent(), input.id_type);
+            counts.push(list.exclude_edges(to, labels, settings)?);
+        }
+        let timing = task.run(&list)?;
+        let layout = renumbered::<T>(task, &input, &output)?;
         drop((list, input));
+        output.view(|ids: &[T]| task.write(&layout, ids))??;
+        Report::new(&counts, timing)
+    }
 
-        terminal::progress(format_args!("Writing {}", self.output.display()));
-        output.view(|ids: &[T]| file.write(&layout, ids))??;
-        Ok(Report {
-            kept: counts.kept()?,
-            removed: counts.removed()?,
-            timing,
-        })
+    fn exclude_pieces<T: Sample>(&self, task: &Task<'_>, mask: Ids) -> Result<Report> {
+        let device = mask.buffer.device();
+        if mask.id_type == IdType::I32 {
+            // To the labelling, only 0 is background.
+            mask.buffer
+                .update(|ids: &mut [i32]| ids.iter_mut().for_each(|id| *id = (*id).max(0)))?;
+        }
+        let (extent, survivors) = (mask.layout.extent(), mask.wide_buffer()?);
+        let pieces = device.buffer(extent.iter().product::<usize>() * size_of::<u32>())?;
+        let joining = LabelOptions::default()
+            .connectivity(self.connectivity.into())
+            .binary(true);
+        let excluding = ExcludeOptions::default().axes(self.axes).keep_ids(true);
+        let (mut list, mut counts) = (device.list(), Vec::new());
+        for (to, from) in mask
+            .time_points(&survivors)?
+            .iter()
+            .zip(&mask.time_points(&mask.buffer)?)
+        {
+            list.label_components(&pieces, Labels::new(from, extent, mask.id_type), joining)?;
+            counts.push(list.exclude_edges(
+                to,
+                Labels::new(&pieces, extent, IdType::U32),
+                excluding,
+            )?);
+        }
+        let timing = task.run(&list)?;
+        drop((list, pieces));
+        let clear_and_write = |values: &mut [T]| {
+            survivors.view(|survivors: &[u32]| {
+                let gone = values
+                    .iter_mut()
+                    .zip(survivors)
+                    .filter(|&(_, &piece)| piece == 0);
+                gone.for_each(|(value, _)| *value = T::zeroed());
+            })?;
+            task.write(&mask.layout, values)
+        };
+        mask.buffer.update(clear_and_write)??;
+        Report::new(&counts, timing)
     }
 }
 
-/// Converts ids of a type that the kernels lack, and fails on one that does not fit.
-fn narrowed(array: Array, path: &Path) -> Result<Vec<u32>> {
-    let Some(Number::Integer(..0) | Number::Real(..0.0)) = array.statistics().min else {
-        return Ok(array.into_vec()?);
-    };
-    let narrow = |id: f64| {
-        let misfit = || format!("{}: its value {id} does not fit uint32", path.display());
-        u32::from_f64(if id < 0.0 { 0.0 } else { id }).with_context(misfit)
-    };
-    array.into_vec()?.into_iter().map(narrow).collect()
+/// Whether there is just one id above 0.
+fn is_mask<T: Sample>(ids: &[T]) -> bool {
+    let mut objects = ids.iter().filter(|&&id| id > T::zeroed());
+    objects
+        .next()
+        .is_some_and(|first| objects.all(|id| id == first))
+}
+
+/// The layout of `output`, in which each survivor's name and colour follow it to its new id.
+fn renumbered<T: Sample>(task: &Task<'_>, input: &Ids, output: &Buffer) -> Result<Layout> {
+    let layout = input.layout.clone();
+    if !layout.describes_ids() {
+        return Ok(layout);
+    }
+    let survivors = input
+        .buffer
+        .view(|old: &[T]| output.view(|new: &[T]| new_ids(old, new)))??;
+    Ok(match survivors {
+        Some(survivors) => layout.renumbered(&survivors),
+        None => {
+            let remark =
+                "has no names or colours, as ids now differ by time; --keep-ids keeps them";
+            task.note(task.output.path(), remark);
+            let sample_type = layout.sample_type();
+            layout.with_new_ids(sample_type)
+        }
+    })
+}
+
+/// The new id of each survivor, unless time points number them differently.
+fn new_ids<T: Sample>(old: &[T], new: &[T]) -> Option<BTreeMap<u32, u32>> {
+    let (mut forwards, mut backwards, mut last) = (BTreeMap::new(), BTreeMap::new(), None);
+    for pair in old.iter().zip(new).filter(|&(_, &new)| new > T::zeroed()) {
+        if last.replace(pair) != Some(pair) {
+            let [old, new] = [pair.0, pair.1].map(|id| id.to_f64() as u32);
+            if *forwards.entry(old).or_insert(new) != new
+                || *backwards.entry(new).or_insert(old) != old
+            {
+                return None;
+            }
+        }
+    }
+    Some(forwards)
 }
 
 /// Takes `xy`, `X,Y` and `x y` alike.
@@ -142,12 +203,33 @@ fn parse_axes(text: &str) -> Result<[bool; 3]> {
     Ok(['x', 'y', 'z'].map(|axis| text.contains(axis)))
 }
 
+impl Report {
+    fn new(counts: &[LabelCounts], timing: Option<Timing>) -> Result<Self> {
+        let read = |counts: &LabelCounts| {
+            let (kept, removed) = (counts.kept()?.into(), counts.removed()?.into());
+            Ok(Counts { kept, removed })
+        };
+        let each: Vec<Counts> = counts.iter().map(read).collect::<Result<_>>()?;
+        Ok(Self {
+            total: Counts {
+                kept: each.iter().map(|it| it.kept).sum(),
+                removed: each.iter().map(|it| it.removed).sum(),
+            },
+            time_points: (each.len() > 1).then_some(each),
+            timing,
+        })
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let noun = if self.kept == 1 { "object" } else { "objects" };
-        writeln!(f, "kept {} {noun}, removed {}", self.kept, self.removed)?;
+        let Counts { kept, removed } = self.total;
+        write!(f, "kept {}, removed {removed}", counted(kept, "object"))?;
+        if let Some(time_points) = &self.time_points {
+            write!(f, ", in {} time points", time_points.len())?;
+        }
         self.timing
             .iter()
-            .try_for_each(|timing| write!(f, "{timing}"))
+            .try_for_each(|timing| write!(f, "\n{timing}"))
     }
 }

@@ -9,8 +9,11 @@ mod demo;
 mod devices;
 mod driver;
 mod exclude_edges;
+mod files;
+mod ids;
 mod info;
 mod interrupt;
+mod label;
 mod remap;
 mod render;
 mod run;
@@ -27,6 +30,7 @@ pub enum Command {
     Info(info::Info),
     Remap(remap::Remap),
     ExcludeEdges(exclude_edges::ExcludeEdges),
+    Label(label::Label),
     Run(run::Run),
     #[command(subcommand)]
     Driver(driver::Driver),
@@ -39,7 +43,12 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, options: &Options) -> Result<()> {
-        if let Self::Demo(_) | Self::Remap(_) | Self::ExcludeEdges(_) | Self::Render(_) = self {
+        if let Self::Demo(_)
+        | Self::Remap(_)
+        | Self::ExcludeEdges(_)
+        | Self::Label(_)
+        | Self::Render(_) = self
+        {
             interrupt::remove_drafts_on_signals()?;
         }
         match self {
@@ -49,6 +58,7 @@ impl Command {
             Self::Info(command) => command.run(options),
             Self::Remap(command) => command.run(options),
             Self::ExcludeEdges(command) => command.run(options),
+            Self::Label(command) => command.run(options),
             Self::Run(command) => command.run(options),
             Self::Driver(command) => command.run(options),
             Self::Render(command) => command.run(options),

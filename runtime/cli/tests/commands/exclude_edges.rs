@@ -105,13 +105,26 @@ fn many_ids_are_saved_whole_or_refused() {
 }
 
 #[test]
-fn a_mask_is_not_emptied_without_a_word() {
+fn the_pieces_of_a_mask_are_its_objects_and_keep_its_value() {
     let folder = tempdir().unwrap();
-    let input = picture::<u8>(folder.path(), [7, 5], &[(3, 0, 0), (3, 2, 3)]);
+    let pieces = [
+        (200, 0, 0),
+        (200, 1, 1),
+        (200, 2, 3),
+        (200, 2, 5),
+        (-1, 2, 4),
+    ];
+    let input = picture::<i16>(folder.path(), [7, 5], &pieces);
     let output = folder.path().join("out.npy");
-    let run = exclude(&input, &output).output().unwrap();
-    assert!(run.status.success() && String::from_utf8_lossy(&run.stderr).contains("a mask"));
-    assert!(objects::<u8>(&output).is_empty());
+    for (options, counts, values) in [
+        (&[][..], [2, 1], &[200, 200][..]),
+        (&["--connectivity", "faces"], [3, 1], &[200, 200, 200]),
+        (&["--one-object"], [0, 1], &[]),
+    ] {
+        let report = json_of(exclude(&input, &output).args(options));
+        assert_eq!(report, json!({"kept": counts[0], "removed": counts[1]}));
+        assert_eq!(objects::<i16>(&output), values);
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod conformance;
 mod driver;
 mod exclude_edges;
 mod frame;
+mod imaging;
 mod info;
 mod listings;
 mod profile;

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::{TempDir, tempdir};
-use zerun_formats::{Layout, SampleType, read_image};
+use zerun_formats::{Layout, SampleType, read};
 use zerun_test_support::{data, output_of, python, root};
 
 use crate::{error_of, json_of, save, zerun};
@@ -20,7 +20,7 @@ fn render(input: &Path, output: &Path) -> Command {
 fn pixels_of(input: &Path, folder: &TempDir) -> Vec<[u8; 4]> {
     let output = folder.path().join("out.png");
     output_of(&mut render(input, &output));
-    let picture = read_image(&output).unwrap();
+    let picture = read(&output).unwrap();
     picture.bytes().as_chunks().0.to_vec()
 }
 
@@ -171,7 +171,7 @@ fn a_mistake_in_a_scene_names_its_key() {
 }
 
 #[test]
-fn spacing_comes_from_the_first_nrrd_source() {
+fn a_scene_may_give_another_spacing_than_its_file() {
     let folder = tempdir().unwrap();
     let header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nspacings: 1 3 2\n";
     let nrrd = format!("{header}encoding: ascii\n\n0 1 2 3 4 5 6 7\n");
@@ -196,7 +196,7 @@ fn repeating_reports_a_median_and_draws_the_same() {
     );
     assert!(report["median_ms"].is_f64());
     let once = pixels_of(&scene, &folder);
-    assert_eq!(read_image(&output).unwrap().bytes(), once.as_flattened());
+    assert_eq!(read(&output).unwrap().bytes(), once.as_flattened());
 }
 
 /// The share of a default picture that is clearly brighter than its corner, which must be dark.
@@ -218,7 +218,7 @@ fn overview_of(volume: &Path, folder: &TempDir) -> (String, Vec<[u8; 4]>) {
             .arg(&saved),
     );
     let again = pixels_of(&saved, folder);
-    assert_eq!(read_image(&output).unwrap().bytes(), again.as_flattened());
+    assert_eq!(read(&output).unwrap().bytes(), again.as_flattened());
     (fs::read_to_string(saved).unwrap(), again)
 }
 
@@ -293,7 +293,11 @@ fn a_volume_with_nothing_in_it_still_has_a_picture() {
 #[test]
 fn real_scans_fill_their_default_pictures() {
     let folder = tempdir().unwrap();
-    for name in ["volumes/tooth.nhdr", "volumes/breast-mri.nrrd"] {
+    for name in [
+        "volumes/tooth.nhdr",
+        "volumes/breast-mri.nrrd",
+        "volumes/chest-ct.nrrd",
+    ] {
         let Some(volume) = data(name) else { return };
         let share = lit_share(&overview_of(&volume, &folder).1);
         assert!((0.08..0.7).contains(&share), "{name} lights {share}");

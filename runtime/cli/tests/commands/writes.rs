@@ -14,7 +14,7 @@ use crate::{error_of, save, zerun};
 /// A job whose output outgrows the limit on the size of files. That kills it in the middle of the
 /// write, or fails the write as a full disk does if `prelude` ignores the signal.
 fn job_past_size_limit(folder: &Path, output: &str, prelude: &str) -> Command {
-    let noise = |index: u32| (index.wrapping_mul(0x9E37_79B9) >> 24) as u8;
+    let noise = |index: u32| (index.wrapping_mul(index).wrapping_mul(0x9E37_79B9) >> 24) as u8;
     let ids: Vec<u8> = (0..1 << 20).map(noise).collect();
     let input = save(
         folder,
@@ -36,7 +36,7 @@ fn job_past_size_limit(folder: &Path, output: &str, prelude: &str) -> Command {
 
 #[test]
 fn a_full_disk_leaves_the_old_output_and_no_draft() {
-    for name in ["out.png", "out.tif", "out.npy", "out.nrrd"] {
+    for name in ["out.png", "out.tif", "out.npy", "out.nrrd", "out.nii.gz"] {
         let folder = tempfile::tempdir().unwrap();
         let message = error_of(
             &mut job_past_size_limit(folder.path(), name, "trap '' XFSZ;"),
@@ -117,6 +117,12 @@ fn inputs_and_files_of_another_kind_are_not_replaced() {
     let folder = folder.path();
     let cube = Layout::image(2, 2, 1, SampleType::U8).stacked(2);
     save(folder, "cube.npy", &cube, &[0_u8, 1, 2, 3, 4, 5, 6, 7]);
+    save(
+        folder,
+        "photo.jpg",
+        &Layout::image(2, 2, 1, SampleType::U8),
+        &[9_u8; 4],
+    );
     let pairs = Layout::image(2, 2, 2, SampleType::F32);
     save(folder, "map.npy", &pairs, &[0_f32; 8]);
     save(folder, "in.tif", &pairs, &[0_f32; 8]);
@@ -146,6 +152,9 @@ fn inputs_and_files_of_another_kind_are_not_replaced() {
         ),
         ("remap in.tif map.npy --map map.npy", "map.npy"),
         ("exclude-edges cube.nhdr cube.npy", "cube.npy"),
+        ("exclude-edges cube.npy ./", "cube.npy"),
+        ("label cube.npy cube.npy", "cube.npy"),
+        ("remap photo.jpg photo.jpg --map map.npy", "photo.jpg"),
     ] {
         let before = fs::read(folder.join(spared)).unwrap();
         assert!(error_of(&mut command(call), 1).contains(spared), "{call}");

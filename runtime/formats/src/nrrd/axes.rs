@@ -1,9 +1,9 @@
-//! The meaning and the spacing of an NRRD file's axes. The header lists them fastest first.
+//! The meaning of an NRRD file's axes. The header lists them fastest first.
 
 use super::header::Header;
-use super::parse;
+use super::{parse, space};
+use crate::colours::{Alpha, Channels};
 use crate::error::{Result, malformed};
-use crate::layout::Geometry;
 use crate::{Axis, Layout, SampleType};
 
 /// The layout in the order of the file.
@@ -20,43 +20,36 @@ pub(super) fn layout(header: &Header, sample_type: SampleType) -> Result<Layout>
         .collect::<Result<_>>()?;
     let kinds = header.per_axis("kinds", dimension)?;
     let directions = header.per_axis("space directions", dimension)?;
-    let spacings = match (&directions, header.per_axis("spacings", dimension)?) {
-        (Some(directions), _) => directions.iter().map(|vector| norm(vector)).collect(),
-        (None, Some(spacings)) => spacings
-            .iter()
-            .map(|word| parse("spacings", word))
-            .collect(),
-        (None, None) => Ok(vec![f64::NAN; dimension]),
-    };
-    let spacings: Vec<f64> = spacings?;
+    let measures = space::measures(header, &sizes)?;
 
     // A header that says nothing of a short first axis leaves it open, as NPY does.
     let silent = kinds.is_none() && directions.is_none();
-    let may_be_channels = sizes[0] <= 4 && (dimension > 3 || !spacings[0].is_finite());
+    let may_be_channels = sizes[0] <= 4 && (dimension > 3 || !measures[0].step.is_finite());
     let meanings = if silent && dimension > 2 && may_be_channels {
         vec![Axis::Unnamed; dimension]
     } else {
         meanings(dimension, kinds.as_deref(), directions.as_deref())
     };
-    let mut layout = Layout::new(
-        meanings.iter().copied().zip(sizes).rev().collect(),
-        sample_type,
-    );
+    let axes = meanings.iter().copied().zip(sizes.iter().copied());
+    let mut layout = Layout::new(axes.rev().collect(), sample_type);
 
     // Where no axis has a name, the last three are x, y and z at most.
     let is_spatial = |&axis: &usize| match meanings[axis] {
-        Axis::Unnamed => silent && spacings[axis].is_finite() && axis + 3 >= dimension,
+        Axis::Unnamed => silent && measures[axis].step.is_finite() && axis + 3 >= dimension,
         meaning => matches!(meaning, Axis::X | Axis::Y | Axis::Z),
     };
     let spatial: Vec<usize> = (0..dimension).filter(is_spatial).collect();
-    let spacing = spatial.iter().map(|&axis| spacings[axis].abs());
-    let direction = |&axis: &usize| Some(directions.as_ref()?[axis].to_owned());
-    layout.geometry = Geometry {
-        spacing: spacing.take_while(|size| size.is_normal()).collect(),
-        unit: unit(header),
-        directions: spatial.iter().filter_map(direction).collect(),
-        space: space(header),
-    };
+    layout.geometry = space::geometry(header, directions.as_deref(), &measures, &spatial)?;
+    let place = |axis| meanings.iter().position(|&meaning| meaning == axis);
+    if let Some(time) = place(Axis::Time) {
+        let direction = directions.as_ref().map(|directions| directions[time]);
+        layout.time_step = space::time_step(header, direction, &measures[time])?;
+    }
+    if let Some((channel, kinds)) = place(Axis::Channel).zip(kinds) {
+        layout.colours.channels = channels(kinds[channel], sizes[channel]);
+    }
+    layout.annotations.set_pairs(&header.pairs);
+    layout.annotations.measurement_frame = header.get("measurement frame").map(str::to_owned);
     Ok(layout)
 }
 
@@ -81,25 +74,23 @@ fn meanings(dimension: usize, kinds: Option<&[&str]>, directions: Option<&[&str]
         .collect()
 }
 
-/// The length of a vector such as `(0,0.5,0)`, or NaN for `none`.
-fn norm(vector: &str) -> Result<f64> {
-    if vector.eq_ignore_ascii_case("none") {
-        return Ok(f64::NAN);
+fn channels(kind: &str, count: usize) -> Channels {
+    match (kind.to_ascii_lowercase().as_str(), count) {
+        ("rgb-color" | "3-color", 3) => Channels::Rgb(Alpha::None),
+        ("rgba-color" | "4-color", 4) => Channels::Rgb(Alpha::Straight),
+        ("list", _) => Channels::Separate,
+        ("none" | "???", _) => Channels::Unstated,
+        _ => Channels::Components(kind.to_owned()),
     }
-    let mut parts = vector.trim_matches(['(', ')']).split(',');
-    parts.try_fold(0.0, |length: f64, part| {
-        Ok(length.hypot(parse("space directions", part)?))
-    })
 }
 
-fn unit(header: &Header) -> Option<String> {
-    let units = header.get("space units").or(header.get("units"))?;
-    let mut quoted = units.split('"').skip(1).step_by(2);
-    quoted.find(|unit| !unit.is_empty()).map(str::to_owned)
-}
-
-fn space(header: &Header) -> Vec<String> {
-    let names = ["space", "space dimension", "space units", "space origin"];
-    let line = |name| Some(format!("{name}: {}", header.get(name)?));
-    names.into_iter().filter_map(line).collect()
+/// The inverse of [`channels`].
+pub(super) fn channel_kind(layout: &Layout) -> &str {
+    match (&layout.colours.channels, layout.channels()) {
+        (Channels::Rgb(_), 3) => "RGB-color",
+        (Channels::Rgb(Alpha::Straight | Alpha::Premultiplied), 4) => "RGBA-color",
+        (Channels::Separate, _) => "list",
+        (Channels::Components(kind), _) => kind,
+        _ => "vector",
+    }
 }

@@ -11,6 +11,8 @@ const MAX_BYTES: u64 = 16 << 20;
 pub(super) struct Header {
     /// By name in lower case and without spaces, since writers differ in both.
     fields: HashMap<String, String>,
+    /// The `key:=value` lines.
+    pub pairs: Vec<(String, String)>,
     /// The lines after `data file: LIST`.
     pub listed_files: Vec<String>,
     /// Where attached data starts.
@@ -19,7 +21,7 @@ pub(super) struct Header {
 
 impl Header {
     pub fn read(reader: &mut (impl BufRead + Seek)) -> Result<Self> {
-        let (mut fields, mut listed_files) = (HashMap::new(), Vec::new());
+        let (mut fields, mut pairs, mut listed_files) = (HashMap::new(), Vec::new(), Vec::new());
         let mut listing = false;
         for line in std::io::Read::take(&mut *reader, MAX_BYTES)
             .split(b'\n')
@@ -38,8 +40,8 @@ impl Header {
                         return Err(malformed!("the header repeats the field of '{line:.60}'"));
                     }
                 }
-                _ if line.contains(":=") => {}
-                _ => {
+                Some((key, value)) => pairs.push((key.to_owned(), value[1..].to_owned())),
+                None => {
                     let start: String = line.chars().take(60).collect();
                     return Err(malformed!(
                         "the header line {start:?} is not 'field: value'"
@@ -57,6 +59,7 @@ impl Header {
         }
         Ok(Self {
             fields,
+            pairs,
             listed_files,
             bytes,
         })

@@ -3,16 +3,17 @@
 mod axes;
 mod data;
 mod header;
+mod space;
+mod write;
 
-use std::io::Write;
 use std::path::Path;
 
 use crate::arrange::{Arrangement, STREAM_BLOCK};
-use crate::draft::Writer;
-use crate::error::{Result, malformed, unsuitable, unsupported};
+use crate::error::{Result, malformed, unsupported};
 use crate::input::Input;
-use crate::{Array, Axis, Layout, SampleType};
+use crate::{Array, SampleType};
 use header::Header;
+pub(crate) use write::{check, keeps, write};
 
 /// The spellings of each type. The first is the one written.
 const TYPES: [(SampleType, &str); 10] = [
@@ -60,70 +61,4 @@ fn parse<T: std::str::FromStr>(field: &str, word: &str) -> Result<T> {
     let word = word.trim();
     word.parse()
         .map_err(|_| malformed!("'{word}' is no valid number for '{field}'"))
-}
-
-pub(crate) fn type_name(sample_type: SampleType) -> Result<&'static str> {
-    let spellings = TYPES.into_iter().find(|&(known, _)| known == sample_type);
-    let name = spellings.and_then(|(_, spellings)| spellings.split('|').next());
-    name.ok_or_else(|| unsuitable!("NRRD has no type {sample_type}; write .tif or .npy"))
-}
-
-pub(crate) fn write(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> Result<()> {
-    let endian = if cfg!(target_endian = "big") {
-        "big"
-    } else {
-        "little"
-    };
-    let sizes: Vec<String> = layout.shape().iter().rev().map(usize::to_string).collect();
-    let kinds = per_axis(layout, "vector", |_| "domain".into());
-    writeln!(writer, "NRRD0004\ntype: {}", type_name(layout.sample_type)?)?;
-    writeln!(
-        writer,
-        "dimension: {}\nsizes: {}",
-        sizes.len(),
-        sizes.join(" ")
-    )?;
-    writeln!(writer, "kinds: {kinds}\nendian: {endian}\nencoding: raw")?;
-    write_geometry(writer, layout)?;
-    writeln!(writer)?;
-    Ok(writer.write_all(bytes)?)
-}
-
-fn write_geometry(writer: &mut Writer<'_>, layout: &Layout) -> Result<()> {
-    let Some(spacing) = layout.spacing() else {
-        return Ok(());
-    };
-    let geometry = &layout.geometry;
-    let dimension = 2 + usize::from(layout.has(Axis::Z));
-    let directions = if geometry.directions.len() == dimension && !geometry.space.is_empty() {
-        writeln!(writer, "{}", geometry.space.join("\n"))?;
-        per_axis(layout, "none", |axis| geometry.directions[axis].clone())
-    } else {
-        writeln!(writer, "space dimension: {dimension}")?;
-        if let Some(unit) = layout.unit() {
-            writeln!(
-                writer,
-                "space units:{}",
-                format!(" {unit:?}").repeat(dimension)
-            )?;
-        }
-        per_axis(layout, "none", |axis| {
-            let mut parts = vec!["0".to_owned(); dimension];
-            parts[axis] = spacing[axis].to_string();
-            format!("({})", parts.join(","))
-        })
-    };
-    Ok(writeln!(writer, "space directions: {directions}")?)
-}
-
-/// A field with one word for each axis: `channel`, if there is such an axis, then x, y and z.
-fn per_axis(layout: &Layout, channel: &str, spatial: impl Fn(usize) -> String) -> String {
-    let word = |axis| match axis {
-        Axis::Channel => channel.to_owned(),
-        Axis::X => spatial(0),
-        Axis::Y => spatial(1),
-        _ => spatial(2),
-    };
-    let words: Vec<String> = layout.axes().into_iter().rev().map(word).collect();
-    words.join(" ")
 }

@@ -5,15 +5,13 @@ use serde_json::Value;
 use super::file::Resolution;
 use super::page::Page;
 use super::{imagej, ome};
-use crate::Axis;
 use crate::error::Result;
-use crate::layout::{Axes, Geometry};
+use crate::layout::Axes;
+use crate::{Axis, Geometry, Layout, units};
 
-#[derive(Default)]
 pub(super) struct Description {
-    /// All the axes, in the order of the file.
-    pub axes: Axes,
-    pub geometry: Geometry,
+    /// With the axes in the order of the file.
+    pub layout: Layout,
     /// Which page holds each plane, if they are not simply in order.
     pub page_order: Option<Vec<usize>>,
     /// Whether the samples of all pages may follow those of the first, which alone has a directory.
@@ -31,16 +29,23 @@ impl Description {
         if text.starts_with("ImageJ=") || text.starts_with("SCIFIO=") {
             return imagej::describe(text, resolution, page, pages);
         }
-        if text.trim_end().ends_with("OME>") {
+        if text
+            .trim_start_matches('\u{FEFF}')
+            .trim_start()
+            .starts_with('<')
+            && text.contains("OME>")
+        {
             return ome::describe(text, page, pages);
         }
         let json = serde_json::from_str(text).unwrap_or(Value::Null);
         let stack = || stack_of(page, &[(Axis::Z, pages)]);
+        let mut layout = page.layout(shaped(&json, page, pages).unwrap_or_else(stack))?;
+        calibrate(&mut layout, resolution, &json);
         Ok(Self {
-            axes: shaped(&json, page, pages).unwrap_or_else(stack),
-            geometry: plain_geometry(resolution, json["spacing"].as_f64()),
+            layout,
+            page_order: None,
             may_be_contiguous: json["truncated"] == true,
-            ..Self::default()
+            palette_is_for_display: false,
         })
     }
 }
@@ -69,14 +74,9 @@ fn shaped(json: &Value, page: &Page, pages: usize) -> Option<Axes> {
         .filter(|letters| letters.len() == shape.len());
     if let Some(letters) = letters {
         let depth_letter = if letters.contains('Z') { 'Z' } else { 'I' };
-        let meaning = |letter: char| match letter.to_ascii_uppercase() {
-            'X' => Axis::X,
-            'Y' => Axis::Y,
-            'T' => Axis::Time,
-            'C' | 'S' => Axis::Channel,
-            other if other == depth_letter => Axis::Z,
-            _ if letters == "QYX" => Axis::Z,
-            _ => Axis::Unnamed,
+        let meaning = |letter: char| {
+            let is_depth = letter.eq_ignore_ascii_case(&depth_letter) || letters == "QYX";
+            Axis::of_letter(letter).unwrap_or(if is_depth { Axis::Z } else { Axis::Unnamed })
         };
         return Some(letters.chars().map(meaning).zip(shape).collect());
     }
@@ -102,17 +102,20 @@ fn shaped(json: &Value, page: &Page, pages: usize) -> Option<Axes> {
 }
 
 /// Square pixels per inch are a hint for printing, and one pixel per unit says nothing.
-fn plain_geometry(resolution: Option<Resolution>, step: Option<f64>) -> Geometry {
-    let step = step.map(f64::abs).filter(|step| step.is_normal());
-    let telling = resolution.filter(
-        |&Resolution {
-             spacing: [x, y],
-             unit,
-         }| { x != y || step.is_some() || (x != 1.0 && unit != Some("inch")) },
+fn calibrate(layout: &mut Layout, resolution: Option<Resolution>, json: &Value) {
+    let Some(resolution) = resolution else {
+        return;
+    };
+    let (step, unit) = (
+        json["spacing"].as_f64(),
+        json["unit"].as_str().and_then(units::stated),
     );
-    telling.map_or_else(Geometry::default, |resolution| Geometry {
-        spacing: resolution.spacing.into_iter().chain(step).collect(),
-        unit: resolution.unit.map(str::to_owned),
-        ..Geometry::default()
-    })
+    let is_described = step.is_some() || unit.is_some();
+    if !is_described && resolution.dots_per_inch().is_some() {
+        layout.dots_per_inch = resolution.dots_per_inch();
+    } else if is_described || resolution.spacing != [1.0; 2] {
+        let [x, y] = resolution.spacing.map(Some);
+        let unit = unit.or(resolution.unit.map(str::to_owned));
+        layout.geometry = Geometry::unoriented([x, y, step], std::array::from_fn(|_| unit.clone()));
+    }
 }

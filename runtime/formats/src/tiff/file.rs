@@ -6,14 +6,14 @@ use tiff::decoder::ifd::Value;
 use tiff::decoder::{ChunkType, Decoder, Limits};
 use tiff::tags::{Tag, Type, ValueBuffer};
 
-use super::page::{BLACK_IS_ZERO, PALETTE, Page, UNCOMPRESSED, WHITE_IS_ZERO, YCBCR};
+use super::page::{BLACK_IS_ZERO, JPEG, Page, UNCOMPRESSED, YCBCR};
 use super::page::{expansion, sample_type, ycbcr_to_rgb};
 use super::plain::Plain;
-use crate::Layout;
-use crate::arrange::{grey_ramp, unpack_bits};
+use crate::arrange::unpack_bits;
 use crate::array::zeroed;
 use crate::error::{Result, check_promise, malformed, unsuitable, unsupported};
 use crate::input::Input;
+use crate::{Layout, units};
 
 /// The bits of NewSubfileType that mark a thumbnail or a mask.
 const AUXILIARY: u16 = 0b101;
@@ -24,6 +24,14 @@ pub(super) struct Resolution {
     /// The size of a pixel along x and y.
     pub spacing: [f64; 2],
     pub unit: Option<&'static str>,
+}
+
+impl Resolution {
+    /// If the pixels are square and counted per inch, as for printing.
+    pub fn dots_per_inch(self) -> Option<[f64; 2]> {
+        let [x, y] = self.spacing;
+        (x == y && x != 1.0 && self.unit == Some("inch")).then(|| [units::tidy(1.0 / x); 2])
+    }
 }
 
 pub(super) struct TiffFile {
@@ -42,21 +50,40 @@ impl TiffFile {
         self.decoder.image_ifd().find_entry(tag).is_some()
     }
 
+    pub fn is_big_endian(&mut self) -> bool {
+        self.decoder.inner().is_big_endian()
+    }
+
+    pub fn seek(&mut self, page_number: usize) -> Result<()> {
+        self.decoder.inner().restore_tags();
+        Ok(self.decoder.seek_to_image(page_number)?)
+    }
+
+    /// The values of a tag, of which a missing one has none.
+    pub fn numbers<T: TryFrom<u64>>(&mut self, tag: Tag) -> Result<Vec<T>> {
+        Ok(self.decoder.find_tag_unsigned_vec(tag)?.unwrap_or_default())
+    }
+
     /// The first value of a tag.
-    fn number(&mut self, tag: Tag, default: u16) -> Result<u16> {
-        let values = self.decoder.find_tag_unsigned_vec(tag)?.unwrap_or_default();
-        Ok(values.first().copied().unwrap_or(default))
+    pub fn number(&mut self, tag: Tag, default: u16) -> Result<u16> {
+        Ok(self.numbers(tag)?.first().copied().unwrap_or(default))
+    }
+
+    pub fn tag_bytes(&mut self, tag: Tag) -> Result<Option<Vec<u8>>> {
+        let length = self.decoder.inner().length();
+        let mut directory = self.decoder.image_ifd();
+        let Some(entry) = directory.find_entry(tag) else {
+            return Ok(None);
+        };
+        check_promise(entry.count() as usize, length, 1)?;
+        let mut value = ValueBuffer::empty(Type::BYTE);
+        directory.find_tag_buf(tag, &mut value)?;
+        Ok(Some(value.as_bytes().to_vec()))
     }
 
     pub fn description(&mut self) -> Result<String> {
-        let length = self.decoder.inner().length();
-        let mut directory = self.decoder.image_ifd();
-        let mut text = ValueBuffer::empty(Type::ASCII);
-        if let Some(entry) = directory.find_entry(Tag::ImageDescription) {
-            check_promise(entry.count() as usize, length, 1)?;
-            directory.find_tag_buf(Tag::ImageDescription, &mut text)?;
-        }
-        Ok(String::from_utf8_lossy(text.as_bytes())
+        let text = self.tag_bytes(Tag::ImageDescription)?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&text)
             .trim_end_matches('\0')
             .to_owned())
     }
@@ -127,6 +154,9 @@ impl TiffFile {
             8..=10 => return Err(unsupported!("a Lab TIFF")),
             other => return Err(unsupported!("the TIFF photometric interpretation {other}")),
         }
+        if bits > 8 && self.number(Tag::Compression, UNCOMPRESSED)? == JPEG {
+            return Err(unsupported!("a TIFF with {bits}-bit JPEG"));
+        }
         if self.number(Tag::FillOrder, 1)? != 1 {
             return Err(unsupported!("a TIFF with its bits in reverse order"));
         }
@@ -164,23 +194,6 @@ impl TiffFile {
             .collect())
     }
 
-    /// The colours that the samples of page `number` stand for, unless they stand for themselves.
-    pub fn palette(&mut self, page: &Page, number: usize) -> Result<Option<Vec<[u8; 4]>>> {
-        if page.photometric == PALETTE && page.bits <= 8 {
-            self.decoder.seek_to_image(number)?;
-            let map = self.decoder.get_tag_u16_vec(Tag::ColorMap)?;
-            let entries = map.len() / 3;
-            let part = |index: usize| (map[index] >> 8) as u8;
-            let colour = |i| [part(i), part(entries + i), part(2 * entries + i), 255];
-            return Ok(Some((0..entries).map(colour).collect()));
-        }
-        let mut ramp = (page.bits < 8).then(|| grey_ramp(page.bits));
-        if let Some(ramp) = ramp.as_mut().filter(|_| page.photometric == WHITE_IS_ZERO) {
-            ramp.reverse();
-        }
-        Ok(ramp)
-    }
-
     /// Decodes one plane of page `number`. A page's planes are read in order.
     pub fn read_plane(
         &mut self,
@@ -192,13 +205,16 @@ impl TiffFile {
         if plane == 0 {
             self.turn_to(page, number)?;
         }
-        if page.bits < 8 {
+        if page.is_packed() {
             let row_bytes = page.row_bytes(page.width);
             let mut packed = zeroed(row_bytes * page.height)?;
             self.read_chunks(page, plane, &mut packed)?;
             let rows = samples.chunks_mut(samples.len() / page.height);
             for (packed, row) in packed.chunks(row_bytes).zip(rows) {
-                unpack_bits(page.bits, packed, row);
+                match page.bits {
+                    ..8 => unpack_bits(page.bits, packed, row),
+                    _ => unpack_bits::<u16>(page.bits, packed, bytemuck::cast_slice_mut(row)),
+                }
             }
             return Ok(());
         }
@@ -210,17 +226,26 @@ impl TiffFile {
     }
 
     fn turn_to(&mut self, page: &Page, number: usize) -> Result<()> {
-        self.decoder.seek_to_image(number)?;
+        self.seek(number)?;
         let mut plain = Vec::new();
         if page.photometric != YCBCR {
             plain.push((Tag::PhotometricInterpretation, BLACK_IS_ZERO.into()));
         }
+        let (mut width, height) = self.decoder.dimensions()?;
+        let widened = |side: u32| {
+            let wide = side.checked_mul(decoded_per_pixel(page));
+            wide.ok_or_else(|| unsupported!("a row of {side} packed samples"))
+        };
         if self.decoder.get_chunk_type() == ChunkType::Tile {
-            let (width, height) = self.decoder.dimensions()?;
             let (tile_width, tile_height) = self.decoder.chunk_dimensions();
             let whole = |side: u32, tile| side.div_ceil(tile).saturating_mul(tile);
-            plain.push((Tag::ImageWidth, whole(width, tile_width)));
+            width = whole(width, tile_width);
+            plain.push((Tag::TileWidth, widened(tile_width)?));
             plain.push((Tag::ImageLength, whole(height, tile_height)));
+        }
+        plain.push((Tag::ImageWidth, widened(width)?));
+        if decoded_per_pixel(page) > 1 {
+            plain.push((Tag::BitsPerSample, 1));
         }
         if let Some(directory) = self.decoder.ifd_pointer() {
             self.decoder.inner().override_tags(directory.0, &plain)?;
@@ -230,7 +255,7 @@ impl TiffFile {
 
     fn read_chunks(&mut self, page: &Page, plane: usize, target: &mut [u8]) -> Result<()> {
         let (width, height) = self.decoder.chunk_dimensions();
-        let (width, height) = (width as usize, height as usize);
+        let (width, height) = ((width / decoded_per_pixel(page)) as usize, height as usize);
         let (across, down) = (page.width.div_ceil(width), page.height.div_ceil(height));
         let pitch = page.row_bytes(page.width);
         let tiled = self.decoder.get_chunk_type() == ChunkType::Tile;
@@ -268,7 +293,7 @@ impl TiffFile {
     /// as in ImageJ's files above 4 GiB.
     pub fn check_contiguous(&mut self, page: &Page, pages: usize) -> Result<()> {
         let is_raw = self.number(Tag::Compression, UNCOMPRESSED)? == UNCOMPRESSED;
-        if !is_raw || page.bits < 8 || self.decoder.get_chunk_type() == ChunkType::Tile {
+        if !is_raw || page.is_packed() || self.decoder.get_chunk_type() == ChunkType::Tile {
             return Err(malformed!(
                 "its description promises {pages} pages, but it has one"
             ));
@@ -284,5 +309,14 @@ impl TiffFile {
         file.read_exact(samples)?;
         page.sample_type.swap_order(file.is_big_endian(), samples);
         Ok(())
+    }
+}
+
+/// The decoder is told that a pixel of 9 to 15 bits is as many pixels of 1 bit.
+fn decoded_per_pixel(page: &Page) -> u32 {
+    if page.is_packed() && page.bits > 8 {
+        page.bits as u32
+    } else {
+        1
     }
 }

@@ -1,9 +1,13 @@
 //! TIFF: single pictures, and stacks as ImageJ, OME and tifffile describe them.
 
 mod description;
+mod directory;
 mod file;
 mod imagej;
+mod imagej_blocks;
+mod meaning;
 mod ome;
+mod ome_xml;
 mod page;
 mod plain;
 mod write;
@@ -14,11 +18,12 @@ use tiff::tags::Tag;
 use crate::arrange::Arrangement;
 use crate::error::{Problem, Result, malformed, unsupported};
 use crate::input::Input;
-use crate::{Array, Axis, Layout};
+use crate::{Array, Layout};
 use description::Description;
 use file::TiffFile;
+pub(crate) use imagej::calibrates;
 use page::Page;
-pub(crate) use write::write;
+pub(crate) use write::{check, check_ome, keeps, ome_keeps, write, write_ome};
 
 /// Formats that keep the axes of a stack in a tag of their own.
 const FOREIGN_STACKS: [(u16, &str); 2] = [(34412, "Zeiss LSM"), (33629, "MetaMorph STK")];
@@ -33,11 +38,33 @@ pub(crate) fn read(input: Input) -> Result<Array> {
     let (text, resolution) = (file.description()?, file.resolution());
     let (page, mut numbers) = file.survey()?;
     let description = Description::new(&text, resolution, &page, numbers.len())?;
-    let layout = layout_of(&description, &page, file.palette(&page, numbers[0])?);
-    layout.checked_bytes()?;
+    if let Some(order) = &description.page_order {
+        if order
+            .iter()
+            .any(|number| numbers.binary_search(number).is_err())
+        {
+            return Err(ome::missing_page());
+        }
+        numbers.clone_from(order);
+    }
+    let may_be_contiguous = description.may_be_contiguous;
+    file.seek(numbers.iter().copied().min().unwrap_or(0))?;
+    let layout = meaning::complete(&mut file, &page, description)?;
+    // Viewers pass over an orientation that they cannot read.
+    let orientation = file.number(Tag::Orientation, 1).unwrap_or(1);
+    read_samples(&mut file, page, layout, &numbers, may_be_contiguous)?.upright(orientation.into())
+}
 
+/// `numbers` are the pages that hold `layout`, which is in the order of the file.
+fn read_samples(
+    file: &mut TiffFile,
+    page: Page,
+    layout: Layout,
+    numbers: &[usize],
+    may_be_contiguous: bool,
+) -> Result<Array> {
     let promised = layout.count() / page.count();
-    if promised > 1 && numbers.len() == 1 && description.may_be_contiguous {
+    if promised > 1 && numbers.len() == 1 && may_be_contiguous {
         file.check_contiguous(&page, promised)?;
         let read = |samples: &mut [u8]| file.read_contiguous(&page, samples);
         return Arrangement::by_meaning(layout)?.fill(page.count(), read);
@@ -53,9 +80,6 @@ pub(crate) fn read(input: Input) -> Result<Array> {
             "its description promises {promised} pages, but it has {held}"
         )));
     }
-    if let Some(order) = &description.page_order {
-        numbers = order.iter().map(|&position| numbers[position]).collect();
-    }
     let mut planes = numbers
         .iter()
         .flat_map(|&n| (0..page.planes()).map(move |plane| (n, plane)));
@@ -63,16 +87,6 @@ pub(crate) fn read(input: Input) -> Result<Array> {
         let (number, plane) = planes.next().expect("the pages hold all samples");
         file.read_plane(&page, number, plane, samples)
     })
-}
-
-/// The layout in the order of the file.
-fn layout_of(description: &Description, page: &Page, palette: Option<Vec<[u8; 4]>>) -> Layout {
-    let mut layout = Layout::new(description.axes.clone(), page.sample_type);
-    layout.geometry = description.geometry.clone();
-    if !description.palette_is_for_display && !layout.has(Axis::Channel) {
-        layout.palette = palette;
-    }
-    layout
 }
 
 impl From<TiffError> for Problem {

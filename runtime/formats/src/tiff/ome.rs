@@ -1,43 +1,72 @@
-//! The XML that describes an OME-TIFF.
+//! Reads the XML that describes an OME-TIFF.
 
 use roxmltree::{Document, Node};
 
 use super::description::{Description, stack_of};
 use super::page::Page;
-use crate::Axis;
-use crate::error::{Result, malformed, unsupported};
-use crate::layout::{Axes, Geometry};
+use crate::error::{Problem, Result, malformed, unsupported};
+use crate::layout::Axes;
+use crate::{Axis, Geometry, Layout, TimeStep, units};
+
+/// The elements that are carried, or that hold nothing of their own.
+const CARRIED: [&str; 9] = [
+    "OME",
+    "Image",
+    "Description",
+    "Pixels",
+    "Channel",
+    "LightPath",
+    "TiffData",
+    "UUID",
+    "BinData",
+];
 
 pub(super) fn describe(xml: &str, page: &Page, pages: usize) -> Result<Description> {
     let document = Document::parse(xml).map_err(|error| malformed!("in its OME-XML, {error}"))?;
+    let several_files = || unsupported!("an OME-TIFF that is spread over several files");
     let images: Vec<Node> = named(document.root(), "Pixels").collect();
     let pixels = match images[..] {
         [pixels] => pixels,
-        [] => {
-            return Err(unsupported!(
-                "an OME-TIFF whose description is in another file"
-            ));
-        }
+        // Its description is in another.
+        [] => return Err(several_files()),
         _ => {
-            return Err(unsupported!(
-                "an OME-TIFF of {} separate images",
-                images.len()
-            ));
+            let count = images.len();
+            return Err(unsupported!("an OME-TIFF of {count} separate images"));
         }
     };
-    let mut files = named(pixels, "UUID").map(|uuid| uuid.text());
+    let files = named(pixels, "UUID")
+        .filter_map(|uuid| uuid.text())
+        .map(str::trim);
+    let mut files = files.chain(document.root_element().attribute("UUID"));
     if files
         .next()
         .is_some_and(|first| files.any(|other| other != first))
     {
-        return Err(unsupported!(
-            "an OME-TIFF that is spread over several files"
-        ));
+        return Err(several_files());
     }
     let outer = outer_axes(pixels, page)?;
+    let mut layout = page.layout(stack_of(page, &outer))?;
+    layout.geometry = geometry(pixels);
+    if let Some(step) = pixels
+        .attribute("TimeIncrement")
+        .and_then(|it| it.parse().ok())
+    {
+        let unit = pixels.attribute("TimeIncrementUnit").unwrap_or("s");
+        layout.time_step = TimeStep::new(step, units::stated(unit));
+    }
+    read_channels(pixels, &mut layout);
+    let notes = &mut layout.annotations;
+    if let Some(image) = pixels.parent_element() {
+        notes.image_name = image.attribute("Name").map(str::to_owned);
+        let description = named(image, "Description").next();
+        notes.description = description.and_then(|it| it.text()).map(str::to_owned);
+    }
+    let is_other = |node: Node| node.is_element() && !CARRIED.contains(&node.tag_name().name());
+    if document.descendants().any(is_other) {
+        notes.unread.push("the rest of the OME-XML");
+    }
     Ok(Description {
-        axes: stack_of(page, &outer),
-        geometry: geometry(pixels),
+        layout,
         page_order: page_order(pixels, &outer, pages)?,
         may_be_contiguous: false,
         palette_is_for_display: true,
@@ -71,62 +100,72 @@ fn outer_axes(pixels: Node, page: &Page) -> Result<Axes> {
     Ok(axes)
 }
 
-/// The page of each plane, if the file lists them one by one.
+/// The page of each plane, if the file lists runs of them.
 fn page_order(pixels: Node, outer: &Axes, pages: usize) -> Result<Option<Vec<usize>>> {
-    let entries: Vec<Node> = named(pixels, "TiffData").collect();
-    if entries.len() != pages {
+    let planes = outer
+        .iter()
+        .fold(1, |count: usize, &(_, length)| count.saturating_mul(length));
+    let runs: Vec<Node> = named(pixels, "TiffData").collect();
+    if runs.is_empty() || planes > pages {
         return Ok(None);
     }
-    let mut order = vec![usize::MAX; pages];
-    for entry in entries {
-        let mut plane: usize = 0;
+    let mut order = vec![None; planes];
+    for run in runs {
+        let mut first: usize = 0;
         for &(axis, length) in outer {
-            let index = number(entry, &format!("First{}", axis.letter()), 0)?;
-            plane = plane.saturating_mul(length).saturating_add(index);
+            let index = number(run, &format!("First{}", axis.letter()), 0)?;
+            first = first.saturating_mul(length).saturating_add(index);
         }
-        if let Some(slot) = order.get_mut(plane) {
-            *slot = number(entry, "IFD", 0)?;
+        let count = number(
+            run,
+            "PlaneCount",
+            if run.has_attribute("IFD") { 1 } else { pages },
+        )?;
+        let page = number(run, "IFD", 0)?;
+        for (step, slot) in order.iter_mut().skip(first).take(count).enumerate() {
+            if slot.replace(page.saturating_add(step)).is_some() {
+                return Err(malformed!("its OME-XML gives a plane two pages"));
+            }
         }
     }
-    if order.iter().any(|&page| page >= pages) {
-        return Err(malformed!("its OME-XML does not give every plane a page"));
-    }
-    Ok(Some(order))
+    let order: Option<Vec<usize>> = order.into_iter().collect();
+    order.map(Some).ok_or_else(missing_page)
 }
 
-/// The spacing, in the unit of x.
+pub(super) fn missing_page() -> Problem {
+    malformed!("its OME-XML does not give every plane a page")
+}
+
 fn geometry(pixels: Node) -> Geometry {
-    let unit = |axis| {
-        pixels
-            .attribute(format!("PhysicalSize{axis}Unit").as_str())
-            .unwrap_or("µm")
-    };
-    let size = |axis| {
-        let size: f64 = pixels
-            .attribute(format!("PhysicalSize{axis}").as_str())?
-            .parse()
-            .ok()?;
-        let scale = metres(unit(axis))
-            .zip(metres(unit('X')))
-            .map_or(1.0, |(own, x)| own / x);
-        Some(size.abs() * scale).filter(|size| size.is_normal())
-    };
-    let spacing: Vec<f64> = ['X', 'Y', 'Z'].into_iter().map_while(size).collect();
-    Geometry {
-        unit: (!spacing.is_empty()).then(|| unit('X').to_owned()),
-        spacing,
-        ..Geometry::default()
-    }
+    let attribute = |axis, part| pixels.attribute(format!("PhysicalSize{axis}{part}").as_str());
+    let spacing = ['X', 'Y', 'Z'].map(|axis| attribute(axis, "")?.parse().ok());
+    let unit =
+        |axis| attribute(axis, "").and(units::stated(attribute(axis, "Unit").unwrap_or("µm")));
+    Geometry::unoriented(spacing, ['X', 'Y', 'Z'].map(unit))
 }
 
-fn metres(unit: &str) -> Option<f64> {
-    match unit {
-        "m" => Some(1.0),
-        "cm" => Some(1e-2),
-        "mm" => Some(1e-3),
-        "µm" | "um" => Some(1e-6),
-        "nm" => Some(1e-9),
-        "Å" => Some(1e-10),
-        _ => None,
+fn read_channels(pixels: Node, layout: &mut Layout) {
+    let channels: Vec<Node> = named(pixels, "Channel").collect();
+    if channels.len() != layout.channels() {
+        return;
     }
+    if channels.iter().any(|it| it.has_attribute("Name")) {
+        let name = |channel: &Node| channel.attribute("Name").unwrap_or_default().to_owned();
+        layout.colours.names = channels.iter().map(name).collect();
+    }
+    let ramp = |channel: &Node| {
+        let [red, green, blue, _] =
+            (channel.attribute("Color")?.parse::<i64>().ok()? as u32).to_be_bytes();
+        let dimmed = |part: u8, level: u32| (u32::from(part) * level / 255) as u8;
+        Some(
+            (0..=255)
+                .map(|at| [dimmed(red, at), dimmed(green, at), dimmed(blue, at), 255])
+                .collect(),
+        )
+    };
+    layout.colours.display = channels
+        .iter()
+        .map(ramp)
+        .collect::<Option<_>>()
+        .unwrap_or_default();
 }

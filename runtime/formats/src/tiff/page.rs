@@ -2,15 +2,19 @@
 
 use std::fmt;
 
+use crate::colours::Channels;
 use crate::error::{DEFLATE_EXPANSION, Result, unsupported};
 use crate::layout::Axes;
 use crate::{Layout, SampleType, jpeg};
 
 pub(super) const WHITE_IS_ZERO: u16 = 0;
 pub(super) const BLACK_IS_ZERO: u16 = 1;
+pub(super) const RGB: u16 = 2;
 pub(super) const PALETTE: u16 = 3;
 pub(super) const YCBCR: u16 = 6;
 pub(super) const UNCOMPRESSED: u16 = 1;
+pub(super) const JPEG: u16 = 7;
+pub(super) const DEFLATE: u16 = 8;
 
 /// What the pages of a stack have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,21 @@ impl Page {
             axes.rotate_right(1);
         }
         axes
+    }
+
+    /// The layout of a file of such pages that has `axes`.
+    pub fn layout(&self, axes: Axes) -> Result<Layout> {
+        let mut layout = Layout::new(axes, self.sample_type);
+        layout.checked_bytes()?;
+        if layout.channels() > self.samples {
+            layout.colours.channels = Channels::Separate;
+        }
+        Ok(layout)
+    }
+
+    /// Whether its samples take no whole number of bytes.
+    pub fn is_packed(&self) -> bool {
+        !self.bits.is_multiple_of(8)
     }
 
     pub fn count(&self) -> usize {
@@ -70,6 +89,7 @@ pub(super) fn sample_type(format: u16, bits: usize) -> Result<SampleType> {
     };
     let known = match (kind, bits) {
         ('u', 1 | 2 | 4) => Some(SampleType::U8),
+        ('u', 9..16) => Some(SampleType::U16),
         _ => SampleType::new(kind, bits / 8).filter(|_| bits.is_multiple_of(8)),
     };
     known.ok_or_else(|| unsupported!("a TIFF of {bits}-bit {name} samples"))
@@ -81,8 +101,8 @@ pub(super) fn expansion(compression: u16) -> Result<u64> {
         UNCOMPRESSED => return Ok(1),
         4 => return Ok(1 << 20),
         5 => return Ok(4096),
-        7 => return Ok(jpeg::EXPANSION),
-        8 | 32946 => return Ok(DEFLATE_EXPANSION),
+        JPEG => return Ok(jpeg::EXPANSION),
+        DEFLATE | 32946 => return Ok(DEFLATE_EXPANSION),
         32773 => return Ok(64),
         50000 => return Ok(1 << 15),
         2 | 3 => "CCITT group 3",

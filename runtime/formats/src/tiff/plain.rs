@@ -2,7 +2,8 @@
 //!
 //! The crate refuses palette pages, inverts white-is-zero ones and drops the extra samples of RGB
 //! ones, but leaves black-is-zero pages alone. It fails on some LZW tiles at the right edge and
-//! misplaces planar tiles at the bottom, but decodes whole tiles rightly.
+//! misplaces planar tiles at the bottom, but decodes whole tiles rightly. It refuses samples of 9
+//! to 15 bits, but decodes the same rows as single bits.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -39,6 +40,10 @@ impl Plain {
 
     pub fn is_big_endian(&self) -> bool {
         self.big_endian
+    }
+
+    pub fn restore_tags(&mut self) {
+        self.patches.clear();
     }
 
     /// Gives tags of the directory at `offset` other values, until the next call.

@@ -44,6 +44,10 @@ fn a_header_that_promises_too_much_is_refused_before_allocating() {
     tiff[width_entry.unwrap() + 11] = 0xF0;
     files.push(tiff);
 
+    let mut nifti = written("nii");
+    nifti[42..46].copy_from_slice(bytemuck::cast_slice(&[30_000_i16; 2]));
+    files.push(nifti);
+
     for file in files {
         let message = problem(&file).to_string();
         assert!(message.contains("its header promises"), "{message}");
@@ -61,14 +65,44 @@ fn an_array_past_the_limit_is_refused() {
 #[test]
 fn what_is_no_array_is_named() {
     assert_eq!(problem(b"").to_string(), "the file is empty");
-    assert!(problem(b"GIF89a").to_string().contains("not a PNG, JPEG"));
+    assert!(problem(b"x,y,z").to_string().contains("not a PNG, JPEG"));
     let folder = zerun_formats::read(&std::env::temp_dir()).unwrap_err();
     assert!(folder.to_string().ends_with("it is a folder, not a file"));
 }
 
 #[test]
+fn formats_that_are_not_read_are_refused_by_name() {
+    let dicom =
+        |preamble: &[u8]| [preamble, &[0; 128][preamble.len()..], b"DICM\x02\0\0\0"].concat();
+    let mut analyze = written("nii");
+    analyze[344..348].fill(0);
+    for (file, name) in [
+        (dicom(b""), "DICOM"),
+        (dicom(b"II*\0"), "DICOM"),
+        (b"GIF89a".into(), "GIF"),
+        (b"\x89HDF\r\n\x1a\n".into(), "HDF5"),
+        (b"\x1c\x02\0\0n+2\0\r\n".into(), "NIfTI-2"),
+        (analyze, "Analyze"),
+    ] {
+        let message = problem(&file).to_string();
+        assert!(message.contains(name), "{message}");
+    }
+    for (member, contents, name) in [
+        ("IM0001", dicom(b""), "DICOM"),
+        ("zarr.json", b"{}".into(), "Zarr"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(member), contents).unwrap();
+        for path in [folder.path(), &folder.path().join(member)] {
+            let message = zerun_formats::read(path).unwrap_err().problem.to_string();
+            assert!(message.contains(name), "{message}");
+        }
+    }
+}
+
+#[test]
 fn no_damaged_byte_causes_a_panic() {
-    for extension in ["png", "tif", "npy", "nrrd"] {
+    for extension in ["png", "jpg", "tif", "ome.tif", "npy", "nrrd", "nii"] {
         let file = written(extension);
         let mut refused = 0;
         for (index, value) in

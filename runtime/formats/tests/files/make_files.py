@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
+import nibabel
 import nrrd
 import numpy as np
 import tifffile
@@ -71,8 +72,18 @@ def npy() -> None:
     expect("cube.npy", cube, "ZYX", role="volume")
     field = noise(2, 3, 4, 3, dtype="f4")
     np.save(expect("field.npy", field, "ZYXC", role="volume"), field)
+    film = noise(2, 3, 6, 7)
+    np.save(refuse("film.npy", "--input-axes TZYX", role="labels"), film)
+    expect("film.npy", film, "TZYX", role="labels", names="tzyx")
+    expect("film.npy", np.moveaxis(film, 0, 3), "ZYXC", role="volume", names="C,Z,Y,X")
+    np.save(expect("xyzt.npy", film, "TZYX", role="image", names="XYZT"), film.T)
+    refuse("film.npy", "[2, 3, 6, 7]", role="labels", names="ZYX")
+    for shape, axes in [((9, 8, 5), "YXC"), ((5, 8, 9), "ZYX"), ((20, 20, 20), "ZYX")]:
+        array = noise(*shape)
+        np.save(expect(f"{shape[0]}.npy", array, axes, role="image"), array)
+    np.save(refuse("open.npy", "YXC or ZYX", role="image"), noise(30, 30, 20))
     np.save(expect("scalar.npy", np.array(2.5), ""), 2.5)
-    np.save(refuse("line.npy", "wrong number of axes", role="image"), noise(5))
+    np.save(refuse("line.npy", "fewer than two axes", role="image"), noise(5))
     np.save(refuse("empty.npy", "it is empty"), noise(0, 5))
     np.save(refuse("complex.npy", "Complex"), np.zeros(3, "c8"))
     np.save(refuse("objects.npy", "Object"), np.array([{}]))
@@ -149,6 +160,12 @@ def jpeg() -> None:
         exif = Image.Exif()
         exif[0x112] = orientation
         save(f"turned-{orientation}.jpg", photo, exif=exif)
+        upright = np.array(
+            ImageOps.exif_transpose(Image.open(FOLDER / f"turned-{orientation}.jpg"))
+        )
+        lossless = Image.open(FOLDER / "photo.jpg")
+        for extension in ["png", "tif"]:
+            lossless.save(expect(f"turned-{orientation}.{extension}", upright, "YXC"), exif=exif)
 
 
 def tiff_encodings() -> None:
@@ -189,6 +206,37 @@ def tiff_encodings() -> None:
     Image.fromarray(smooth()).convert("CMYK").save(refuse("cmyk.tif", "CMYK"))
 
 
+def packed_tiff(path: Path, array: np.ndarray, bits: int, tile: int = 0, **options: object) -> None:
+    """tifffile does not pack bits, so it is given each strip or tile as bytes."""
+
+    def pack(part: np.ndarray) -> bytes:
+        digits = part.reshape(len(part), -1, 1) >> np.arange(bits)[::-1] & 1
+        packed = np.packbits(digits.reshape(len(part), -1).astype("u1"), axis=1).tobytes()
+        return zlib.compress(packed)
+
+    parts = list(array)
+    if tile:
+        whole = np.pad(array, [(0, 0), (0, -array.shape[1] % tile), (0, -array.shape[2] % tile)])
+        rows, columns = (range(0, side, tile) for side in whole.shape[1:])
+        parts = [page[y : y + tile, x : x + tile] for page in whole for y in rows for x in columns]
+        options["tile"] = (tile, tile)
+    chunks = map(pack, parts)
+    tifffile.imwrite(path, chunks, shape=array.shape, dtype="u2", compression="zlib", **options)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        for page in tiff.pages:
+            page.tags["BitsPerSample"].overwrite([bits] * page.samplesperpixel)
+    assert (tifffile.imread(path) == array).all()
+
+
+def tiff_of_odd_depths() -> None:
+    for bits in [10, 12, 14]:
+        grey = noise(2, 21, 35, dtype="u2") >> 16 - bits
+        packed_tiff(expect(f"{bits}.tif", grey, "ZYX", role="image"), grey, bits, byteorder=">")
+        packed_tiff(expect(f"{bits}-tiles.tif", grey, "ZYX", role="image"), grey, bits, tile=16)
+        rgb = noise(2, 5, 7, 3, dtype="u2") >> 16 - bits
+        packed_tiff(expect(f"{bits}-rgb.tif", rgb, "ZYXC"), rgb, bits, photometric="rgb")
+
+
 def tiff_stacks() -> None:
     stack = noise(5, 6, 7, dtype="u2")
     pages = [Image.fromarray(page) for page in stack]
@@ -207,11 +255,14 @@ def tiff_stacks() -> None:
     tifffile.imwrite(expect("run.tif", stack, "ZYX", role="labels"), stack, truncate=True)
     pairs = noise(6, 7, 2, dtype="f4")
     tifffile.imwrite(expect("pairs.tif", pairs, "YXC", role="image"), pairs)
-    tifffile.imwrite(
-        refuse("film.tif", "5 time points", role="volume"), stack, metadata={"axes": "TYX"}
-    )
-    tifffile.imwrite(refuse("four.tif", "7 channels", role="volume"), noise(2, 5, 6, 7))
-    path = expect("centimetres.tif", stack[0], "YX", spacing=[0.5, 0.25, 0.5])
+    path = expect("film.tif", stack, "TYX", role="volume")
+    tifffile.imwrite(path, stack, metadata={"axes": "TYX"})
+    expect("pillow.tif", stack, "TYX", role="labels", names="TYX")
+    refuse("pillow.tif", "axes ZYX, slowest first", role="image", names="YXC")
+    tifffile.imwrite(refuse("four.tif", "--input-axes", role="volume"), noise(2, 5, 6, 7))
+    path = expect("taken-for-rgb.tif", stack[:3], "ZYX", role="labels", names="ZYX")
+    tifffile.imwrite(path, stack[:3], photometric="rgb", planarconfig="separate")
+    path = expect("centimetres.tif", stack[0], "YX", spacing=[0.5, 0.25, None])
     tifffile.imwrite(path, stack[0], resolution=(2, 4), resolutionunit="CENTIMETER")
 
 
@@ -231,10 +282,9 @@ def tiff_hyperstacks() -> None:
             byteorder=">",
         )
         refuse(name, "2 channels", role="labels")
-        refuse(name, "3 slices", role="image")
+        expect(name, zyxc, "TYXC", spacing=[0.5, 0.25, None], role="image", names="TCYX")
     path = expect("imagej-film.tif", zyxc, "TYXC")
     tifffile.imwrite(path, zcyx, imagej=True, metadata={"axes": "TCYX"})
-    refuse(path.name, "3 time points", role="volume")
     rgb = noise(3, 5, 6, 3)
     path = expect("imagej-rgb.tif", rgb, "ZYXC")
     tifffile.imwrite(path, rgb, imagej=True, metadata={"axes": "ZYXS"})
@@ -259,6 +309,19 @@ def tiff_hyperstacks() -> None:
     tifffile.imwrite(
         path, zcyx[:, 0], photometric="minisblack", description=xml, metadata=None, ome=False
     )
+    runs = '<TiffData IFD="0" FirstZ="1" PlaneCount="2"/><TiffData IFD="2"/>'
+    elsewhere = '<TiffData PlaneCount="3"><UUID FileName="b.tif">urn:uuid:b</UUID></TiffData>'
+    for path, text in [
+        (expect("runs.ome.tif", zcyx[[2, 0, 1], 0], "ZYX"), xml.replace(planes, runs)),
+        (refuse("gap.ome.tif", "every plane"), xml.replace(planes, '<TiffData IFD="0"/>')),
+        (
+            refuse("spread.ome.tif", "several files"),
+            xml.replace(planes, elsewhere).replace("<OME>", '<OME UUID="urn:uuid:a">'),
+        ),
+        (refuse("part.ome.tif", "several files"), '<OME><BinaryOnly MetadataFile="a"/></OME>'),
+    ]:
+        options = {"photometric": "minisblack", "metadata": None, "ome": False}
+        tifffile.imwrite(path, zcyx[:, 0], description=text, **options)
     with tifffile.TiffWriter(refuse("two.ome.tif", "2 separate images")) as writer:
         writer.write(zcyx[0, 0])
         writer.write(zcyx[1, 0])
@@ -286,8 +349,34 @@ def nrrd_by_pynrrd() -> None:
     save(path, np.moveaxis(field, 3, 0), kinds=["domain"] * 3 + ["list"])
     save(expect("plain-field.nrrd", field, "ZYXC", role="volume"), field)
     save(expect("plain-rgb.nrrd", smooth(), "YXC", role="image"), smooth())
-    path = refuse("film.nrrd", "3 time points", role="volume")
+    path = expect("film.nrrd", array, "TYX", role="volume")
     save(path, array, kinds=["space", "space", "time"])
+
+
+def nifti() -> None:
+    def image_of(array: np.ndarray, kind: type = nibabel.Nifti1Image) -> nibabel.Nifti1Image:
+        return kind(array.T, np.diag([-0.5, 2, 3, 1]), dtype=array.dtype)
+
+    spacing = [0.5, 2, 3]
+    for code in NUMBERS:
+        array = noise(3, 4, 5, dtype=code)
+        image_of(array).to_filename(expect(f"{code}.nii", array, "ZYX", spacing=spacing))
+    image_of(array).to_filename(expect("packed.nii.gz", array, "ZYX", spacing=spacing))
+    for name in ["pair.hdr", "other-pair.img", "packed-pair.hdr.gz"]:
+        path = expect(name, array, "ZYX", spacing=spacing)
+        image_of(array, nibabel.Nifti1Pair).to_filename(path)
+    big = nibabel.Nifti1Image(array.T, None, nibabel.Nifti1Header(endianness=">"), dtype="f8")
+    big.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"about this scan"))
+    big.to_filename(expect("big-endian.nii", array, "ZYX"))
+    film = noise(2, 3, 4, 5, dtype="i2")
+    image_of(film).to_filename(expect("film.nii", film, "TZYX", spacing=spacing))
+    path = expect("vectors.nii", np.moveaxis(film, 0, 3), "ZYXC", spacing=spacing)
+    image_of(film[:, None]).to_filename(path)
+    rgb = noise(3, 4, 5, 3)
+    pixels = rgb.view([("R", "u1"), ("G", "u1"), ("B", "u1")])[..., 0]
+    image_of(pixels).to_filename(expect("rgb.nii", rgb, "ZYXC", spacing=spacing))
+    image_of(array.astype("c8")).to_filename(refuse("complex.nii", "Complex64"))
+    image_of(array, nibabel.Nifti2Image).to_filename(refuse("second.nii.gz", "NIfTI-2"))
 
 
 def nrrd_by_hand() -> None:
@@ -346,6 +435,8 @@ def main() -> None:
     else:
         for group in [npy, png, jpeg, tiff_encodings, tiff_stacks, tiff_hyperstacks]:
             group()
+        tiff_of_odd_depths()
+        nifti()
         nrrd_by_pynrrd()
         nrrd_by_hand()
     (FOLDER / "cases.json").write_text(json.dumps(CASES))

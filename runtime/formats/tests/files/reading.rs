@@ -4,15 +4,17 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use zerun_formats::{Array, Axis, Error, Number};
+use zerun_formats::{Array, Axis, Error, Number, Role, read_as};
 
 use crate::{npy, python, read_bytes};
 
-fn read(path: &Path, role: &Value) -> Result<Array, Error> {
-    match role.as_str() {
-        Some("image") => zerun_formats::read_image(path)?.expand_palette(),
-        Some("labels") => zerun_formats::read_labels(path),
-        Some("volume") => zerun_formats::read_volume(path),
+fn read(path: &Path, case: &Value) -> Result<Array, Error> {
+    let names = case["names"].as_str().map(|names| names.parse().unwrap());
+    let read_as = |role| read_as(path, role, names.as_ref());
+    match case["role"].as_str() {
+        Some("image") => read_as(Role::Image)?.expand_palette(),
+        Some("labels") => read_as(Role::Labels),
+        Some("volume") => read_as(Role::Volume),
         _ => zerun_formats::read(path),
     }
 }
@@ -31,10 +33,11 @@ fn difference(folder: &Path, case: &Value, array: &Array) -> Option<String> {
     {
         return Some(format!("read as {found}"));
     }
-    let spacing: Option<[f64; 3]> = serde_json::from_value(case["spacing"].clone()).unwrap();
-    let rounded = |spacing: Option<[f64; 3]>| spacing.map(|sizes| sizes.map(|size| size as f32));
-    if has_axes && rounded(spacing) != rounded(layout.spacing()) {
-        return Some(format!("spacing {:?}", layout.spacing()));
+    let spacing: Option<[Option<f32>; 3]> =
+        serde_json::from_value(case["spacing"].clone()).unwrap();
+    let found = layout.geometry().spacing().map(|size| Some(size? as f32));
+    if has_axes && spacing.unwrap_or_default() != found {
+        return Some(format!("spacing {found:?}"));
     }
     let expected = fs::read(folder.join(case["raw"].as_str().unwrap())).unwrap();
     if expected == array.bytes() {
@@ -50,7 +53,7 @@ fn difference(folder: &Path, case: &Value, array: &Array) -> Option<String> {
 
 fn check(folder: &Path, case: &Value) -> Option<String> {
     let path = folder.join(case["file"].as_str().unwrap());
-    match (read(&path, &case["role"]), case["error"].as_str()) {
+    match (read(&path, case), case["error"].as_str()) {
         (Ok(array), None) => difference(folder, case, &array),
         (Ok(_), Some(_)) => Some("was accepted".into()),
         (Err(error), Some(cause)) if error.problem.to_string().contains(cause) => None,
@@ -62,7 +65,9 @@ fn check(folder: &Path, case: &Value) -> Option<String> {
 fn check_cut_off(folder: &Path, case: &Value) -> Option<String> {
     let name = case["file"].as_str().unwrap();
     let path = folder.join(name);
-    let whole = zerun_formats::read(&path).ok()?;
+    let whole = zerun_formats::read(&path)
+        .ok()
+        .filter(|_| path.extension().unwrap() != "img")?;
     let (file, cut) = (fs::read(&path).unwrap(), folder.join("cut"));
     // Nothing tells a text's last number from its first digits, or where `byte skip: -1` starts.
     let open_ended = ["ascii", "-1.nrrd", "-3.nrrd"]

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use zerun_formats::{Layout, Output, SampleType};
+use zerun_formats::{Encoding, Layout, Output, SampleType};
 
 use crate::{python, read_bytes};
 
@@ -17,9 +17,14 @@ fn write_each_format(folder: &Path, name: &str, layout: &Layout) -> usize {
     let samples: Vec<u8> = (0..layout.count())
         .map(|index| (index % 100) as u8)
         .collect();
-    let outputs = ["npy", "png", "tif", "nrrd"].map(|extension| {
+    let outputs = ["npy", "png", "tif", "ome.tif", "nrrd", "nii", "nii.gz"].map(|extension| {
         let name = format!("{}-{name}.{extension}", layout.sample_type());
-        Output::new(&folder.join(name)).unwrap()
+        let compress = layout.channels().is_multiple_of(2) || layout.depth() > 1;
+        let encoding = Encoding {
+            compress,
+            ..Encoding::default()
+        };
+        Output::new(&folder.join(name)).unwrap().encoding(encoding)
     });
     let able = outputs.iter().filter(|output| output.check(layout).is_ok());
     able.inspect(|output| {
@@ -28,7 +33,8 @@ fn write_each_format(folder: &Path, name: &str, layout: &Layout) -> usize {
         assert_eq!(array.layout().shape(), layout.shape(), "{output:?}");
         assert_eq!(array.layout().sample_type(), layout.sample_type());
         if output.path().extension().unwrap() != "npy" {
-            assert_eq!(array.layout().spacing(), layout.spacing(), "{output:?}");
+            let [found, given] = [array.layout(), layout].map(|it| it.geometry().spacing());
+            assert_eq!(found, given, "{output:?}");
         }
         assert_eq!(array.into_vec::<u8>().unwrap(), samples);
     })
@@ -81,7 +87,7 @@ fn a_path_that_cannot_be_written_is_refused_early() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("taken.png")).unwrap();
     for (name, cause) in [
-        ("out.jpg", "must end in .png"),
+        ("out.gif", "must end in .png"),
         ("missing/out.png", "there is no folder"),
         ("taken.png", "other than a file"),
     ] {

@@ -1,36 +1,36 @@
 //! `zerun remap`
 
+mod affine;
 mod camera;
+mod field;
 mod maps;
 mod sampling;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use zerun::{Buffer, Device, ElementType, Picture};
-use zerun_formats::{Array, Format, Layout, Output, Sample, SampleType};
+use zerun_formats::{Array, Format, Layout, Role, Sample, SampleType};
 
-use crate::options::{self, Options};
-use crate::repeat::{Repeat, Timing};
+use super::files::{FileArguments, Product, Task};
+use crate::options::Options;
+use crate::repeat::Timing;
 use crate::terminal;
-use maps::{Map, MapArguments};
+use maps::{Map, MapArguments, Maps};
 use sampling::SamplingArguments;
 
 /// Warp a picture: take each pixel from where a map says, or undo a lens's distortion
+///
+/// The picture holds uint8, uint16, int16 or float32, or any integers under the nearest filter, in
+/// any number of channels. Each plane of a stack is mapped alike. The output gets the map's size.
 #[derive(clap::Args)]
+#[command(
+    override_usage = "zerun remap [OPTIONS] IN OUT <MAP>\n       zerun remap [OPTIONS] IN... FOLDER/ <MAP>"
+)]
 pub struct Remap {
-    /// A picture of uint8, uint16, int16 or float32, with 1 to 4 channels
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-
-    /// A PNG, TIFF, NPY or NRRD file, which gets the size of the map
-    #[arg(value_name = "OUT", value_parser = options::output_path())]
-    output: PathBuf,
-
     #[command(flatten)]
-    repeat: Repeat,
+    files: FileArguments,
 
     #[command(flatten)]
     map: MapArguments,
@@ -50,66 +50,104 @@ struct Report {
 impl Remap {
     pub fn run(self, options: &Options) -> Result<()> {
         self.sampling.check()?;
-        let file = Output::new(&self.output)?;
-        file.spare(&self.map.files())?;
-        let source = read_picture(&self.input)?;
-        file.spare(&source.files()[1..])?;
+        let files = self.files.plan(Product::Edit, &self.map.files())?;
         let device = options.open_device()?;
-        let map = self.map.load(&device, size_of_picture(source.layout()))?;
-
-        let copies_pixels = self.sampling.is_nearest() || map.has_whole_pixels();
-        let keeps_palette =
-            copies_pixels && !self.sampling.adds_colours() && file.format() == Format::Png;
-        let source = if keeps_palette {
-            source
-        } else {
-            source.expand_palette()?
-        };
-        let job = Job { device, map, file };
-        let report = match source.layout().sample_type() {
-            SampleType::U8 => self.remap::<u8>(job, source, ElementType::U8),
-            SampleType::U16 => self.remap::<u16>(job, source, ElementType::U16),
-            SampleType::I16 => self.remap::<i16>(job, source, ElementType::I16),
-            SampleType::F32 => self.remap::<f32>(job, source, ElementType::F32),
-            other => bail!(
-                "{}: it holds {other}, but remap takes uint8, uint16, int16 or float32",
-                self.input.display()
-            ),
-        }?;
-        options.print(&report)
+        let maps = self.map.load(&device)?;
+        if maps.have_whole_pixels() && self.sampling.asks_for_blending() {
+            terminal::note("warning: an int16 map without --map-fraction is sampled as nearest");
+        }
+        files.run(options, &device, |task| self.remap(&device, &maps, task))
     }
 
-    fn remap<T: Sample>(
+    fn remap(&self, device: &Device, maps: &Maps<'_>, task: &Task<'_>) -> Result<Report> {
+        let mut source = task.read(Role::Image)?;
+        let map = maps.for_picture(source.layout())?;
+        let copies_pixels = self.sampling.is_nearest() || map.has_whole_pixels();
+        // Under a palette of the file's own, the indices may well be labels.
+        let holds_indices = match task.output.format() {
+            Format::Png => true,
+            Format::Jpeg => false,
+            _ => source.layout().has_own_palette(),
+        };
+        if !(copies_pixels && holds_indices) || self.sampling.adds_colours() {
+            source = source.expand_palette()?;
+        }
+        let job = Job {
+            device,
+            task,
+            map: &map,
+            sampling: &self.sampling,
+        };
+        use SampleType::*;
+        match (source.layout().sample_type(), copies_pixels) {
+            (U8, _) => job.run::<u8>(source, ElementType::U8),
+            (U16, _) => job.run::<u16>(source, ElementType::U16),
+            (I16, _) | (I8, true) => job.run::<i16>(source, ElementType::I16),
+            (F32, _) => job.run::<f32>(source, ElementType::F32),
+            (I32 | I64, true) => job.run::<i32>(source, ElementType::I32),
+            (U32 | U64, true) => job.run::<u32>(source, ElementType::U32),
+            (other, _) => bail!(
+                "{}: it holds {other}, but remap takes uint8, uint16, int16 or float32, and other \
+                 integers with --interpolation nearest",
+                task.input.display()
+            ),
+        }
+    }
+}
+
+/// What does not depend on the type of the pixels.
+struct Job<'a> {
+    device: &'a Device,
+    task: &'a Task<'a>,
+    map: &'a Map,
+    sampling: &'a SamplingArguments,
+}
+
+impl Job<'_> {
+    fn run<T: Sample + Send + Sync>(
         &self,
-        Job { device, map, file }: Job,
         source: Array,
         element_type: ElementType,
     ) -> Result<Report> {
-        let source_size = size_of_picture(source.layout());
-        let layout = source.layout().clone().resized(map.size[0], map.size[1]);
-        let settings = self.sampling.options(layout.channels())?;
-        file.check(&layout)?;
-        let source = upload::<T>(&device, source)?;
+        let Self {
+            device,
+            task,
+            map,
+            sampling,
+        } = *self;
+        let before = source.layout().clone();
+        let layout = before.clone().resampled(map.size, &map.resampling);
+        let settings = sampling.options(&layout)?;
+        task.check(&layout)?;
+        let source = device.buffer_from_vec(source.into_vec::<T>()?)?;
         let destination = device.buffer(layout.count() * size_of::<T>())?;
 
         let mut list = device.list();
-        if self.sampling.is_transparent() {
+        if sampling.is_transparent() {
             // Each run starts from the backdrop, not from what the run before it drew.
-            list.copy(&destination, &self.backdrop::<T>(&device, &layout)?)?;
+            list.copy(&destination, &self.backdrop::<T>(&layout)?)?;
         }
-        let picture =
-            |buffer, size| Picture::new(buffer, size, element_type).channels(layout.channels());
-        let (to, from) = (
-            picture(&destination, map.size),
-            picture(&source, source_size),
-        );
-        list.remap(to, from, map.positions(), settings)?;
-        let queue = device.queue()?;
-        let timing = self.repeat.run(|| queue.run(&list))?;
-        drop((list, source, map));
+        for plane in 0..layout.planes() {
+            let [to, from] =
+                [(&destination, &layout), (&source, &before)].map(|(buffer, layout)| {
+                    let rows = buffer
+                        .pitched(0)
+                        .offset(buffer.len() / layout.planes() * plane);
+                    Picture::new(rows, [layout.width(), layout.height()], element_type)
+                        .channels(layout.channels())
+                });
+            list.remap(to, from, map.positions(), settings)?;
+        }
+        let timing = task.run(&list)?;
+        drop((list, source));
 
-        terminal::progress(format_args!("Writing {}", self.output.display()));
-        destination.view(|samples: &[T]| file.write(&layout, samples))??;
+        destination.view(|samples: &[T]| task.write(&layout, samples))??;
+        let [had_spacing, has_spacing] =
+            [&before, &layout].map(|it| it.geometry().spacing()[0].is_some());
+        if had_spacing && !has_spacing {
+            let remark = "has no spacing along x and y, as the map bends or shears the pixels";
+            task.note(task.output.path(), remark);
+        }
         Ok(Report {
             shape: layout.shape(),
             dtype: layout.sample_type().to_string(),
@@ -117,49 +155,38 @@ impl Remap {
         })
     }
 
-    fn backdrop<T: Sample>(&self, device: &Device, output: &Layout) -> Result<Buffer> {
+    fn backdrop<T: Sample + Send + Sync>(&self, output: &Layout) -> Result<Buffer> {
         let Some(path) = &self.sampling.onto else {
-            return Ok(device.buffer(output.count() * size_of::<T>())?);
+            return Ok(self.device.buffer(output.count() * size_of::<T>())?);
         };
-        let backdrop = read_picture(path)?.expand_palette()?;
+        let backdrop = self
+            .task
+            .read_like_input(path, Role::Image)?
+            .expand_palette()?;
         let (found, wanted) = (describe(backdrop.layout()), describe(output));
         ensure!(
             found == wanted,
             "{}: it is {found}, but the output is {wanted}",
             path.display()
         );
-        upload::<T>(device, backdrop)
+        Ok(self.device.buffer_from_vec(backdrop.into_vec::<T>()?)?)
     }
 }
 
-/// What does not depend on the type of the pixels.
-struct Job {
-    device: Device,
-    map: Map,
-    file: Output,
-}
-
-fn read_picture(path: &Path) -> Result<Array> {
-    terminal::progress(format_args!("Reading {}", path.display()));
-    Ok(zerun_formats::read_image(path)?)
-}
-
-fn upload<T: Sample>(device: &Device, array: Array) -> Result<Buffer> {
-    let buffer = device.buffer(array.layout().count() * size_of::<T>())?;
-    buffer.update(|samples: &mut [T]| array.move_into(samples))??;
-    Ok(buffer)
-}
-
-fn size_of_picture(layout: &Layout) -> [usize; 2] {
-    [layout.width(), layout.height()]
-}
-
+/// What a backdrop must share with the output.
 fn describe(layout: &Layout) -> String {
-    let [width, height] = size_of_picture(layout);
+    let planes = match layout.planes() {
+        1 => String::new(),
+        count => format!("{count} planes of "),
+    };
+    let scale = layout
+        .scale()
+        .map(|it| format!(", times {} plus {}", it.slope, it.offset));
+    let (width, height, channels) = (layout.width(), layout.height(), layout.channels());
     format!(
-        "{width} x {height} pixels of {} x {}",
-        layout.channels(),
-        layout.sample_type()
+        "{planes}{width} x {height} pixels of {channels} x {}{}",
+        layout.sample_type(),
+        scale.unwrap_or_default()
     )
 }
 

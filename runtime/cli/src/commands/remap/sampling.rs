@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use zerun::RemapOptions;
+use zerun_formats::Layout;
 
 use crate::options::WrongCall;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub struct SamplingArguments {
-    /// The filter. An int16 map without fractions is always sampled as nearest
-    #[arg(long, value_enum, default_value = "linear", ignore_case = true)]
-    interpolation: Interpolation,
+    /// The filter; labels need nearest [default: linear, or nearest for int16 maps without fractions]
+    #[arg(long, value_enum, ignore_case = true)]
+    interpolation: Option<Interpolation>,
 
     /// What lies outside the picture [default: constant, or transparent with --onto]
     #[arg(long, value_enum, ignore_case = true)]
@@ -86,7 +87,11 @@ impl SamplingArguments {
     }
 
     pub fn is_nearest(&self) -> bool {
-        self.interpolation == Interpolation::Nearest
+        self.interpolation == Some(Interpolation::Nearest)
+    }
+
+    pub fn asks_for_blending(&self) -> bool {
+        self.interpolation.is_some() && !self.is_nearest()
     }
 
     /// Whether the output may hold colours that the source lacks, even under the nearest filter.
@@ -94,10 +99,11 @@ impl SamplingArguments {
         self.onto.is_some() || !self.border_value.is_empty()
     }
 
-    pub fn options(&self, channels: usize) -> Result<RemapOptions> {
+    pub fn options(&self, picture: &Layout) -> Result<RemapOptions> {
+        let stored = |value| picture.scale().map_or(value, |scale| scale.stored(value));
         let options = RemapOptions::default()
-            .border_value(self.border_value(channels)?)
-            .interpolation(match self.interpolation {
+            .border_value(self.border_value(picture.channels())?.map(stored))
+            .interpolation(match self.interpolation.unwrap_or(Interpolation::Linear) {
                 Interpolation::Nearest => zerun::Interpolation::Nearest,
                 Interpolation::Linear => zerun::Interpolation::Linear,
                 Interpolation::Cubic => zerun::Interpolation::Cubic,
@@ -122,12 +128,12 @@ impl SamplingArguments {
         match self.border_value[..] {
             [] => Ok([0.0; 4]),
             [value] => Ok([value; 4]),
-            ref values if values.len() == channels => {
+            ref values if values.len() == channels && channels <= 4 => {
                 Ok(std::array::from_fn(|channel| values[channel % channels]))
             }
             ref values => Err(WrongCall(format!(
                 "--border-value has {} numbers, but the picture has {channels} channel(s); give \
-                 one number, or one for each channel",
+                 one number, or one for each of up to 4 channels",
                 values.len()
             ))),
         }

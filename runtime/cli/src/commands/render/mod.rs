@@ -1,41 +1,47 @@
 //! `zerun render`
 
+mod field;
 mod job;
 mod overview;
+mod placement;
 mod scene;
 
 use std::fmt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 use zerun::Device;
-use zerun_formats::{Destination, Output};
+use zerun_formats::{Destination, Role};
 
-use crate::options::{self, Options, WrongCall};
-use crate::repeat::{Repeat, Timing};
-use crate::terminal;
-use job::{Field, Job};
-use overview::Voxels;
+use super::files::{FileArguments, Product, Task};
+use crate::options::{Options, WrongCall};
+use crate::repeat::Timing;
+use field::{Field, PartArguments};
+use job::Job;
+use overview::Wishes;
 use scene::Scene;
 
-/// Draw a volume, as a scene file says or in a view that is chosen for it
+/// Draw a volume, as a scene file (.toml) says or in a view that is chosen for it
 #[derive(clap::Args)]
+#[command(
+    override_usage = "zerun render [OPTIONS] IN OUT\n       zerun render [OPTIONS] IN... FOLDER/"
+)]
 pub struct Render {
-    /// A scene (.toml), or a volume: NRRD, TIFF or NPY
-    input: PathBuf,
-    /// The picture, in 8-bit RGBA
-    #[arg(value_parser = options::output_path())]
-    output: PathBuf,
     /// The size of a volume's picture [default: 768 along the longer side]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = parse_size)]
     size: Option<[u32; 2]>,
+    /// Draw a volume as a maximum-intensity projection
+    #[arg(long)]
+    mip: bool,
+    #[command(flatten)]
+    part: PartArguments,
     /// Also write the scene that was chosen for a volume, to start your own from
     #[arg(long, value_name = "SCENE.toml", value_parser = scene_path())]
     save_scene: Option<PathBuf>,
     #[command(flatten)]
-    repeat: Repeat,
+    files: FileArguments,
 }
 
 #[derive(Serialize)]
@@ -48,50 +54,89 @@ struct Report {
 
 impl Render {
     pub fn run(self, options: &Options) -> Result<()> {
-        if is_scene(&self.input) && (self.size.is_some() || self.save_scene.is_some()) {
-            let rule = "--size and --save-scene go with a volume, not with a scene file";
-            return Err(WrongCall(rule.into()).into());
+        let files = self.files.plan(Product::Picture, &[])?;
+        if self.save_scene.is_some() && files.lone_input().is_none() {
+            bail!(WrongCall("--save-scene goes with one output file".into()));
         }
-        let output = Output::new(&self.output)?;
-        output.spare(&[&self.input])?;
-        let scene_file = self
-            .save_scene
-            .as_deref()
-            .map(scene_destination)
-            .transpose()?;
         let device = options.open_device()?;
-        let (scene, job) = if is_scene(&self.input) {
-            let name = || self.input.display().to_string();
-            let scene = Scene::read(&self.input).with_context(name)?;
-            let job = Job::of_scene(&device, &scene).with_context(name)?;
-            (scene, job)
+        files.run(options, &device, |task| self.render(&device, task))
+    }
+
+    fn render(&self, device: &Device, task: &Task<'_>) -> Result<Report> {
+        let name = || task.input.display().to_string();
+        let (job, saved) = if is_scene(task.input) {
+            self.refuse_options_of_volumes()?;
+            let job = Scene::read(task.input).and_then(|it| Job::of_scene(device, task, &it));
+            (job.with_context(name)?, None)
         } else {
-            self.job_for_volume(&device)?
+            let scene_file = self
+                .save_scene
+                .as_deref()
+                .map(scene_destination)
+                .transpose()?;
+            let (scene, field) = self.choose_scene(device, task)?;
+            let job = Job::new(device, task, &scene, &vec![field; scene.source.len()]);
+            let text = scene_file
+                .as_ref()
+                .map(|file| text_at(file.path(), scene))
+                .transpose()?;
+            (job.with_context(name)?, scene_file.zip(text))
         };
-        output.spare(&job.inputs)?;
-        let queue = device.queue()?;
-        let timing = self.repeat.run(|| queue.run(&job.list))?;
-        terminal::progress(format_args!("Writing {}", self.output.display()));
-        job.write(&output)?;
-        if let Some(file) = scene_file {
-            file.write_text(&toml::to_string(&scene)?)?;
+        task.check(&job.layout(task.output.format()))?;
+        let timing = task.run(&job.list)?;
+        job.write(task)?;
+        if let Some((file, text)) = saved {
+            file.write_text(&text)?;
         }
         let [width, height] = job.size;
-        options.print(&Report {
+        Ok(Report {
             width,
             height,
             timing,
         })
     }
 
-    fn job_for_volume(&self, device: &Device) -> Result<(Scene, Job)> {
-        let file = path::absolute(&self.input)?;
-        let choose = |voxels: &Voxels<'_>| overview::scene_for(&file, voxels, self.size);
-        let (field, scene) = Field::load(device, &self.input, choose)?;
-        let job = Job::new(device, &scene, &vec![field; scene.source.len()]);
-        let job = job.with_context(|| self.input.display().to_string())?;
-        Ok((scene, job))
+    fn refuse_options_of_volumes(&self) -> Result<()> {
+        let given = [
+            ("--size", self.size.is_some()),
+            ("--mip", self.mip),
+            ("--time", self.part.time.is_some()),
+            ("--channels", !self.part.channels.is_empty()),
+            ("--input-axes", self.files.axes.input_axes.is_some()),
+            ("--save-scene", self.save_scene.is_some()),
+        ];
+        match given.into_iter().find(|&(_, is_given)| is_given) {
+            Some((option, _)) => bail!(WrongCall(format!(
+                "{option} goes with a volume, not with a scene file"
+            ))),
+            None => Ok(()),
+        }
     }
+
+    fn choose_scene(&self, device: &Device, task: &Task<'_>) -> Result<(Scene, Field)> {
+        let whole = task.read(Role::Volume)?;
+        let mut source = self.part.source_for(task, whole.layout())?;
+        source.axes = self.files.axes.input_axes.as_ref().map(ToString::to_string);
+        let part = field::select(whole, &source)?;
+        task.progress("Choosing a view");
+        let wishes = Wishes {
+            size: self.size,
+            is_projection: self.mip,
+        };
+        let scene = overview::scene_for(task, &part, &source, wishes);
+        Ok((scene, Field::upload(device, part)?))
+    }
+}
+
+/// The text of `scene` for a file at `path`, so that it and its volumes can be moved together.
+fn text_at(path: &Path, mut scene: Scene) -> Result<String> {
+    // ".." leads to the parent of the real folder, whatever link led there.
+    let real_folder = |file: &Path| Path::new(".").join(file).with_file_name(".").canonicalize();
+    for source in &mut scene.source {
+        let file = real_folder(&source.file)?.join(source.file.file_name().unwrap_or_default());
+        source.file = pathdiff::diff_paths(&file, real_folder(path)?).unwrap_or(file);
+    }
+    toml::to_string(&scene).with_context(|| path.display().to_string())
 }
 
 /// Other programs keep their settings in TOML too, so only a scene or an empty file is replaced.

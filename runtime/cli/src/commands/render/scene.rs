@@ -34,6 +34,8 @@ pub struct Scene {
 pub enum Mode {
     Volume,
     Iso,
+    #[serde(alias = "maximum")]
+    Mip,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
@@ -62,10 +64,13 @@ pub struct Clip {
     pub normal: List<f64, 3>,
 }
 
-#[derive(Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Source {
     pub file: PathBuf,
+    pub axes: Option<String>,
+    pub time: Option<u32>,
+    pub channels: Option<Vec<u32>>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub chain: String,
     pub weight: Option<f64>,
@@ -164,6 +169,7 @@ impl Scene {
         let mode = match self.mode {
             Mode::Volume => raycast::Mode::Volume,
             Mode::Iso => raycast::Mode::Iso,
+            Mode::Mip => raycast::Mode::Maximum,
         };
         let sampling = match self.interpolation {
             Interpolation::Linear => Sampling::Linear,
@@ -198,6 +204,10 @@ impl Scene {
         (1..).zip(&self.source).map(style).collect()
     }
 
+    pub fn is_opaque(&self) -> bool {
+        self.background.get(3).is_none_or(|&alpha| alpha == 1.0)
+    }
+
     fn premultiplied_background(&self) -> Result<[f32; 4]> {
         let given = &self.background;
         ensure!(
@@ -223,6 +233,12 @@ impl Camera {
 }
 
 impl Source {
+    /// Whether both draw the same part of the same file.
+    pub fn has_voxels_of(&self, other: &Self) -> bool {
+        (&self.file, &self.axes, self.time, &self.channels)
+            == (&other.file, &other.axes, other.time, &other.channels)
+    }
+
     fn style(&self) -> Result<Style> {
         let mut style = Style::default();
         if !self.chain.trim().is_empty() {

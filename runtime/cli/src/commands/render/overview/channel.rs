@@ -1,9 +1,9 @@
 //! Measures one value of each voxel of a volume.
 
-use std::array;
+use std::{array, mem};
 
-use super::Voxels;
 use super::histogram::{Counter, Histogram};
+use super::voxels::Voxels;
 
 /// Cells along each axis of the grid in which the foreground is located.
 const CELLS: usize = 32;
@@ -59,37 +59,42 @@ impl Channel<'_> {
         }
     }
 
-    fn row_count(&self) -> usize {
-        self.voxels.extent[1] * self.voxels.extent[2]
-    }
-
-    fn row(&self, index: usize) -> Vec<f32> {
-        let components = self.voxels.components;
-        let floats = self.voxels.extent[0] * components;
-        let voxels = self.voxels.values[index * floats..][..floats].chunks_exact(components);
+    /// The values of the voxels at `indices`.
+    fn values(&self, indices: impl Iterator<Item = usize>) -> Vec<f32> {
+        let Voxels {
+            array, components, ..
+        } = *self.voxels;
+        let component = |index: usize| move |voxel: usize| voxel * components + index;
         match self.reading {
-            Reading::Component(index) => voxels.map(|voxel| voxel[index]).collect(),
-            Reading::Negated => voxels.map(|voxel| -voxel[0]).collect(),
+            Reading::Component(index) => array.values(indices.map(component(index))),
+            Reading::Negated => array.values(indices).into_iter().map(|x| -x).collect(),
             Reading::Length => {
+                let all = array
+                    .values(indices.flat_map(|voxel| voxel * components..(voxel + 1) * components));
                 let length = |voxel: &[f32]| voxel.iter().fold(0.0, |sum, x| x.hypot(sum));
-                voxels.map(length).collect()
+                all.chunks(components).map(length).collect()
             }
         }
     }
 
-    /// Rows that are spread by the golden ratio, so that no pattern in the volume hides from them.
+    /// All rows, as they lie in memory.
+    fn stored_rows(&self) -> impl Iterator<Item = Vec<f32>> {
+        let [width, height, depth] = self.voxels.array.layout().extent();
+        (0..height * depth).map(move |row| self.values(row * width..(row + 1) * width))
+    }
+
+    /// Rows along the world's x, spread by the golden ratio so that no pattern hides from them.
     fn some_rows(&self) -> impl Iterator<Item = Vec<f32>> {
-        let rows = self.row_count();
-        let wanted = SAMPLE.div_ceil(self.voxels.extent[0]);
+        let (length, rows) = self.voxels.rows();
+        let wanted = SAMPLE.div_ceil(length);
         let spread = move |i: usize| ((i as f64 * 0.618_033_988_75).fract() * rows as f64) as usize;
-        (0..wanted.min(rows)).map(move |i| self.row(if wanted < rows { spread(i) } else { i }))
+        let chosen = (0..wanted.min(rows)).map(move |i| if wanted < rows { spread(i) } else { i });
+        chosen.map(|row| self.values(self.voxels.row(row)))
     }
 
     pub fn histogram(&self) -> Histogram {
         let mut counter = Counter::around(median(self.some_rows().flatten()));
-        for index in 0..self.row_count() {
-            self.row(index).into_iter().for_each(|x| counter.add(x));
-        }
+        self.stored_rows().flatten().for_each(|x| counter.add(x));
         counter.finish()
     }
 
@@ -122,25 +127,34 @@ impl Channel<'_> {
     }
 
     pub fn foreground(&self, holds: impl Fn(f64) -> bool) -> Foreground {
-        let extent @ [width, height, _] = self.voxels.extent;
-        let cells = extent.map(|side| side.min(CELLS));
-        let cell_along = |axis: usize, at: usize| at * cells[axis] / extent[axis];
-        let columns: Vec<_> = (0..width).map(|x| cell_along(0, x)).collect();
-        let mut counts = vec![0_u64; CELLS.pow(3)];
-        let mut runs = 0_u64;
-        for index in 0..self.row_count() {
-            let (y, z) = (cell_along(1, index % height), cell_along(2, index / height));
-            let mut was_inside = false;
-            for (value, x) in self.row(index).into_iter().zip(&columns) {
+        let [width, height, depth] = self.voxels.array.layout().extent();
+        let cells = self.voxels.extent.map(|side| side.min(CELLS));
+        // What each stored coordinate adds to the index of its cell.
+        let [columns, rows, slices] = [0, 1, 2].map(|stored| {
+            let (axis, places) = self.voxels.places_along(stored);
+            let cell =
+                |at: usize| at * cells[axis] / self.voxels.extent[axis] * CELLS.pow(axis as u32);
+            places.map(cell).collect::<Vec<_>>()
+        });
+        let run_axis = self.voxels.stored_axis(0);
+        // Whether the voxel before each along the world's x is inside.
+        let mut before = vec![false; [1, width, width * height][run_axis]];
+        let (mut counts, mut runs) = (vec![0_u64; CELLS.pow(3)], 0_u64);
+        for (index, row) in self.stored_rows().enumerate() {
+            let (y, z) = (index % height, index / height);
+            if run_axis == 0 || (run_axis == 1 && y == 0) {
+                before.fill(false);
+            }
+            for (x, value) in row.into_iter().enumerate() {
                 let inside = holds(value.into());
-                counts[x + CELLS * (y + CELLS * z)] += u64::from(inside);
+                counts[columns[x] + rows[y] + slices[z]] += u64::from(inside);
+                let was_inside = mem::replace(&mut before[[0, x, y * width + x][run_axis]], inside);
                 runs += u64::from(inside && !was_inside);
-                was_inside = inside;
             }
         }
         let total = counts.iter().sum::<u64>() as f64;
         Foreground {
-            share: total / (width * self.row_count()) as f64,
+            share: total / (width * height * depth) as f64,
             corners: corners_of_full_cells(&counts, cells),
             mean_run: (total / runs.max(1) as f64).max(1.0),
         }

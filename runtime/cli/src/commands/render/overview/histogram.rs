@@ -88,10 +88,37 @@ impl Histogram {
         if greatest - next_to_last > 1e3 * (next_to_last - second) {
             self.bins.pop();
         }
-        if least < 0.0 && second - least > 0.1 * (next_to_last - second) {
+        if let Some(start) = self.start_above_blended_padding() {
+            self.bins.retain(|&(value, _)| value >= start);
+        } else if least < 0.0 && second - least > 0.1 * (next_to_last - second) {
             self.bins.remove(0);
         }
         self
+    }
+
+    /// Resampling blends a CT's padding with the air inside it. So many voxels have the least value,
+    /// few lie above it, and then comes a peak that is still well below 0, where the data starts.
+    fn start_above_blended_padding(&self) -> Option<f64> {
+        const PARTS: usize = 32;
+        let (&(padding, padded), others) = self.bins.split_first()?;
+        if padding >= 0.0 || padded < 0.02 * self.total() {
+            return None;
+        }
+        let rest = self.total() - padded;
+        let mut counts = [0.0; PARTS];
+        for &(value, count) in others.iter().take_while(|bin| bin.0 < 0.0) {
+            counts[(((1.0 - value / padding) * PARTS as f64) as usize).min(PARTS - 1)] += count;
+        }
+        let peak = (PARTS / 4..PARTS).find(|&part| counts[part] > 0.04 * rest)?;
+        let has_gap = counts[..peak]
+            .iter()
+            .any(|&count| count < 0.1 * counts[peak]);
+        let start = padding * (1.0 - peak as f64 / PARTS as f64);
+        let blended: f64 = counts[..peak].iter().sum();
+        // Air that is clipped at its least value has a peak above it too: fat, which is near 0.
+        let is_air =
+            start < 0.25 * padding || -padding > 3.0 * self.quantile(0.999).abs().max(-start);
+        (has_gap && blended < 0.4 * rest && is_air).then_some(start)
     }
 
     /// Otsu's threshold, which parts the bulk into the two classes that are most unlike.

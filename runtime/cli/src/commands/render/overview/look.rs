@@ -98,6 +98,14 @@ impl<'a> Look<'a> {
         Self::new(channel, &data, [low, high], transfer)
     }
 
+    /// Shows the greatest value on each ray, from just above the background to the peaks.
+    pub fn projection(channel: Channel<'a>, histogram: Histogram, colour: [f64; 3]) -> Self {
+        let data = histogram.without_padding();
+        let [low, _] = bright_range(&data, channel.texture().noise);
+        let high = data.only(|x| x >= low).quantile(0.9999);
+        Self::new(channel, &data, [low, high], ramp(colour))
+    }
+
     fn new(channel: Channel<'a>, data: &Histogram, range: [f64; 2], transfer: Vec<Row>) -> Self {
         let [low, high] = match range {
             [low, high] if low < high => range,

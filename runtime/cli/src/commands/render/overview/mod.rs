@@ -8,14 +8,19 @@ mod framing;
 mod histogram;
 mod look;
 mod palette;
+mod voxels;
 
 use std::array;
-use std::path::Path;
+
+use glam::{DMat3, DVec3};
+use zerun_formats::Array;
 
 use super::scene::{Clip, Interpolation, List, Mode, Scene, Source};
-use crate::terminal;
+use crate::commands::files::Task;
 use channel::{Channel, Reading};
+use histogram::Histogram;
 use look::Look;
+use voxels::Voxels;
 
 const PICTURE_SIDE: f64 = 768.0;
 const BACKGROUND: [f64; 3] = [0.04, 0.05, 0.07];
@@ -32,66 +37,36 @@ enum Kind {
     Labels,
     /// Labels with one id, which may be blended.
     Mask,
+    Projection,
 }
 
-/// A volume in memory, with its components interleaved and x fastest.
-pub struct Voxels<'a> {
-    pub values: &'a [f32],
-    pub extent: [usize; 3],
-    pub components: usize,
-    pub spacing: [f64; 3],
+#[derive(Clone, Copy)]
+pub struct Wishes {
+    pub size: Option<[u32; 2]>,
+    pub is_projection: bool,
 }
 
-impl Voxels<'_> {
-    fn is_slice(&self) -> bool {
-        self.extent[2] == 1
-    }
-
-    fn has_thick_slices(&self) -> bool {
-        self.extent[2] >= 8 && self.spacing[2] >= 3.0 * self.spacing[0].max(self.spacing[1])
-    }
-
-    /// In world units.
-    fn sides(&self) -> [f64; 3] {
-        let sides = array::from_fn(|axis| self.extent[axis] as f64 * self.spacing[axis]);
-        let longest = sides.into_iter().fold(0.0, f64::max);
-        sides.map(|side| 2.0 * side / longest)
-    }
-
-    /// A square, or the shape of a lone slice.
-    fn picture_size(&self) -> [u32; 2] {
-        let [width, height, _] = if self.is_slice() {
-            self.sides()
-        } else {
-            [1.0; 3]
-        };
-        [width, height].map(|side| (PICTURE_SIDE * side / width.max(height)).ceil() as u32)
-    }
-
-    fn channel(&self, reading: Reading) -> Channel<'_> {
-        let voxels = self;
-        Channel { voxels, reading }
-    }
-}
-
-/// A scene for `voxels`, which come from `file`.
-pub fn scene_for(file: &Path, voxels: &Voxels<'_>, size: Option<[u32; 2]>) -> Scene {
-    terminal::progress("Choosing a view");
-    let (looks, kind) = match voxels.components {
-        1 => scalar_look(voxels),
+/// A scene for `volume`, which is the part of a file that `origin` names.
+pub fn scene_for(task: &Task<'_>, volume: &Array, origin: &Source, wishes: Wishes) -> Scene {
+    let voxels = &Voxels::new(volume);
+    let (looks, kind) = match (voxels.components, wishes.is_projection) {
+        (_, true) => (projection_looks(voxels), Kind::Projection),
+        (1, _) => scalar_look(voxels),
         _ => (component_looks(voxels), Kind::Cloud),
     };
     if looks.iter().all(|look| look.foreground.share == 0.0) {
-        terminal::note("warning: the picture is empty, as every value is 0 or not finite");
+        task.note(
+            task.output.path(),
+            "is empty, as every value is 0 or not finite",
+        );
     }
     let longest = voxels.extent.into_iter().max().unwrap_or(1) as f64;
-    let source = |look| source(file, look, weight(look, kind, voxels));
+    let source = |look| source(origin, look, weight(look, kind, voxels));
     let mut scene = Scene {
-        size: List(size.unwrap_or(voxels.picture_size())),
+        size: List(wishes.size.unwrap_or_else(|| picture_size(voxels))),
         step: rounded((longest / 500.0).clamp(0.05, 0.5)),
         specular: false,
         background: BACKGROUND.into(),
-        spacing: Some(List(voxels.spacing)),
         source: looks.iter().map(source).collect(),
         ..Scene::default()
     };
@@ -100,30 +75,53 @@ pub fn scene_for(file: &Path, voxels: &Voxels<'_>, size: Option<[u32; 2]>) -> Sc
         Kind::Section => scene.step /= 2.0,
         Kind::Labels => (scene.mode, scene.interpolation) = (Mode::Iso, Interpolation::Nearest),
         Kind::Mask => (scene.mode, scene.step) = (Mode::Iso, scene.step / 2.0),
+        Kind::Projection => (scene.mode, scene.background) = (Mode::Mip, vec![0.0; 3]),
     }
     aim(&mut scene, voxels, kind, subject(&looks));
     scene
 }
 
-fn aim(scene: &mut Scene, voxels: &Voxels<'_>, kind: Kind, mut corners: Vec<[f64; 3]>) {
-    let sides @ [width, depth, height] = voxels.sides();
+/// A square, or the shape of a lone slice.
+fn picture_size(voxels: &Voxels<'_>) -> [u32; 2] {
+    let sides = voxels.slice_view().map_or(DVec3::ONE, |(_, sides)| sides);
+    let [width, height, _] = sides.to_array();
+    // The last digits of a side are noise, which must not add a pixel.
+    [width, height].map(|side| {
+        (PICTURE_SIDE * side / width.max(height) - 1e-6)
+            .ceil()
+            .max(1.0) as u32
+    })
+}
+
+/// `corners` run from 0 to 1 along the volume's axes.
+fn aim(scene: &mut Scene, voxels: &Voxels<'_>, kind: Kind, corners: Vec<[f64; 3]>) {
     let aspect = f64::from(scene.size.0[0]) / f64::from(scene.size.0[1]);
-    if voxels.is_slice() {
-        scene.camera = framing::face_on(sides, aspect);
+    if let Some((frame, sides)) = voxels.slice_view() {
+        scene.camera = framing::face_on(frame, sides, aspect);
         return;
     }
+    // A section is cut along its slices, so that axis is taken for up.
+    let frame = match voxels.thick_axis().filter(|_| kind == Kind::Section) {
+        Some(0) => DMat3::from_cols(DVec3::Y, DVec3::Z, DVec3::X),
+        Some(1) => DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y),
+        _ => DMat3::IDENTITY,
+    };
+    let in_frame = |corner| frame.transpose() * voxels.to_world(corner);
+    let mut points: Vec<DVec3> = corners.into_iter().map(in_frame).collect();
+    let least = points.iter().copied().fold(DVec3::MAX, DVec3::min);
+    let sides = points.iter().copied().fold(DVec3::MIN, DVec3::max) - least;
     if kind == Kind::Section {
-        let heights = || corners.iter().map(|corner| corner[2]);
-        let (bottom, top) = (heights().fold(1.0, f64::min), heights().fold(0.0, f64::max));
-        let cut = bottom + CUT * (top - bottom);
-        corners.iter_mut().for_each(|it| it[2] = it[2].min(cut));
+        let cut = least.z + CUT * sides.z;
+        points
+            .iter_mut()
+            .for_each(|point| point.z = point.z.min(cut));
         scene.clip.push(Clip {
-            point: Some(List([0.0, 0.0, rounded((cut - 0.5) * height)])),
-            normal: List([0.0, 0.0, -1.0]),
+            point: Some(framing::listed(frame.z_axis * cut)),
+            normal: framing::listed(-frame.z_axis),
         });
     }
-    let from_above = kind == Kind::Section || height < 0.5 * width.min(depth);
-    scene.camera = framing::around(&corners, sides, aspect, from_above);
+    let from_above = kind == Kind::Section || sides.z < 0.5 * sides.x.min(sides.y);
+    scene.camera = framing::around(frame, &points, sides, aspect, from_above);
 }
 
 fn scalar_look<'a>(voxels: &'a Voxels<'_>) -> (Vec<Look<'a>>, Kind) {
@@ -139,7 +137,7 @@ fn scalar_look<'a>(voxels: &'a Voxels<'_>) -> (Vec<Look<'a>>, Kind) {
     } else {
         let mut look = Look::scalar(channel, histogram, &texture);
         let is_body = look.transfer == palette::TISSUE && look.foreground.share > 0.3;
-        if is_body && voxels.has_thick_slices() {
+        if is_body && voxels.thick_axis().is_some() {
             look.transfer = palette::SECTION.into();
             (look, Kind::Section)
         } else {
@@ -150,29 +148,44 @@ fn scalar_look<'a>(voxels: &'a Voxels<'_>) -> (Vec<Look<'a>>, Kind) {
 }
 
 /// Signed components are a vector, whose length is shown. Others are stains, each in its colour.
-fn component_looks<'a>(voxels: &'a Voxels<'_>) -> Vec<Look<'a>> {
+fn stains<'a>(voxels: &'a Voxels<'_>) -> Vec<(Channel<'a>, Histogram, Option<[f64; 3]>)> {
     let channels = (0..voxels.components).map(|index| voxels.channel(Reading::Component(index)));
     let measured: Vec<_> = channels.map(|it| (it, it.histogram())).collect();
     let is_signed = |[low, high]: [f64; 2]| low < -0.25 * high.abs();
     let is_vector = measured.iter().any(|(_, it)| is_signed(it.bulk()));
     if is_vector || measured.iter().all(|(_, it)| it.distinct() < 2) {
         let length = voxels.channel(Reading::Length);
-        let (histogram, texture) = (length.histogram(), length.texture());
-        let tissue = palette::TISSUE.into();
-        return vec![Look::bright(length, histogram, &texture, tissue)];
+        return vec![(length, length.histogram(), None)];
     }
     let stains = measured.into_iter().zip(palette::STAINS);
     stains
         .filter(|((_, histogram), _)| histogram.distinct() > 1)
-        .map(|((channel, histogram), colour)| {
-            let transfer = if voxels.is_slice() {
-                palette::ramp(colour)
-            } else {
-                palette::tinted(colour)
-            };
-            Look::bright(channel, histogram, &channel.texture(), transfer)
-        })
+        .map(|((channel, histogram), colour)| (channel, histogram, Some(colour)))
         .collect()
+}
+
+fn component_looks<'a>(voxels: &'a Voxels<'_>) -> Vec<Look<'a>> {
+    let look = |(channel, histogram, colour): (Channel<'a>, _, _)| {
+        let transfer = match colour {
+            Some(colour) if voxels.is_slice() => palette::ramp(colour),
+            Some(colour) => palette::tinted(colour),
+            None => palette::TISSUE.into(),
+        };
+        Look::bright(channel, histogram, &channel.texture(), transfer)
+    };
+    stains(voxels).into_iter().map(look).collect()
+}
+
+fn projection_looks<'a>(voxels: &'a Voxels<'_>) -> Vec<Look<'a>> {
+    const WHITE: [f64; 3] = [1.0; 3];
+    if voxels.components == 1 {
+        let channel = voxels.channel(Reading::Component(0));
+        return vec![Look::projection(channel, channel.histogram(), WHITE)];
+    }
+    let look = |(channel, histogram, colour): (_, _, Option<_>)| {
+        Look::projection(channel, histogram, colour.unwrap_or(WHITE))
+    };
+    stains(voxels).into_iter().map(look).collect()
 }
 
 /// The corners of what the picture must hold.
@@ -187,28 +200,30 @@ fn subject(looks: &[Look<'_>]) -> Vec<[f64; 3]> {
 
 fn weight(look: &Look<'_>, kind: Kind, voxels: &Voxels<'_>) -> f64 {
     let sides = voxels.sides();
-    let voxel_width = sides[0] / voxels.extent[0] as f64;
+    let voxel_sizes = (0..3).map(|axis| sides[axis] / voxels.extent[axis] as f64);
     // Along this way, an alpha of 1 dims light by a factor of e.
-    let way = if voxels.is_slice() {
-        sides[2] / 4.0
-    } else if kind == Kind::Section {
-        voxel_width
-    } else {
-        look.foreground.mean_run * voxel_width * look.mean_alpha / OPTICAL_DEPTH
+    let way = match (voxels.slice_view(), kind) {
+        (_, Kind::Projection) => return 1.0,
+        (Some((_, sides)), _) => sides.z / 4.0,
+        (_, Kind::Section) => voxel_sizes.fold(f64::MAX, f64::min),
+        _ => {
+            look.foreground.mean_run * sides[0] / voxels.extent[0] as f64 * look.mean_alpha
+                / OPTICAL_DEPTH
+        }
     };
     sides.into_iter().fold(f64::MAX, f64::min) / (2.0 * way)
 }
 
-fn source(file: &Path, look: &Look<'_>, weight: f64) -> Source {
+fn source(origin: &Source, look: &Look<'_>, weight: f64) -> Source {
     let root = look.power.map(|power| format!("pow({})", rounded(power)));
     let within_f32 = |x: f64| x.clamp(f32::MIN.into(), f32::MAX.into());
     let rows = look.transfer.iter().map(|row| List(row.map(rounded)));
     Source {
-        file: file.into(),
         chain: root.unwrap_or_else(|| look.channel.chain()),
         weight: Some(rounded(weight)),
         range: Some(List(look.range.map(within_f32))),
         transfer: Some(rows.collect()),
+        ..origin.clone()
     }
 }
 

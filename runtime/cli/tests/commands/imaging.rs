@@ -1,0 +1,48 @@
+//! The imaging commands on files that other libraries write and read. The tests are in
+//! `tests/imaging`, since those libraries are Python's.
+
+use std::path::Path;
+use std::process::Command;
+
+use zerun_test_support::{output_of, python};
+
+fn run(module: &str) {
+    let Some(python) = python() else { return };
+    output_of(
+        Command::new(python)
+            .args(["-B", "-m", "unittest", module])
+            .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/imaging"))
+            .env("ZERUN", env!("CARGO_BIN_EXE_zerun"))
+            .env_remove("ZERUN_LOG"),
+    );
+}
+
+#[test]
+fn calibrations_are_read_and_kept() {
+    run("calibration");
+}
+
+#[test]
+fn channels_and_colours_keep_their_meaning() {
+    run("colours");
+}
+
+#[test]
+fn remap_recomputes_the_geometry_and_maps_stacks() {
+    run("warping");
+}
+
+#[test]
+fn masks_and_time_series_are_labelled() {
+    run("labelling");
+}
+
+#[test]
+fn volumes_are_drawn_in_world_space() {
+    run("rendering");
+}
+
+#[test]
+fn many_files_go_to_a_folder() {
+    run("batches");
+}
