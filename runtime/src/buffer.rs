@@ -207,7 +207,7 @@ impl Buffer {
     }
 
     pub(crate) fn to(&self, access: Access) -> Use {
-        self.usage.to(access)
+        self.usage.to(access).within(self.span)
     }
 }
 

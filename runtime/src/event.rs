@@ -10,6 +10,8 @@ use crate::error::{Result, invalid};
 ///
 /// It belongs to no device, so it can order the queues of different ones. A wait may be submitted
 /// before the signal is. Clones are the same event.
+///
+/// If the last clone is dropped, and no list can signal it any more, commands that wait for it fail.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub(crate) core: zerun_core::Event,
@@ -65,7 +67,7 @@ impl Event {
             ));
         }
         self.core.wait_for_latest()?;
-        let times = self.core.times();
+        let times = self.core.times()?;
         let times =
             times.ok_or_else(|| invalid!("the event was reset before its time was read"))?;
         Ok(Duration::from_nanos(times.end_ns))

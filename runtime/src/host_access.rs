@@ -14,7 +14,7 @@ impl Buffer {
         self.check_length(size_of_val(data))?;
         // SAFETY: the host has the buffer to itself.
         Ok(self
-            .to(Access::Write)
+            .to(Access::Overwrite)
             .on_host(|| unsafe { self.upload(data) })??)
     }
 

@@ -26,6 +26,8 @@ pub struct Kernel(zerun_core::Kernel);
 
 impl Device {
     /// Loads one module, with its specialization constants at their defaults.
+    ///
+    /// As with [`ModuleBuilder::build`], give a `ze` device only modules that you trust.
     pub fn module(&self, spirv: &[u8]) -> Result<Module> {
         Module::builder().spirv(spirv).build(self)
     }
@@ -56,6 +58,9 @@ impl<'a> ModuleBuilder<'a> {
     }
 
     /// Links the modules and loads them on `device`.
+    ///
+    /// On `ze` the bytes go on to the GPU driver's own compiler, which may crash on a module that is
+    /// invalid in a way that zerun does not see. So give it only modules that you trust.
     pub fn build(mut self, device: &Device) -> Result<Module> {
         for (_, own) in &mut self.parts {
             for (&id, &bits) in &self.constants {

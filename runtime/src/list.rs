@@ -154,6 +154,10 @@ impl CommandList {
             Resource::Buffer(buffer) => {
                 ("a buffer", buffer.allocation().device(), buffer.to(access))
             }
+            Resource::Overwritten(buffer, span) => {
+                let usage = buffer.to(Access::Overwrite).within(span);
+                ("a buffer", buffer.allocation().device(), usage)
+            }
             Resource::Image(image) => ("an image", image.core.device(), image.to(access)),
         };
         self.core.device().check_owns(what, owner)?;
@@ -165,6 +169,8 @@ impl CommandList {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Resource<'a> {
     Buffer(&'a Buffer),
+    /// Bytes of a buffer that the command replaces, all of them and whatever they were.
+    Overwritten(&'a Buffer, Span),
     Image(&'a Image),
 }
 

@@ -21,13 +21,17 @@
 #define OK(call) EQUAL(call, ZE_RESULT_SUCCESS)
 #define REFUSED(call, error) EQUAL(call, ZE_RESULT_ERROR_##error)
 
-// Defines a case and adds it to those that `main` runs.
-#define CASE(name)                                                \
+#define REGISTERED(name, is_scenario)                             \
     static void name(void);                                       \
     __attribute__((constructor)) static void add_##name(void) {   \
-        add_case(#name, name);                                    \
+        add_case(#name, name, is_scenario);                       \
     }                                                             \
     static void name(void)
+
+// Defines a case and adds it to those that `main` runs on an open device.
+#define CASE(name) REGISTERED(name, false)
+// Defines a whole program, which `main` runs for --NAME, with dashes for underscores.
+#define SCENARIO(name) REGISTERED(name, true)
 
 // Declares NAME_start and NAME_end, around the bytes of NAME.spv.
 #define EMBED(name)                                                  \
@@ -35,8 +39,10 @@
             ".spv\"\n" #name "_end:\n.previous");                    \
     extern const uint8_t name##_start[], name##_end[]
 
-void add_case(const char* name, void (*run)(void));
+void add_case(const char* name, void (*run)(void), bool is_scenario);
 void check_equal(uint64_t actual, uint64_t expected, const char* what, const char* file, int line);
+// Ends the program unless the last error's text holds `part`, where the loader can give it.
+void check_description(const char* part);
 
 // The last driver, its first device, and an asynchronous queue on that.
 extern ze_driver_handle_t driver;
@@ -47,6 +53,7 @@ extern ze_command_queue_handle_t queue;
 void open_device(void);
 bool is_the_only_driver(void);
 uint64_t nanoseconds(void);
+size_t thread_count(void);
 
 void* host_memory(size_t bytes);
 void* device_memory(size_t bytes);

@@ -1,14 +1,6 @@
 // Wrong calls get the specification's codes, and a description.
 #include "client.h"
 
-static void check_description(const char* part) {
-    if (zeDriverGetLastErrorDescription) {
-        const char* description;
-        OK(zeDriverGetLastErrorDescription(driver, &description));
-        TRUE(strstr(description, part));
-    }
-}
-
 CASE(null_and_foreign_handles_are_refused) {
     // A loader that serves several drivers reads a handle before we see it.
     if (is_the_only_driver()) {

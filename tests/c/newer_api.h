@@ -18,3 +18,6 @@ typedef struct {
 
 __attribute__((weak)) ze_result_t zeDriverGetLastErrorDescription(ze_driver_handle_t, const char**);
 __attribute__((weak)) ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, uint64_t);
+__attribute__((weak)) ze_result_t zeCommandListAppendHostFunction(
+    ze_command_list_handle_t, void (*)(void*), void* data, const void* next, ze_event_handle_t,
+    uint32_t, ze_event_handle_t*);

@@ -20,21 +20,21 @@ static void destroy_everything(void) {
     OK(zeContextDestroy(context));
 }
 
-static void exit_with_work_in_flight(void) {
+SCENARIO(exit_with_work_in_flight) {
     start_fill(NULL);
 }
 
-static void exit_with_work_that_cannot_start(void) {
+SCENARIO(exit_with_work_that_cannot_start) {
     open_device();
     start_fill(new_event(new_pool(0, NULL), 0));
 }
 
-static void destroy_in_exit_handler(void) {
+SCENARIO(destroy_in_exit_handler) {
     atexit(destroy_everything);
     start_fill(NULL);
 }
 
-static void describe(void) {
+SCENARIO(describe) {
     open_device();
     uint32_t drivers = 0, devices = 0;
     ze_device_properties_t general = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
@@ -51,7 +51,7 @@ static void describe(void) {
     printf("images=%d name=%s\n", image.maxImageDims2D != 0, general.name);
 }
 
-static void print_build_log(void) {
+SCENARIO(build_log) {
     open_device();
     ze_module_desc_t desc = module_desc(NULL);
     ze_module_handle_t module;
@@ -63,7 +63,7 @@ static void print_build_log(void) {
     printf("%x %s\n", result, text);
 }
 
-static void print_three_allocations(void) {
+SCENARIO(three_allocations) {
     open_device();
     ze_device_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     for (int i = 0; i < 3; i++) {
@@ -71,7 +71,7 @@ static void print_three_allocations(void) {
     }
 }
 
-static void print_three_submissions(void) {
+SCENARIO(three_submissions) {
     open_device();
     ze_command_list_handle_t list = new_list();
     barrier(list);
@@ -84,27 +84,4 @@ static void print_three_submissions(void) {
     OK(zeCommandListDestroy(list));
     OK(zeCommandQueueDestroy(queue));
     OK(zeContextDestroy(context));
-}
-
-int run_scenario(const char* name) {
-    static const struct {
-        const char* name;
-        void (*run)(void);
-    } scenarios[] = {
-        {"exit-with-work-in-flight", exit_with_work_in_flight},
-        {"exit-with-work-that-cannot-start", exit_with_work_that_cannot_start},
-        {"destroy-in-exit-handler", destroy_in_exit_handler},
-        {"describe", describe},
-        {"build-log", print_build_log},
-        {"three-allocations", print_three_allocations},
-        {"three-submissions", print_three_submissions},
-    };
-    for (size_t i = 0; i < LENGTH(scenarios); i++) {
-        if (strcmp(name, scenarios[i].name) == 0) {
-            scenarios[i].run();
-            return 0;
-        }
-    }
-    fprintf(stderr, "there is no scenario named %s\n", name);
-    return 2;
 }

@@ -1,4 +1,5 @@
 // Short ways to do what most cases need.
+#include <dirent.h>
 #include <time.h>
 
 #include "client.h"
@@ -21,6 +22,14 @@ void check_equal(uint64_t actual, uint64_t expected, const char* what, const cha
     fprintf(stderr, "%s:%d: %s is %#lx, not %#lx\n", file, line, what, actual, expected);
     fprintf(stderr, "the driver's last error: %s\n", description);
     exit(1);
+}
+
+void check_description(const char* part) {
+    if (zeDriverGetLastErrorDescription) {
+        const char* description;
+        OK(zeDriverGetLastErrorDescription(driver, &description));
+        TRUE(strstr(description, part));
+    }
 }
 
 void open_device(void) {
@@ -48,6 +57,16 @@ uint64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+size_t thread_count(void) {
+    DIR* threads = opendir("/proc/self/task");
+    size_t entries = 0;
+    while (readdir(threads)) {
+        entries++;
+    }
+    closedir(threads);
+    return entries - 2;
 }
 
 void* host_memory(size_t bytes) {

@@ -31,6 +31,7 @@ const ENVIRONMENT: &str = "\
 Environment:
   ZERUN_DEVICE   The device, unless --device names one
   ZERUN_THREADS  The most threads that the cpu device uses
+  ZERUN_CHECK    1 to check kernels and memory, on cpu
   ZERUN_LLVM     The libLLVM to compile with
   ZERUN_CACHE    The folder for compiled kernels, or off
   ZERUN_LOG      What to log on standard error, such as debug";

@@ -12,8 +12,12 @@ use std::sync::OnceLock;
 
 use blake3::Hash;
 
+use crate::switch;
+
 /// Each of the 16 shards is trimmed on its own, so that a write never looks at every entry.
 const SHARD_BYTES: u64 = 16 << 20;
+/// What the name of an entry starts with while it is being written.
+const DRAFT_PREFIX: &str = ".zerun-draft-";
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -28,7 +32,7 @@ impl Cache {
             let folder = cache_folder()?.join("kernels");
             let opened = Self::open(&folder, SHARD_BYTES);
             opened
-                .inspect_err(|error| tracing::debug!(?folder, %error, "no kernel cache"))
+                .inspect_err(|error| note_unusable(&folder, error))
                 .ok()
         });
         cache.as_ref()
@@ -43,9 +47,7 @@ impl Cache {
     }
 
     pub fn read(&self, key: &Hash) -> Option<Vec<u8>> {
-        let file = fs::read(self.path(key)).ok()?;
-        let (stored, contents) = file.split_first_chunk()?;
-        (checksum(key, contents) == *stored).then(|| contents.to_vec())
+        read_entry(&self.path(key), key)
     }
 
     pub fn write(&self, key: &Hash, contents: &[u8]) {
@@ -61,7 +63,7 @@ impl Cache {
             &shard,
             self.shard_bytes.saturating_sub(contents.len() as u64),
         )?;
-        let mut file = tempfile::NamedTempFile::new_in(&shard)?;
+        let mut file = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, &shard)?;
         file.write_all(checksum(key, contents).as_bytes())?;
         file.write_all(contents)?;
         file.persist(self.path(key))?;
@@ -92,7 +94,7 @@ pub fn trusted_folder(folder: &Path) -> io::Result<PathBuf> {
 pub fn cache_folder() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     match variable("ZERUN_CACHE") {
-        Some(value) if value == "off" || value == "0" => None,
+        Some(value) if value.to_str().and_then(switch::parse) == Some(false) => None,
         Some(folder) => Some(folder.into()),
         None => {
             let base = variable("XDG_CACHE_HOME").map(PathBuf::from);
@@ -104,6 +106,16 @@ pub fn cache_folder() -> Option<PathBuf> {
     }
 }
 
+/// Kernels still run without a cache, but a user who has named its folder should know.
+fn note_unusable(folder: &Path, error: &io::Error) {
+    tracing::debug!(?folder, %error, "no kernel cache");
+    if env::var_os("ZERUN_CACHE").is_some_and(|value| !value.is_empty()) {
+        let folder = folder.display();
+        let warning = format!("ZERUN_CACHE: kernels are not cached in {folder}: {error}");
+        _ = writeln!(io::stderr(), "zerun: warning: {warning}");
+    }
+}
+
 fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
@@ -112,17 +124,47 @@ fn checksum(key: &Hash, contents: &[u8]) -> Hash {
     blake3::keyed_hash(key.as_bytes(), contents)
 }
 
-/// Removes the files that were used longest ago, until the rest take at most `room` bytes.
+fn read_entry(path: &Path, key: &Hash) -> Option<Vec<u8>> {
+    let file = fs::read(path).ok()?;
+    let (stored, contents) = file.split_first_chunk()?;
+    (checksum(key, contents) == *stored).then(|| contents.to_vec())
+}
+
+/// A file in a shard that is named as ours are. The folder may be one that holds others too.
+struct Candidate {
+    path: PathBuf,
+    status: fs::Metadata,
+    /// None for a draft.
+    key: Option<Hash>,
+}
+
+impl Candidate {
+    fn new(entry: fs::DirEntry) -> Option<Self> {
+        let name = entry.file_name().into_string().ok()?;
+        let key = Hash::from_hex(&name).ok();
+        let (path, status) = (entry.path(), entry.metadata().ok()?);
+        let is_named_as_ours = key.is_some() || name.starts_with(DRAFT_PREFIX);
+        (is_named_as_ours && status.is_file()).then_some(Self { path, status, key })
+    }
+
+    /// Other programs name files by hashes too, so an entry must prove itself by its checksum.
+    fn is_ours(&self) -> bool {
+        self.key
+            .is_none_or(|key| read_entry(&self.path, &key).is_some())
+    }
+}
+
+/// Removes the entries that were used longest ago, until the rest take at most `room` bytes.
 fn trim(shard: &Path, mut room: u64) -> io::Result<()> {
     let entries = shard.read_dir()?.flatten();
-    let files = entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path())));
-    let mut files: Vec<_> = files.collect();
-    files.sort_by_key(|(status, _)| status.accessed().ok().max(status.modified().ok()));
-    for (status, path) in files.iter().rev() {
-        match room.checked_sub(status.len()) {
+    let mut files: Vec<_> = entries.filter_map(Candidate::new).collect();
+    files.sort_by_key(|file| file.status.accessed().ok().max(file.status.modified().ok()));
+    for file in files.iter().rev() {
+        match room.checked_sub(file.status.len()) {
             Some(left) => room = left,
             // Another process may have been quicker.
-            None => _ = fs::remove_file(path),
+            None if file.is_ours() => _ = fs::remove_file(&file.path),
+            None => {}
         }
     }
     Ok(())
@@ -165,6 +207,22 @@ mod tests {
         }
         let kept = (0..200).filter_map(|number| cache.read(&key(number)));
         assert_eq!(kept.count(), 16 * 3);
+    }
+
+    #[test]
+    fn trimming_removes_only_what_the_cache_wrote() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(&folder.path().join("kernels"), 1500).unwrap();
+        let shard = cache.shard(&key(0));
+        create_private(&shard).unwrap();
+        let foreign = ["notes.txt", ".tmpAbC123", &key(1000).to_hex()].map(|n| shard.join(n));
+        let draft = shard.join(format!("{DRAFT_PREFIX}left"));
+        for path in foreign.iter().chain([&draft]) {
+            fs::write(path, [1; 2000]).unwrap();
+        }
+        (0..200).for_each(|number| cache.write(&key(number), &[7; 1000]));
+        assert!(foreign.iter().all(|path| path.exists()));
+        assert_eq!(shard.read_dir().unwrap().count(), foreign.len() + 1);
     }
 
     #[test]

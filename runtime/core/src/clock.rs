@@ -53,22 +53,22 @@ pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
     is_done()
 }
 
-/// How long a host thread is willing to wait.
+/// When a host thread stops waiting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Patience {
-    None,
-    Until(Instant),
-    Endless,
+pub(crate) enum Timeout {
+    Zero,
+    At(Instant),
+    Never,
 }
 
-impl From<Option<Duration>> for Patience {
+impl From<Option<Duration>> for Timeout {
     fn from(timeout: Option<Duration>) -> Self {
         /// C programs spell "for ever" with several large numbers.
-        const AS_GOOD_AS_ENDLESS: Duration = Duration::from_secs(365 * 24 * 3600);
+        const AS_GOOD_AS_NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
         match timeout {
-            Some(Duration::ZERO) => Self::None,
-            Some(timeout) if timeout < AS_GOOD_AS_ENDLESS => Self::Until(Instant::now() + timeout),
-            _ => Self::Endless,
+            Some(Duration::ZERO) => Self::Zero,
+            Some(timeout) if timeout < AS_GOOD_AS_NEVER => Self::At(Instant::now() + timeout),
+            _ => Self::Never,
         }
     }
 }

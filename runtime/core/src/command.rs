@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use zerun_builtins::Variant;
 
 use crate::backend::Work;
+use crate::event::EventState;
 use crate::{Allocation, Argument, Event, Image, Result, Use};
 
 /// What orders a command, beyond coming after those before it in its list.
@@ -44,10 +45,10 @@ pub(crate) struct Task {
 pub(crate) struct Command {
     /// Links the command's `append` span to each of its runs.
     pub id: u64,
-    pub waits: Vec<Event>,
+    pub waits: Vec<Arc<EventState>>,
     pub tasks: Vec<Task>,
-    pub signal: Option<Event>,
-    pub reset: Option<Event>,
+    pub signal: Option<Arc<EventState>>,
+    pub reset: Option<Arc<EventState>>,
     pub uses: Vec<Use>,
     /// What the tasks point into.
     pub allocations: Vec<Allocation>,
@@ -59,9 +60,9 @@ impl Command {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            waits: dependencies.waits.to_vec(),
+            waits: dependencies.waits.iter().map(Event::state).collect(),
             tasks: Vec::new(),
-            signal: dependencies.signal.cloned(),
+            signal: dependencies.signal.map(Event::state),
             reset: None,
             uses: dependencies.uses.to_vec(),
             allocations: Vec::new(),
@@ -83,11 +84,6 @@ impl Command {
                 _ => {}
             }
         }
-    }
-
-    pub fn is_late(&self) -> bool {
-        let mut actions = self.tasks.iter().map(|task| &task.action);
-        actions.any(|action| matches!(action, Action::Late(_)))
     }
 }
 

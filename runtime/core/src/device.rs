@@ -8,8 +8,8 @@ use zerun_builtins::DeviceTraits;
 
 use crate::backend::Backend;
 use crate::builtin_kernels::BuiltinKernels;
-use crate::queue::Schedule;
-use crate::{DeviceId, Error, Properties, Result};
+use crate::queue::Scheduler;
+use crate::{DeviceId, Error, Properties, Result, fork};
 
 /// A device. Clones are the same device.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ struct Inner {
     id: DeviceId,
     backend: Box<dyn Backend>,
     builtin_kernels: BuiltinKernels,
-    schedules: Mutex<Vec<Weak<Schedule>>>,
+    schedulers: Mutex<Vec<Weak<Scheduler>>>,
     loss: OnceLock<Error>,
 }
 
@@ -29,7 +29,7 @@ impl Device {
             id,
             backend,
             builtin_kernels: BuiltinKernels::default(),
-            schedules: Mutex::default(),
+            schedulers: Mutex::default(),
             loss: OnceLock::new(),
         }))
     }
@@ -49,20 +49,22 @@ impl Device {
 
     /// How much of its memory is free now, if it can tell.
     pub fn free_bytes(&self) -> Option<u64> {
+        fork::check().ok()?;
         self.0.backend.free_bytes()
     }
 
     /// An error once the device is lost.
     pub fn status(&self) -> Result<()> {
+        fork::check()?;
         self.0.loss.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Waits for everything submitted so far to any of its queues.
+    /// Waits for everything submitted so far to any of its queues, and then gives the first error.
     pub fn synchronize(&self) -> Result<()> {
-        for schedule in self.schedules() {
-            schedule.latest().wait(None)?;
-        }
-        Ok(())
+        fork::check()?;
+        let tickets: Vec<_> = self.schedulers().iter().map(Scheduler::latest).collect();
+        let outcomes: Vec<_> = tickets.iter().map(|ticket| ticket.wait(None)).collect();
+        outcomes.into_iter().try_for_each(|ended| ended.map(drop))
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
@@ -73,15 +75,15 @@ impl Device {
         &self.0.builtin_kernels
     }
 
-    pub(crate) fn schedules(&self) -> Vec<Arc<Schedule>> {
-        let schedules = self.0.schedules.lock();
-        schedules.iter().filter_map(Weak::upgrade).collect()
+    pub(crate) fn schedulers(&self) -> Vec<Arc<Scheduler>> {
+        let schedulers = self.0.schedulers.lock();
+        schedulers.iter().filter_map(Weak::upgrade).collect()
     }
 
-    pub(crate) fn enrol(&self, schedule: &Arc<Schedule>) {
-        let mut schedules = self.0.schedules.lock();
-        schedules.retain(|known| known.strong_count() > 0);
-        schedules.push(Arc::downgrade(schedule));
+    pub(crate) fn enrol(&self, scheduler: &Arc<Scheduler>) {
+        let mut schedulers = self.0.schedulers.lock();
+        schedulers.retain(|known| known.strong_count() > 0);
+        schedulers.push(Arc::downgrade(scheduler));
     }
 
     pub(crate) fn note_failure(&self, error: &Error) {

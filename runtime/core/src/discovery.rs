@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
-use crate::Device;
 use crate::backend::{self, CpuOptions};
 use crate::error::{Error, Result, invalid};
+use crate::process::address_space;
+use crate::{Device, checking, fork, with_default_floats};
 
 /// The devices that one back end drives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,15 +36,46 @@ impl Family {
     pub fn devices(self) -> std::result::Result<&'static [Device], &'static str> {
         type Found = std::result::Result<Vec<Device>, String>;
         static FOUND: [OnceLock<Found>; 3] = [const { OnceLock::new() }; 3];
+        prepare_process()?;
         let found = FOUND[self as usize].get_or_init(|| {
+            self.check_is_allowed()?;
             let _span = tracing::debug_span!("discover", family = self.name()).entered();
-            let backends = backend::discover(self)?.into_iter().enumerate();
+            let backends = with_default_floats(|| backend::discover(self))?;
+            let backends = backends.into_iter().enumerate();
             let id = |index| DeviceId::new(self, index);
             let devices = backends.map(|(index, backend)| Device::new(id(index), backend));
             Ok(devices.collect())
         });
         found.as_deref().map_err(String::as_str)
     }
+
+    /// Keeps a program that asks to be checked from running where nothing checks it.
+    fn check_is_allowed(self) -> std::result::Result<(), String> {
+        let is_checked = checking::setting()
+            .clone()
+            .map_err(|error| error.to_string())?;
+        let can_check = match self {
+            Self::Cpu => true,
+            // `zerun run --check` puts the checking device behind the loader.
+            Self::Ze => std::env::var_os("ZE_ENABLE_ALT_DRIVERS").is_some(),
+            Self::Cuda => false,
+        };
+        if is_checked && !can_check {
+            return Err("ZERUN_CHECK is on, and only cpu checks; unset it or use cpu".into());
+        }
+        Ok(())
+    }
+}
+
+/// Comes before any device is opened.
+fn prepare_process() -> std::result::Result<(), &'static str> {
+    static PREPARED: Once = Once::new();
+    if fork::is_unusable_child() {
+        return Err(fork::REFUSAL);
+    }
+    fork::watch();
+    PREPARED.call_once(address_space::limit_arenas);
+    Ok(())
 }
 
 /// A device's name: `cpu`, `cuda:N` or `ze:N`.
@@ -108,10 +140,14 @@ impl Device {
         })
     }
 
-    /// The device that `ZERUN_DEVICE` names, else the first GPU, else the CPU.
+    /// The device that `ZERUN_DEVICE` names, else the first GPU, else the CPU. In the checking mode
+    /// no GPU is looked for.
     pub fn open_default() -> Result<Self> {
         if let Some(id) = DeviceId::from_environment()? {
             return Self::open(id);
+        }
+        if checking::is_on() {
+            return Self::open(DeviceId::CPU);
         }
         match Family::ALL.iter().find_map(|family| family.devices().ok()) {
             Some(devices) => Ok(devices[0].clone()),
@@ -121,7 +157,8 @@ impl Device {
 
     /// A CPU device of its own, with its own threads.
     pub fn open_cpu(options: CpuOptions) -> Result<Self> {
-        let backend = backend::open_cpu(options);
+        prepare_process().map_err(|reason| DeviceId::CPU.missing(reason))?;
+        let backend = with_default_floats(|| backend::open_cpu(options));
         let backend = backend.map_err(|reason| DeviceId::CPU.missing(reason))?;
         Ok(Self::new(DeviceId::CPU, backend))
     }

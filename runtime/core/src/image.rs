@@ -97,6 +97,7 @@ enum Storage {
 impl Image {
     /// An image whose contents are zero if it lies in pitched memory, else unspecified.
     pub fn new(device: &Device, shape: ImageShape) -> Result<Self> {
+        crate::fork::check()?;
         let limits = device.properties().images;
         shape.check(&limits.ok_or_else(|| unsupported!("{device:?} has no images"))?)?;
         let storage = match device.backend().create_image(&shape)? {

@@ -9,7 +9,7 @@ use zerun_spirv::{ParameterKind, Sampler};
 use crate::backend::Work;
 use crate::error::{Error, Result, invalid};
 use crate::module::Loaded;
-use crate::{Device, Image};
+use crate::{Device, Image, fork, with_default_floats};
 
 /// The value of one kernel parameter.
 #[derive(Clone, Debug)]
@@ -74,7 +74,8 @@ impl Kernel {
 
     /// Compiles the kernel, if that has not happened yet.
     pub fn resources(&self) -> Result<KernelResources> {
-        self.module.program.resources(self.index)
+        fork::check()?;
+        with_default_floats(|| self.module.program.resources(self.index))
     }
 
     /// A group size that divides `global_size`, with rows as long as it allows.
@@ -136,8 +137,8 @@ impl Kernel {
         if count.contains(&0) {
             return Ok(Work::Nothing);
         }
-        let launch = self.module.program.prepare(self.index, range, arguments);
-        launch.map(Work::Launch)
+        let prepare = || self.module.program.prepare(self.index, range, arguments);
+        with_default_floats(prepare).map(Work::Launch)
     }
 
     /// The arguments that must outlive a launch. SYCL passes a buffer for specialization constants

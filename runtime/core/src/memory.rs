@@ -9,9 +9,9 @@ use std::sync::{Arc, Weak};
 use parking_lot::RwLock;
 use zerun_builtins::{Address, Span};
 
-use crate::Device;
 use crate::backend::{Memory, Transfer};
 use crate::error::{Error, Result, invalid};
+use crate::{Device, checking, fork};
 
 /// Where memory lies. Kernels reach all three kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,8 +128,18 @@ impl Allocation {
 
     /// Hides the allocation from [`Allocation::find`] at once, though commands may still hold it.
     pub fn free(self) {
-        crate::checking::on_free(&self);
+        checking::on_free(&self);
         self.0.unlist();
+    }
+
+    /// Frees it once all that has been submitted to `devices` so far has ended, on the thread that
+    /// retires the last of that work.
+    pub fn free_after<'a>(self, devices: impl IntoIterator<Item = &'a Device>) {
+        checking::on_deferred_free(&self);
+        let free = Arc::new(FreeOnDrop(self));
+        for scheduler in devices.into_iter().flat_map(Device::schedulers) {
+            scheduler.keep(&free);
+        }
     }
 
     /// Unique in the process.
@@ -163,6 +173,14 @@ impl fmt::Debug for Allocation {
     }
 }
 
+struct FreeOnDrop(Allocation);
+
+impl Drop for FreeOnDrop {
+    fn drop(&mut self) {
+        self.0.clone().free();
+    }
+}
+
 impl Inner {
     fn unlist(&self) {
         let (mut table, start) = (TABLE.write(), self.memory.address);
@@ -174,12 +192,15 @@ impl Inner {
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        self.unlist();
+        if !fork::is_unusable_child() {
+            self.unlist();
+        }
     }
 }
 
 impl Device {
     pub fn allocate(&self, request: AllocationRequest) -> Result<Allocation> {
+        fork::check()?;
         let AllocationRequest { kind, bytes, .. } = request;
         let limit = match kind {
             MemoryKind::Host => isize::MAX as u64,
@@ -221,6 +242,7 @@ impl Device {
 
     /// The kind of memory at `address`, or None for host memory that kernels cannot reach.
     pub(crate) fn reach(&self, address: Address) -> Result<Option<MemoryKind>> {
+        fork::check()?;
         if address.0 == 0 {
             return Err(invalid!("the address is null"));
         }
@@ -260,6 +282,7 @@ impl Device {
     }
 
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+        fork::check()?;
         let _span = tracing::debug_span!("transfer", bytes = transfer.source.bytes()).entered();
         // SAFETY: the caller vouches for both sides.
         unsafe { self.backend().transfer(transfer) }

@@ -8,7 +8,7 @@ use zerun_builtins::Span;
 use zerun_spirv::Specialization;
 
 use crate::backend::{Program, Source};
-use crate::{Device, Kernel, Result};
+use crate::{Device, Kernel, Result, fork, with_default_floats};
 
 /// One or more SPIR-V modules, linked and specialized for a device. Kernels compile on first use.
 #[derive(Clone)]
@@ -37,6 +37,11 @@ impl Loaded {
 impl Module {
     /// Links SPIR-V binaries, each with its own constants. The error's text is the build log.
     pub fn new(device: &Device, parts: Vec<(&[u8], Specialization)>) -> Result<Self> {
+        fork::check()?;
+        with_default_floats(|| Self::load(device, parts))
+    }
+
+    fn load(device: &Device, parts: Vec<(&[u8], Specialization)>) -> Result<Self> {
         let (binaries, constants): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let bytes: usize = binaries.iter().map(|binary| binary.len()).sum();
         let _span = tracing::debug_span!("load", bytes).entered();

@@ -1,21 +1,22 @@
 //! A flag that host threads sleep on and queues stall on.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
-use parking_lot::{Condvar, Mutex};
-
-use crate::checking::Vigil;
-use crate::clock::{Patience, spin_until};
-use crate::queue::{Schedule, Waiters};
+use crate::checking::EndlessWait;
+use crate::clock::Timeout;
+use crate::queue::{Scheduler, Waiters};
+use crate::sync::{AtomicBool, Condvar, Mutex, spin_until};
 use crate::{Interval, Result, Ticket};
 
-/// How the work before a signal ended, and when it ran if that was measured.
-pub(crate) type Outcome = Result<Option<Interval>>;
+/// How the work before a signal ended.
+pub(crate) type Outcome = Result<Times>;
+/// When work ran, if that was to be measured. It has succeeded even if measuring failed.
+pub(crate) type Times = Result<Option<Interval>>;
 
 #[derive(Default)]
 pub(crate) struct Signal {
-    /// Whether `state` has an outcome, for spinning on.
+    /// Whether `state` has an outcome, for reading without the lock.
     is_set: AtomicBool,
     state: Mutex<State>,
     was_set: Condvar,
@@ -24,8 +25,10 @@ pub(crate) struct Signal {
 #[derive(Default)]
 struct State {
     outcome: Option<Outcome>,
-    /// The step most recently submitted that sets it.
-    source: Option<Ticket>,
+    /// Each queue's last step that sets it, in the order of submission.
+    sources: Vec<Ticket>,
+    /// Whether nothing but its sources can set it any more.
+    is_orphaned: bool,
     /// The step most recently started that changes it, and whether that one sets it.
     change: Option<(Ticket, bool)>,
     stalled: Waiters,
@@ -48,7 +51,7 @@ impl Signal {
         let stalled = std::mem::take(&mut state.stalled);
         drop(state);
         self.was_set.notify_all();
-        stalled.poke();
+        stalled.wake();
     }
 
     pub fn reset(&self) {
@@ -57,65 +60,90 @@ impl Signal {
         self.is_set.store(false, Ordering::Release);
     }
 
-    /// Notes the step that will set it, and tells whether anyone is waiting already.
-    pub fn expect_from(&self, source: Ticket) -> bool {
+    /// Notes that neither the host nor a step yet to be submitted will set it.
+    pub fn orphan(&self) {
         let mut state = self.state.lock();
-        state.source = Some(source);
+        state.is_orphaned = true;
+        let stalled = std::mem::take(&mut state.stalled);
+        drop(state);
+        stalled.wake();
+    }
+
+    /// Notes a step that will set it, and tells whether anyone is waiting already.
+    pub fn add_source(&self, source: Ticket, is_the_only_one: bool) -> bool {
+        let mut state = self.state.lock();
+        let is_needed = |known: &Ticket| !known.has_ended() && !known.shares_queue(&source);
+        state.sources.retain(is_needed);
+        state.sources.push(source);
+        state.is_orphaned |= is_the_only_one;
         state.sleepers > 0 || !state.stalled.is_empty()
     }
 
-    pub fn source(&self) -> Option<Ticket> {
-        self.state.lock().source.clone()
+    /// The step most recently submitted that sets it.
+    pub fn latest_source(&self) -> Option<Ticket> {
+        self.state.lock().sources.last().cloned()
+    }
+
+    /// The steps that can still set it, if it is orphaned and not set.
+    pub fn last_sources(&self) -> Option<Vec<Ticket>> {
+        let state = self.state.lock();
+        let pending = state.sources.iter().filter(|source| !source.has_ended());
+        (state.is_orphaned && state.outcome.is_none()).then(|| pending.cloned().collect())
     }
 
     pub fn note_change(&self, step: Ticket, sets: bool) {
         self.state.lock().change = Some((step, sets));
     }
 
-    /// Whether it will be set when the work that `schedule` has started ends, if that work
+    /// Whether it will be set when the work that `scheduler` has started ends, if that work
     /// changes it.
-    pub fn coming_state(&self, schedule: &Arc<Schedule>) -> Option<bool> {
+    pub fn coming_state(&self, scheduler: &Arc<Scheduler>) -> Option<bool> {
         let state = self.state.lock();
         let (step, sets) = state.change.as_ref()?;
-        (step.is_on(schedule) && !step.has_ended()).then_some(*sets)
+        (step.is_on(scheduler) && !step.has_ended()).then_some(*sets)
     }
 
-    /// Whether it is set. If not, `schedule` is poked when it is.
-    pub fn admit(&self, schedule: &Arc<Schedule>) -> Result<bool> {
+    /// Whether it is set. If not, `waiter` is woken when it is set or orphaned.
+    pub fn is_set_or_wake(&self, waiter: &Arc<Scheduler>) -> Result<bool> {
         let mut state = self.state.lock();
         if let Some(outcome) = &state.outcome {
             return outcome.clone().map(|_| true);
         }
-        state.stalled.add(schedule);
-        let source = state.source.clone();
+        state.stalled.add(waiter);
+        let source = state.sources.last().cloned();
         drop(state);
-        source.inspect(Ticket::hurry);
+        if let Some(source) = source {
+            source.hurry();
+        }
         Ok(false)
     }
 
     /// Waits until it is set, doing the work that sets it if no other thread does.
-    pub fn wait(&self, patience: Patience) -> Result<bool> {
-        if !self.is_set() {
-            self.source()
-                .inspect(|source| source.advance(patience, || self.is_set()));
+    pub fn wait(&self, timeout: Timeout) -> Result<bool> {
+        if !self.is_set()
+            && let Some(source) = self.latest_source()
+        {
+            source.advance(timeout, || self.is_set());
         }
-        self.sleep(patience)
+        self.sleep(timeout)
     }
 
     /// Waits until someone else sets it.
-    pub fn sleep(&self, patience: Patience) -> Result<bool> {
-        if patience != Patience::None && !self.is_set() {
+    pub fn sleep(&self, timeout: Timeout) -> Result<bool> {
+        if timeout != Timeout::Zero && !self.is_set() {
             spin_until(|| self.is_set());
         }
         let mut state = self.state.lock();
-        let is_clear = |state: &mut State| state.outcome.is_none();
         state.sleepers += 1;
-        match patience {
-            Patience::None => {}
-            Patience::Until(end) => _ = self.was_set.wait_while_until(&mut state, is_clear, end),
-            Patience::Endless => {
-                let _vigil = is_clear(&mut state).then(Vigil::begin);
-                self.was_set.wait_while(&mut state, is_clear);
+        while state.outcome.is_none() {
+            match timeout {
+                Timeout::Zero => break,
+                Timeout::At(end) if self.was_set.wait_until(&mut state, end).timed_out() => break,
+                Timeout::At(_) => {}
+                Timeout::Never => {
+                    let _watched = EndlessWait::begin();
+                    self.was_set.wait(&mut state);
+                }
             }
         }
         state.sleepers -= 1;

@@ -4,32 +4,43 @@
 //! waits for conflicting host access. Commands on different queues never run together if they
 //! conflict. They run in the order of submission, unless the earlier one's queue stalls at an
 //! event before it: the later one may be the one that signals it.
+//!
+//! The bytes that a failed command would have written are *spoiled*. Any use of them fails with
+//! that command's error, until they are overwritten.
 
 use std::any::Any;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
-use std::thread::{self, ThreadId};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
-use crate::Ticket;
 use crate::backend::Opaque;
-use crate::error::{Result, invalid};
-use crate::queue::Schedule;
+use crate::error::{Error, Result, invalid};
+use crate::queue::Scheduler;
+use crate::sync::{Condvar, Mutex, MutexGuard, ThreadId, global, thread_id};
+use crate::{Span, Ticket, fork};
 
-/// Makes a look at several resources one step. It is taken before any queue's lock.
-static LEDGER: Mutex<()> = Mutex::new(());
-static HOST_LEFT: Condvar = Condvar::new();
+global! {
+    /// Makes a look at several resources one step.
+    static LEDGER: Mutex<()>;
+    static HOST_LEFT: Condvar;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
+    /// May read too, and may leave some bytes as they are.
     Write,
+    /// Depends on none of the old bytes, and leaves none that anyone will read.
+    Overwrite,
 }
 
 impl Access {
+    fn writes(self) -> bool {
+        self != Self::Read
+    }
+
     fn conflicts_with(self, other: Self) -> bool {
-        self == Self::Write || other == Self::Write
+        self.writes() || other.writes()
     }
 }
 
@@ -47,6 +58,7 @@ struct Users {
     submitted: Steps,
     started: Steps,
     hosts: Vec<(ThreadId, Access)>,
+    spoiled: Spoiled,
 }
 
 /// The latest read and the latest write of each queue.
@@ -54,12 +66,10 @@ struct Users {
 struct Steps(Vec<(Ticket, Access)>);
 
 impl Steps {
-    /// A write that failed is kept until the next write, so that readers learn of it.
     fn record(&mut self, step: &Ticket, access: Access) {
         self.0.retain(|(known, known_access)| {
-            let replaced = known.shares_queue(step) && *known_access == access;
-            let spoiled = known.outcome().is_err() && *known_access == Access::Write;
-            !replaced && (!known.has_ended() || spoiled && access == Access::Read)
+            let replaced = known.shares_queue(step) && known_access.writes() == access.writes();
+            !replaced && !known.has_ended()
         });
         self.0.push((step.clone(), access));
     }
@@ -69,10 +79,35 @@ impl Steps {
         let steps = steps.filter(move |(_, other)| access.conflicts_with(*other));
         steps.map(|(step, _)| step)
     }
+}
 
-    /// The failure of a write. That of a read leaves the resource as it was.
-    fn spoiled(&self) -> Result<()> {
-        self.conflicting(Access::Read).try_for_each(Ticket::outcome)
+/// Disjoint ranges of addresses, each with the error of the command that should have written it.
+#[derive(Default)]
+struct Spoiled(Vec<(Range<u64>, Error)>);
+
+impl Spoiled {
+    fn check(&self, one: &Use) -> Result<()> {
+        let Range { start, end } = one.addresses;
+        let overlaps = |range: &Range<u64>| range.start.max(start) < range.end.min(end);
+        match self.0.iter().find(|(range, _)| overlaps(range)) {
+            Some((_, error)) if one.access != Access::Overwrite => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn remove(&mut self, addresses: &Range<u64>) {
+        for (range, error) in std::mem::take(&mut self.0) {
+            let before = range.start..range.end.min(addresses.start);
+            let after = range.start.max(addresses.end)..range.end;
+            let left = [before, after].into_iter().filter(|part| !part.is_empty());
+            self.0.extend(left.map(|part| (part, error.clone())));
+        }
+    }
+
+    fn note_start(&mut self, one: &Use) {
+        if one.access == Access::Overwrite {
+            self.remove(&one.addresses);
+        }
     }
 }
 
@@ -81,6 +116,7 @@ impl Steps {
 pub struct Use {
     usage: Usage,
     access: Access,
+    addresses: Range<u64>,
 }
 
 impl Usage {
@@ -93,8 +129,11 @@ impl Usage {
     }
 
     pub fn to(&self, access: Access) -> Use {
-        let usage = self.clone();
-        Use { usage, access }
+        Use {
+            usage: self.clone(),
+            access,
+            addresses: 0..u64::MAX,
+        }
     }
 }
 
@@ -105,20 +144,29 @@ impl fmt::Debug for Usage {
 }
 
 impl Use {
+    /// Limits it to some of the resource's bytes. It still conflicts with uses of the others.
+    #[must_use]
+    pub fn within(self, Span { start, bytes }: Span) -> Self {
+        let addresses = start.0..start.0.saturating_add(bytes);
+        Self { addresses, ..self }
+    }
+
     fn users(&self) -> MutexGuard<'_, Users> {
         self.usage.0.users.lock()
     }
 
     /// Runs `body` once no conflicting command or host access is left, and admits none meanwhile.
     pub fn on_host<R>(&self, body: impl FnOnce() -> R) -> Result<R> {
+        fork::check()?;
         let _visit = loop {
             let ledger = Ledger::open(std::iter::once(self))?;
             let mut users = self.users();
             let is_pending = |step: &&Ticket| !step.has_ended();
             let pending = users.submitted.conflicting(self.access).find(is_pending);
             let Some(step) = pending.cloned() else {
-                users.submitted.spoiled()?;
-                users.hosts.push((thread::current().id(), self.access));
+                users.spoiled.check(self)?;
+                users.spoiled.note_start(self);
+                users.hosts.push((thread_id(), self.access));
                 break HostVisit(self);
             };
             drop((users, ledger));
@@ -128,12 +176,13 @@ impl Use {
         Ok(body())
     }
 
-    /// Whether another thread is using the resource on the host. This thread would wait for ever.
+    /// Whether another thread has a conflicting access open. It is an error if this thread has,
+    /// since it would wait for itself.
     fn is_blocked_by_host(&self) -> Result<bool> {
         let users = self.users();
         let hosts = users.hosts.iter();
         let hosts = hosts.filter(|(_, other)| self.access.conflicts_with(*other));
-        if hosts.clone().any(|(id, _)| *id == thread::current().id()) {
+        if hosts.clone().any(|(id, _)| *id == thread_id()) {
             return Err(invalid!(
                 "the buffer is in use by a view or an update that this thread has not left"
             ));
@@ -146,9 +195,12 @@ struct HostVisit<'a>(&'a Use);
 
 impl Drop for HostVisit<'_> {
     fn drop(&mut self) {
+        if fork::is_unusable_child() {
+            return;
+        }
         let _ledger = LEDGER.lock();
         let hosts = &mut self.0.users().hosts;
-        let ours = (thread::current().id(), self.0.access);
+        let ours = (thread_id(), self.0.access);
         if let Some(index) = hosts.iter().position(|host| *host == ours) {
             hosts.swap_remove(index);
         }
@@ -172,13 +224,13 @@ impl Ledger {
         Ok(Self { _lock: lock })
     }
 
-    /// The steps of other queues that a command on `schedule` comes after.
-    pub fn predecessors(&self, uses: &[Use], schedule: &Arc<Schedule>) -> Vec<Ticket> {
+    /// The steps of other queues that a command on `scheduler` comes after.
+    pub fn predecessors(&self, uses: &[Use], scheduler: &Arc<Scheduler>) -> Vec<Ticket> {
         let mut steps = Vec::new();
         for one in uses {
             let users = one.users();
             let others = users.submitted.conflicting(one.access);
-            let others = others.filter(|step| !step.is_on(schedule) && !step.has_ended());
+            let others = others.filter(|step| !step.is_on(scheduler) && !step.has_ended());
             steps.extend(others.cloned());
         }
         steps
@@ -191,18 +243,31 @@ impl Ledger {
     }
 }
 
-/// Lets `step` start, or gives a conflicting step of another queue that is running.
-pub(crate) fn claim(uses: &[Use], step: &Ticket) -> Option<Ticket> {
+/// Lets `step` start, or gives a conflicting step of another queue that is running. It is an error
+/// if the step depends on spoiled bytes.
+pub(crate) fn claim(uses: &[Use], step: &Ticket) -> Result<Option<Ticket>> {
     let _ledger = (!uses.is_empty()).then(|| LEDGER.lock());
     for one in uses {
         let users = one.users();
         let mut others = users.started.conflicting(one.access);
         if let Some(rival) = others.find(|other| !other.shares_queue(step) && !other.has_ended()) {
-            return Some(rival.clone());
+            return Ok(Some(rival.clone()));
         }
+        users.spoiled.check(one)?;
     }
     for one in uses {
-        one.users().started.record(step, one.access);
+        let mut users = one.users();
+        users.started.record(step, one.access);
+        users.spoiled.note_start(one);
     }
-    None
+    Ok(None)
+}
+
+/// Notes that a command has failed. What it would only have read stays as it was.
+pub(crate) fn spoil(uses: &[Use], error: &Error) {
+    for one in uses.iter().filter(|one| one.access.writes()) {
+        let spoiled = &mut one.users().spoiled;
+        spoiled.remove(&one.addresses);
+        spoiled.0.push((one.addresses.clone(), error.clone()));
+    }
 }

@@ -6,16 +6,19 @@ use std::sync::OnceLock;
 
 use zerun_profile::{Session, Settings};
 
+use crate::error::guard_value;
+
 static SESSION: OnceLock<Session> = OnceLock::new();
 
 /// The library has its own copy of `tracing`, so the program's own subscriber is not disturbed.
 pub(crate) fn start() {
     extern "C" fn finish() {
-        if let Some(Err(error)) = SESSION.get().map(Session::finish) {
+        let finished = guard_value(|| SESSION.get().map(Session::finish));
+        if let Some(Err(error)) = finished.flatten() {
             complain(error);
         }
     }
-    match Session::start(Settings::from_environment()) {
+    match Settings::from_environment().and_then(Session::start) {
         Ok(session) => _ = SESSION.set(session),
         Err(error) => complain(error),
     }
@@ -34,7 +37,7 @@ pub(crate) fn complain(error: impl Display) {
 #[unsafe(link_section = ".fini_array")]
 static LIST_LEAKS: extern "C" fn() = {
     extern "C" fn list_leaks() {
-        zerun_core::checking::list_leaks();
+        guard_value(zerun_core::checking::list_leaks);
     }
     list_leaks
 };

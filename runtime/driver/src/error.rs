@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use level_zero_sys::*;
+use zerun_core::{contain_panic, fork, with_default_floats};
 
 /// Why a call does not return `ZE_RESULT_SUCCESS`.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -109,27 +109,50 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
-/// Runs the body of the C function `name`. No panic gets past, and an error's text is kept.
+/// Runs the body of the C function `name` in the default floating-point environment. No panic gets
+/// past, and an error's text is kept.
 pub(crate) fn guard(name: &str, body: impl FnOnce() -> Result<()>) -> ze_result_t {
-    match catch_unwind(AssertUnwindSafe(body)) {
+    if fork::is_unusable_child() && !name.ends_with("GetLastErrorDescription") {
+        return answer_unusable_child(name);
+    }
+    match contain_panic(|| with_default_floats(body)) {
         Ok(Ok(())) => ZE_RESULT_SUCCESS,
         Ok(Err(Error::NotReady)) => ZE_RESULT_NOT_READY,
         Ok(Err(error)) => report(name, &error),
-        Err(panic) => {
-            let literal = panic.downcast_ref::<&str>().map(|text| text.to_string());
-            let message = literal.or_else(|| panic.downcast_ref().cloned());
-            report(name, &Error::Panic(message.unwrap_or_default()))
-        }
+        Err(message) => report(name, &Error::Panic(message)),
+    }
+}
+
+/// What the child holds goes when it ends, so its exit handlers may release it all without errors.
+#[cold]
+fn answer_unusable_child(name: &str) -> ze_result_t {
+    let releases = name.ends_with("Destroy") || name.contains("MemFree");
+    match fork::check() {
+        Err(error) if !releases => report(name, &error.into()),
+        _ => ZE_RESULT_SUCCESS,
     }
 }
 
 #[cold]
 fn report(name: &str, error: &Error) -> ze_result_t {
-    let text = format!("{name}: {error}").replace('\0', "");
-    tracing::warn!(target: "zerun::api", "{text}");
-    // In an exit handler the thread's variables are gone already.
-    let _ = LAST_ERROR.try_with(|last| last.replace(CString::new(text).unwrap_or_default()));
+    // The code is all that is left to give if a subscriber panics.
+    _ = contain_panic(|| {
+        let text = format!("{name}: {error}").replace('\0', "");
+        let copy = CString::new(text.as_str()).unwrap_or_default();
+        // In an exit handler the thread's variables are gone already.
+        _ = LAST_ERROR.try_with(|last| last.replace(copy));
+        if !fork::is_unusable_child() {
+            with_default_floats(|| tracing::warn!(target: "zerun::api", "{text}"));
+        }
+    });
     error.code()
+}
+
+/// Runs the body of a C function that has no result code, or of an exit handler. None if it panics,
+/// or in a child that can use nothing.
+pub(crate) fn guard_value<T>(body: impl FnOnce() -> T) -> Option<T> {
+    fork::check().ok()?;
+    contain_panic(|| with_default_floats(body)).ok()
 }
 
 /// The text of this thread's last error, which is valid until its next one.

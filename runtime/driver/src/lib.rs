@@ -10,3 +10,4 @@ mod diagnostics;
 mod error;
 mod faults;
 mod settings;
+mod sycl_pools;

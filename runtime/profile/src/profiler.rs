@@ -1,6 +1,5 @@
 //! The layer.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
@@ -15,6 +14,7 @@ use zerun_core::{Interval, now};
 use crate::fields::{Execution, Fields};
 use crate::summary::Summary;
 use crate::trace::Trace;
+use crate::trace_file;
 
 /// A `tracing` layer that sums up where the time went, and can write a trace for Perfetto.
 ///
@@ -41,10 +41,10 @@ impl Profiler {
         Self::default()
     }
 
-    /// A profiler that also writes a trace in Chrome's JSON format to `path`, replacing any file
-    /// there.
+    /// A profiler that also writes a trace in Chrome's JSON format to `path`, replacing an older
+    /// trace. It is an error if the file holds anything else.
     pub fn with_trace(path: impl AsRef<Path>) -> io::Result<Self> {
-        File::create(&path)?;
+        trace_file::clear(path.as_ref())?;
         Self::adding_to_trace(path.as_ref())
     }
 

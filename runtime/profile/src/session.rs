@@ -1,16 +1,16 @@
 //! The log, the trace and the summary of a whole process.
 
+use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use tracing::{Level, Metadata};
 use tracing_subscriber::filter::{EnvFilter, ParseError, dynamic_filter_fn, filter_fn};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
-use crate::Profiler;
+use crate::{Profiler, trace_file};
 
 const LOG: &str = "ZERUN_LOG";
 const TRACE: &str = "ZERUN_TRACE";
@@ -23,6 +23,8 @@ pub enum Error {
     Filter(String, ParseError),
     #[error("cannot write the trace {}: {}", .0.display(), .1)]
     Trace(PathBuf, io::Error),
+    #[error(transparent)]
+    Setting(#[from] zerun_core::Error),
 }
 
 /// What to record besides the log, which `ZERUN_LOG` asks for.
@@ -35,12 +37,12 @@ pub struct Settings {
 
 impl Settings {
     /// The settings that [`Self::pass_to`] gave this process.
-    pub fn from_environment() -> Self {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        Self {
-            trace: variable(TRACE).map(PathBuf::from),
-            summary: variable(SUMMARY).is_some_and(|value| value != "0"),
-        }
+    pub fn from_environment() -> Result<Self, Error> {
+        let trace = env::var_os(TRACE).filter(|value| !value.is_empty());
+        Ok(Self {
+            trace: trace.map(PathBuf::from),
+            summary: zerun_core::switch(SUMMARY)?,
+        })
     }
 
     /// Has the driver record `program` and all that it starts, in whatever folder they run.
@@ -54,11 +56,12 @@ impl Settings {
         Ok(())
     }
 
-    /// Empties the trace, so that it holds only what follows.
+    /// Empties the trace, so that it holds only what follows. A file of another kind is an error.
     pub fn clear_trace(&self) -> Result<(), Error> {
-        let clear =
-            |path| fs::write(path, "").map_err(|error| Error::Trace(PathBuf::from(path), error));
-        self.trace.as_ref().map_or(Ok(()), clear)
+        let Some(path) = &self.trace else {
+            return Ok(());
+        };
+        trace_file::clear(path).map_err(|error| Error::Trace(path.clone(), error))
     }
 }
 

@@ -25,16 +25,41 @@ pub(crate) struct TraceFile {
     failure: Option<io::Error>,
 }
 
+/// Opens a file that is missing, empty or a trace.
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true).create(true).truncate(false);
+    let file = options.open(path)?;
+    // Another process may be writing the head just now.
+    file.lock()?;
+    let is_usable = file.metadata()?.len() == 0 || holds(&file, HEAD, 0);
+    file.unlock()?;
+    if !is_usable {
+        return Err(io::Error::other(
+            "the file holds something other than a trace; name another, or remove it first",
+        ));
+    }
+    Ok(file)
+}
+
+fn holds(file: &File, expected: &[u8], offset: u64) -> bool {
+    let mut found = vec![0; expected.len()];
+    file.read_exact_at(&mut found, offset).is_ok() && found == expected
+}
+
+/// Leaves an empty file in place of a trace, and any other file as it is.
+pub(crate) fn clear(path: &Path) -> io::Result<()> {
+    let file = open(path)?;
+    match file.metadata()?.len() {
+        0 => Ok(()),
+        _ => file.set_len(0),
+    }
+}
+
 impl TraceFile {
-    /// Opens a file that is missing, empty or a trace, and adds a first event.
+    /// Adds a first event to a file that is missing, empty or a trace.
     pub fn open(path: &Path, first: &Value) -> io::Result<Self> {
-        let mut options = File::options();
-        let file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)?;
+        let file = open(path)?;
         let mut trace = Self {
             file,
             pending: Vec::new(),
@@ -82,11 +107,9 @@ impl TraceFile {
                 .file
                 .write_all_at(&[HEAD, &self.pending[SEPARATOR.len()..]].concat(), 0);
         }
-        let (start, mut tail) = (length.saturating_sub(TAIL.len() as u64), [0; TAIL.len()]);
-        if self.file.read_exact_at(&mut tail, start).is_err() || tail != TAIL {
-            return Err(io::Error::other(
-                "the file holds something other than a trace",
-            ));
+        let start = length.saturating_sub(TAIL.len() as u64);
+        if !holds(&self.file, TAIL, start) {
+            return Err(io::Error::other("the trace in the file is cut off"));
         }
         self.file
             .write_all_at(&self.pending, start)

@@ -1,6 +1,7 @@
 //! Copies between buffers.
 
 use bytemuck::Pod;
+use zerun_core::{Address, Span};
 
 use super::Pitched;
 use crate::error::invalid;
@@ -48,10 +49,18 @@ impl CommandList {
     ) -> Result<()> {
         let (to, from) = (destination.into(), source.into());
         let extent = extent.map(|side| side as u64);
-        let (read, written) = (Resource::Buffer(from.buffer), Resource::Buffer(to.buffer));
-        self.append([read], [written], |list, dependencies| {
-            // SAFETY: the engine keeps the box within both buffers, whose uses are tracked.
-            unsafe { list.append_copy(to.view(), from.view(), extent, dependencies) }
-        })
+        let start = Address(to.buffer.address().saturating_add(to.view().offset));
+        let written = match extent {
+            [bytes, 1, 1] => Resource::Overwritten(to.buffer, Span { start, bytes }),
+            _ => Resource::Buffer(to.buffer),
+        };
+        self.append(
+            [Resource::Buffer(from.buffer)],
+            [written],
+            |list, dependencies| {
+                // SAFETY: the engine keeps the box within both buffers, whose uses are tracked.
+                unsafe { list.append_copy(to.view(), from.view(), extent, dependencies) }
+            },
+        )
     }
 }

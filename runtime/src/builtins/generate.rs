@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use zerun_builtins::copy::{self, Number};
 
+use crate::list::Resource;
 use crate::{Buffer, CommandList, Result};
 
 /// What [`CommandList::sequence`] can write: any integer of 8 to 64 bits, or `f32`.
@@ -54,7 +55,11 @@ impl CommandList {
     pub fn fill<T: Pod>(&mut self, destination: &Buffer, pattern: &[T]) -> Result<()> {
         let (span, pattern) = (destination.span(), bytemuck::cast_slice(pattern));
         let plan = copy::fill(&self.traits(), span, pattern, span.bytes)?;
-        self.append_plan(plan, &[], &[destination])
+        let written = Resource::Overwritten(destination, span);
+        self.append([], [written], |list, dependencies| {
+            // SAFETY: the plan fills just the buffer, whose uses are tracked.
+            unsafe { list.append_plan(plan, &[], dependencies) }
+        })
     }
 
     /// Writes the numbers of `range` to the start of `out`.

@@ -66,7 +66,13 @@ fn a_cache_that_cannot_be_written_or_trusted_is_passed_over() {
         return child();
     }
     let file = tempfile::NamedTempFile::new().unwrap();
-    assert!(compiles(&file.path().join("below a file")));
+    let unusable = file.path().join("below a file");
+    assert!(compiles(&unusable));
+    let warning = String::from_utf8(with_cache(&unusable).output().unwrap().stderr).unwrap();
+    assert!(
+        warning.contains("ZERUN_CACHE: kernels are not cached"),
+        "{warning}"
+    );
 
     let folder = tempfile::tempdir().unwrap();
     let set_mode = |mode| {

@@ -80,8 +80,8 @@ fn a_wait_that_nothing_can_end_is_found() {
     if !is_child() {
         return assert_reports(&mut checked(), &["can never end", "waits for an event"]);
     }
-    let mut list = cpu().immediate_list().unwrap();
-    list.wait(&Event::new()).unwrap();
+    let (mut list, never) = (cpu().immediate_list().unwrap(), Event::new());
+    list.wait(&never).unwrap();
     list.finish().unwrap();
 }
 
@@ -98,4 +98,30 @@ fn a_wait_that_a_sleeping_thread_will_end_is_fine() {
     });
     list.finish().unwrap();
     fill_and_check(&cpu(), 1001);
+}
+
+#[test]
+fn the_variable_is_a_switch_and_rules_out_devices_that_do_not_check() {
+    if is_child() {
+        let device = Device::open_default();
+        return println!("{:?}", device.map(|device| device.description().to_owned()));
+    }
+    let output = |value, device| {
+        output_of(
+            checked()
+                .env("ZERUN_CHECK", value)
+                .env("ZERUN_DEVICE", device),
+        )
+    };
+    for on in ["1", "on", " True\n"] {
+        assert!(output(on, "").contains(", checked"));
+    }
+    for off in ["", "0", "off", "OFF", "false", "no"] {
+        let output = output(off, "cpu");
+        assert!(output.contains("Ok(") && !output.contains(", checked"));
+    }
+    assert!(output("maybe", "").contains("ZERUN_CHECK is `maybe`"));
+    for gpu in ["cuda", "ze"] {
+        assert!(output("1", gpu).contains("only cpu checks"));
+    }
 }

@@ -81,7 +81,8 @@ fn idle_threads_sleep() {
     let mut list = cpu().immediate_list().unwrap();
     list.fill(&cpu().buffer(8 << 20).unwrap(), &[1u8]).unwrap();
     list.finish().unwrap();
-    list.wait(&Event::new()).unwrap();
+    let never = Event::new();
+    list.wait(&never).unwrap();
     // How long and how often each of zerun's threads has run.
     let run_times = || -> Vec<String> {
         let tasks = fs::read_dir("/proc/self/task")
@@ -111,8 +112,82 @@ fn a_process_exits_with_work_in_flight() {
     let (mut list, queue) = (device.list(), device.queue().unwrap());
     list.signal(&started).unwrap();
     (0..100).for_each(|_| list.fill(&buffer, &[1u8]).unwrap());
-    list.wait(&Event::new()).unwrap();
+    let never = Event::new();
+    list.wait(&never).unwrap();
     let never_ends = queue.submit(&list).unwrap();
     assert!(started.wait_timeout(Duration::from_secs(60)).unwrap());
     assert!(!never_ends.is_done().unwrap());
+    std::mem::forget(never);
+}
+
+#[test]
+fn queues_whose_events_are_gone_leave_no_threads() {
+    if !is_child() {
+        return drop(output_of(&mut this_test_again()));
+    }
+    let device = Device::open_default().unwrap();
+    let give_up_early = || {
+        let (mut list, gate) = (device.immediate_list().unwrap(), Event::new());
+        let buffer = device.buffer(1 << 20).unwrap();
+        list.wait(&gate).unwrap();
+        list.fill(&buffer, &[1u8]).unwrap();
+        buffer
+    };
+    let cause = "event that was destroyed before it was signalled";
+    assert_refused(give_up_early().to_vec::<u8>(), cause);
+    let threads = status("Threads:");
+    (0..20).for_each(|_| drop(give_up_early()));
+    assert!(soon(|| status("Threads:") <= threads));
+}
+
+#[test]
+fn a_hundred_thousand_large_buffers_can_be_live() {
+    if !is_child() {
+        return drop(output_of(&mut this_test_again()));
+    }
+    let mut buffers: Vec<_> = (0..100_000).map(|_| cpu().buffer(256 << 10).ok()).collect();
+    assert!(buffers.iter().all(Option::is_some));
+    // Holes between the others must not use up the process's mappings either.
+    buffers.iter_mut().step_by(2).for_each(|hole| *hole = None);
+    fill_and_check(&cpu(), 256 << 10);
+    assert!(status("RssAnon:") < 1 << 20, "zeros need not be touched");
+}
+
+#[test]
+fn a_forked_child_gets_errors_and_can_drop_everything() {
+    if !is_child() {
+        return drop(output_of(&mut this_test_again()));
+    }
+    let device = Device::open_default().unwrap();
+    let (mut list, gate) = (device.immediate_list().unwrap(), Event::new());
+    let buffer = device.buffer(1 << 20).unwrap();
+    list.wait(&gate).unwrap();
+    list.fill(&buffer, &[1u8]).unwrap();
+    // SAFETY: the child calls only zerun, and ends without running exit handlers.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(30);
+            gate.signal();
+            let results = [
+                list.finish(),
+                list.fill(&buffer, &[2u8]),
+                gate.wait(),
+                buffer.to_vec::<u8>().map(drop),
+                device.buffer(1).map(drop),
+                device.queue().map(drop),
+                device.module(USER_KERNELS).map(drop),
+                Device::open_default().map(drop),
+            ];
+            drop((list, gate, buffer, device));
+            let is_refused =
+                |r: &Result<()>| r.as_ref().is_err_and(|e| e.to_string().contains("fork"));
+            libc::_exit((!results.iter().all(is_refused)).into());
+        }
+        let mut status = -1;
+        libc::waitpid(child, &mut status, 0);
+        assert_eq!(status, 0);
+    }
+    gate.signal();
+    assert_eq!(buffer.to_vec::<u8>().unwrap(), [1; 1 << 20]);
 }

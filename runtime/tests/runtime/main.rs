@@ -5,6 +5,8 @@ mod buffers;
 mod cache;
 mod checking;
 mod devices;
+mod failures;
+mod libraries;
 mod lifetime;
 mod order;
 #[cfg(feature = "mpi")]

@@ -49,7 +49,7 @@ impl Run {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]);
-        if self.check {
+        if self.check || zerun_core::switch("ZERUN_CHECK")? {
             require_cpu(options)?;
             program.envs(CHECKING);
         } else if let Some(id) = chosen_device(options)? {

@@ -141,8 +141,37 @@ fn each_bug_is_named_with_its_line() {
     let Some(oneapi) = oneapi() else { return };
     let program = each_bug_is_named(&oneapi, &["-O0", "-g"]);
     an_error_completes_the_profile(&oneapi, &program);
+    the_variable_alone_checks_or_says_why_not(&oneapi, &program);
     if full() {
         each_bug_is_named(&oneapi, &["-O2"]);
+    }
+}
+
+fn the_variable_alone_checks_or_says_why_not(oneapi: &Path, program: &Path) {
+    let driver = output_of(zerun("driver").arg("path"));
+    let mut direct = Command::new(program);
+    direct.env("ZE_ENABLE_ALT_DRIVERS", driver.trim());
+    direct.env("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero");
+    let mut through_zerun = zerun("run");
+    through_zerun.arg("--").arg(program);
+    let found = "writes 4 bytes outside its allocation";
+    let too_late = "set UR_L0_DISABLE_USM_ALLOCATOR=1 too";
+    for (mut command, with_first_adapter) in [(direct, too_late), (through_zerun, found)] {
+        command.arg("device_overrun").env("ZERUN_CHECK", "1");
+        command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
+        for (adapter, expected) in [
+            (None, found),
+            (Some("1"), found),
+            (Some("0"), with_first_adapter),
+        ] {
+            command.envs(adapter.map(|adapter| ("SYCL_UR_USE_LEVEL_ZERO_V2", adapter)));
+            let output = command.output().unwrap();
+            let report = String::from_utf8_lossy(&output.stderr);
+            assert!(
+                !output.status.success() && report.contains(expected),
+                "{command:?}\n{report}"
+            );
+        }
     }
 }
 

@@ -99,7 +99,10 @@ fn labels_job<'a>(command: &'a mut Command, folder: &Path) -> &'a mut Command {
 fn each_command_is_inside_its_submission() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("trace.json");
-    fs::write(&path, "an older file").unwrap();
+    output_of(labels_job(
+        zerun("exclude-edges").arg("--trace").arg(&path),
+        folder.path(),
+    ));
     output_of(
         labels_job(&mut zerun("exclude-edges"), folder.path())
             .arg("--trace")
@@ -202,5 +205,25 @@ fn the_programs_of_a_script_share_one_trace_of_their_calls() {
                 .unwrap()
                 .starts_with("zeCommandListAppend")
         );
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_not_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("precious.json");
+    // The second ends as a trace does.
+    for contents in ["#!/bin/sh\n", "{\"frames\":[\n1\n]}\n"] {
+        fs::write(&path, contents).unwrap();
+        for arguments in [&["builtins"][..], &["run", "--", "true"]] {
+            let mut command = zerun(arguments[0]);
+            let message = error_of(command.arg("--trace").arg(&path).args(&arguments[1..]), 1);
+            assert!(message.contains("other than a trace"), "{message}");
+        }
+        assert!(zerun::Profiler::with_trace(&path).is_err());
+        let mut client = zerun("run");
+        client.args(["--", env!("CARGO_BIN_EXE_zerun"), "devices"]);
+        output_of(client.env("ZERUN_TRACE", &path));
+        assert_eq!(fs::read_to_string(&path).unwrap(), contents);
     }
 }

@@ -6,6 +6,8 @@
 mod cpu;
 mod cuda;
 mod jit;
+#[cfg(test)]
+pub(crate) mod scripted;
 mod transfer;
 mod ze;
 
@@ -25,9 +27,6 @@ pub use cpu::CpuOptions;
 pub(crate) use cpu::open as open_cpu;
 pub(crate) use transfer::Transfer;
 pub use ze::{ForeignDevice, PlanResources};
-
-/// The stack of each thread of ours that may run a kernel.
-pub(crate) const KERNEL_STACK_BYTES: usize = 8 << 20;
 
 /// A back end's own object, which the engine keeps and hands back.
 pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
@@ -135,6 +134,12 @@ pub(crate) trait Stream: Send + Sync {
     /// Whether [`Stream::start`] runs the work to its end, on the calling thread.
     fn is_synchronous(&self) -> bool;
 
+    /// Whether [`Stream::start`] may wait for this work, or for earlier work, on a stream that is
+    /// otherwise asynchronous.
+    fn waits_for(&self, _work: &Work) -> bool {
+        false
+    }
+
     /// Starts `work` once all earlier work has ended. There is one call at a time. An asynchronous
     /// stream returns a marker unless the interest is `None`.
     ///
@@ -142,8 +147,14 @@ pub(crate) trait Stream: Send + Sync {
     /// The work and the memory that it uses stay alive until it has ended.
     unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>>;
 
-    /// Whether all work started so far has ended, and its writes are visible to the host.
+    /// Whether all work started so far has ended, and its writes are visible to the host. Once some
+    /// of it has failed, this is an error for good.
     fn drain(&self, block: bool) -> Result<bool>;
+
+    /// Whether work that has ended reported a failure of its own, which the stream did not notice.
+    fn outcome(&self, _work: &Work) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The end of one piece of work.
@@ -152,7 +163,7 @@ pub(crate) trait Marker: Send + Sync {
     fn reach(&self, block: bool) -> Result<bool>;
 
     /// When the work ran, once it has ended and if that was of interest.
-    fn times(&self) -> Option<Interval>;
+    fn times(&self) -> Result<Option<Interval>>;
 }
 
 impl Marker for Interval {
@@ -160,7 +171,7 @@ impl Marker for Interval {
         Ok(true)
     }
 
-    fn times(&self) -> Option<Interval> {
-        Some(*self)
+    fn times(&self) -> Result<Option<Interval>> {
+        Ok(Some(*self))
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use zerun_spirv::checking::{BadAccess, Checker, Fault, Finding, Memory};
 
-use super::fail;
 use super::heap::Heap;
+use super::{fail, fail_on_panic};
 use crate::{Range, demangled};
 
 /// An address below this came from a null pointer.
@@ -136,5 +136,5 @@ fn object_start(access: &BadAccess) -> u64 {
 
 unsafe extern "C" fn report(checker: *const Checker, finding: *const Finding) {
     // SAFETY: the kernel passes its launch's inspector, and what it has just written.
-    unsafe { (*checker.cast::<Inspector>()).judge(&*finding) };
+    fail_on_panic(|| unsafe { (*checker.cast::<Inspector>()).judge(&*finding) });
 }

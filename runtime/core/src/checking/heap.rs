@@ -14,7 +14,7 @@ use zerun_spirv::checking::{GRANULE_BYTES, GRANULES, REGION_BYTES};
 
 use super::{fail, host_access};
 use crate::backend::Memory;
-use crate::{AllocationRequest, Edge, MemoryKind, Result};
+use crate::{AllocationRequest, Edge, MemoryKind, Result, fork};
 
 /// Unused at both ends of a region, so that a pointer far outside its allocation is still in it.
 const MARGIN_BYTES: u64 = 1 << 36;
@@ -44,6 +44,8 @@ pub(crate) struct Block {
     pub bytes: u64,
     pub kind: MemoryKind,
     pub is_freed: bool,
+    /// Whether the program has asked for it to be freed once its work has ended.
+    is_free_deferred: bool,
     is_mapped: bool,
     /// Counts the program's own allocations from 1.
     number: Option<u64>,
@@ -141,7 +143,10 @@ impl Heap {
             let start =
                 earliest.checked_next_multiple_of(request.alignment().max(GRANULE_BYTES))?;
             if start.checked_add(request.bytes)? > first + REGION_BYTES - MARGIN_BYTES {
-                (!std::mem::replace(&mut has_wrapped, true)).then_some(())?;
+                if has_wrapped {
+                    return None;
+                }
+                has_wrapped = true;
                 state.used[region] = 0;
                 continue;
             }
@@ -150,6 +155,7 @@ impl Heap {
                 bytes: request.bytes,
                 kind: request.kind,
                 is_freed: false,
+                is_free_deferred: false,
                 is_mapped: true,
                 number: None,
             };
@@ -223,10 +229,14 @@ impl Heap {
         });
     }
 
+    pub(super) fn note_deferred_free(&self, start: Address) {
+        self.update(start.0, |block| block.is_free_deferred = true);
+    }
+
     pub(super) fn leaks(&self) -> Vec<String> {
         let blocks = self.state.lock().blocks.clone().into_values();
         let mut leaks: Vec<_> = blocks
-            .filter(|b| b.number.is_some() && !b.is_freed)
+            .filter(|b| b.number.is_some() && !b.is_freed && !b.is_free_deferred)
             .collect();
         leaks.sort_by_key(|block| block.number);
         leaks
@@ -261,6 +271,9 @@ impl Drop for Owner {
     /// A numbered block that the program never freed stays, to be listed as a leak.
     fn drop(&mut self) {
         let Self(heap, start) = *self;
+        if fork::is_unusable_child() {
+            return;
+        }
         if heap
             .block_near(start.0)
             .is_some_and(|block| block.number.is_none() || block.is_freed)

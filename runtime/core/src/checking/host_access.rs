@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 
-use super::fail;
 use super::heap::Heap;
+use super::{fail, fail_on_panic};
 use crate::MemoryKind;
 
 /// The program's own way with faults, which gets all that lie outside the heap.
@@ -32,6 +32,10 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         // SAFETY: these are the arguments that a handler gets.
         return unsafe { pass_on(signal, info, context) };
     };
+    fail_on_panic(|| report(heap, address));
+}
+
+fn report(heap: &Heap, address: u64) -> ! {
     let Some(block) = heap.block_near(address) else {
         fail(format_args!(
             "the host touches {address:#x}, which is in no allocation"

@@ -12,28 +12,30 @@ use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 
-use crate::Allocation;
+use crate::{Allocation, Result, contain_panic, switch};
 use heap::Heap;
 
 pub(crate) use findings::Inspector;
-pub(crate) use watchdog::Vigil;
+pub(crate) use watchdog::EndlessWait;
 
 /// Leaks beyond these are only counted.
 const LEAKS_LISTED: usize = 20;
 
-static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+static BEFORE_FAILING: OnceLock<fn()> = OnceLock::new();
 
 /// Has `finish` run when an error ends the process, which exit handlers do not.
 pub fn before_failing(finish: fn()) {
-    LAST_WORDS.get_or_init(|| finish);
+    BEFORE_FAILING.get_or_init(|| finish);
 }
 
-/// Whether `ZERUN_CHECK` asks for it.
+/// Whether `ZERUN_CHECK` asks for it. No device opens if this is an error.
+pub(crate) fn setting() -> &'static Result<bool> {
+    static SETTING: LazyLock<Result<bool>> = LazyLock::new(|| switch("ZERUN_CHECK"));
+    &SETTING
+}
+
 pub fn is_on() -> bool {
-    static IS_ON: LazyLock<bool> = LazyLock::new(|| {
-        std::env::var_os("ZERUN_CHECK").is_some_and(|value| !value.is_empty() && value != "0")
-    });
-    *IS_ON
+    matches!(setting(), Ok(true))
 }
 
 /// Notes that the program itself asked for this allocation, which gives it a number in reports.
@@ -54,12 +56,19 @@ pub fn list_leaks() {
     }
 }
 
+/// The program has asked for this to be freed later, so it is no leak.
+pub(crate) fn on_deferred_free(allocation: &Allocation) {
+    if let Some(heap) = Heap::started() {
+        heap.note_deferred_free(allocation.span().start);
+    }
+}
+
 /// The program has freed this. It may not use the memory again, nor still be using it.
 pub(crate) fn on_free(allocation: &Allocation) {
     let Some(heap) = Heap::started() else { return };
     let start = allocation.span().start;
-    let mut schedules = allocation.device().schedules().into_iter();
-    if let Some(user) = schedules.find_map(|schedule| schedule.user_of(allocation))
+    let mut schedulers = allocation.device().schedulers().into_iter();
+    if let Some(user) = schedulers.find_map(|scheduler| scheduler.user_of(allocation))
         && let Some(block) = heap.block_near(start.0)
     {
         fail(format_args!(
@@ -70,14 +79,25 @@ pub(crate) fn on_free(allocation: &Allocation) {
     heap.note_freed(start);
 }
 
+/// Runs the body of a callback from a kernel or a signal. It can neither unwind nor let the access
+/// that it was called about go ahead.
+fn fail_on_panic(body: impl FnOnce()) {
+    if let Err(text) = contain_panic(body) {
+        fail(format_args!(
+            "bug in zerun while it reported an error: {text}"
+        ));
+    }
+}
+
 /// Reports an error and ends the process.
 fn fail(error: impl Display) -> ! {
     // Other threads may have found errors of their own.
     static FIRST: Mutex<()> = Mutex::new(());
     let _first = FIRST.lock();
     crate::stdout::flush_unless_busy();
-    if let Some(finish) = LAST_WORDS.get() {
-        finish();
+    if let Some(finish) = BEFORE_FAILING.get() {
+        // The error matters more than the profile.
+        _ = contain_panic(finish);
     }
     say(format_args!("error: {error}"));
     // SAFETY: exit handlers are left out, since they would wait for the queue that called this.

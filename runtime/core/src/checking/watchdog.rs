@@ -10,30 +10,31 @@ use std::time::Duration;
 
 use super::{fail, is_on};
 use crate::Family;
+use crate::process::threads;
 
 const PERIOD: Duration = Duration::from_millis(200);
+const STACK_BYTES: usize = 2 << 20;
 
-static VIGILS: AtomicU32 = AtomicU32::new(0);
+static WAITS: AtomicU32 = AtomicU32::new(0);
 
 /// Held by a thread that is about to wait without a timeout.
-pub(crate) struct Vigil(());
+pub(crate) struct EndlessWait(());
 
-impl Vigil {
+impl EndlessWait {
     pub fn begin() -> Option<Self> {
         static WATCHDOG: Once = Once::new();
         is_on().then(|| {
-            let thread = || std::thread::Builder::new().name("zerun-watchdog".into());
             // Without the thread, such a wait merely hangs.
-            WATCHDOG.call_once(|| _ = thread().spawn(watch));
-            VIGILS.fetch_add(1, Ordering::SeqCst);
+            WATCHDOG.call_once(|| _ = threads::spawn("zerun-watchdog", STACK_BYTES, watch));
+            WAITS.fetch_add(1, Ordering::SeqCst);
             Self(())
         })
     }
 }
 
-impl Drop for Vigil {
+impl Drop for EndlessWait {
     fn drop(&mut self) {
-        VIGILS.fetch_sub(1, Ordering::SeqCst);
+        WAITS.fetch_sub(1, Ordering::SeqCst);
     }
 }
 
@@ -41,11 +42,13 @@ fn watch() {
     let mut before = None;
     loop {
         std::thread::sleep(PERIOD);
-        let now = (VIGILS.load(Ordering::SeqCst) > 0).then(sleepers).flatten();
+        let now = (WAITS.load(Ordering::SeqCst) > 0).then(sleepers).flatten();
         if now.is_some() && now == before {
             let devices = Family::Cpu.devices().unwrap_or_default().iter();
-            let schedules = devices.flat_map(|device| device.schedules());
-            let stalls: Vec<_> = schedules.filter_map(|schedule| schedule.stall()).collect();
+            let schedulers = devices.flat_map(|device| device.schedulers());
+            let stalls: Vec<_> = schedulers
+                .filter_map(|scheduler| scheduler.stall())
+                .collect();
             let cause = match stalls.is_empty() {
                 true => "no submitted command signals what the host is waiting for".into(),
                 false => stalls.join("\n  "),

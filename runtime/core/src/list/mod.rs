@@ -19,7 +19,8 @@ use zerun_builtins::Address;
 use crate::backend::Work;
 use crate::command::{Action, Command, Task};
 use crate::{
-    Allocation, Argument, Dependencies, Device, Event, Kernel, Label, Queue, Range, Result,
+    Allocation, Argument, Dependencies, Device, Event, Kernel, Label, Queue, Range, Result, fork,
+    with_default_floats,
 };
 
 pub use copies::ImageRegion;
@@ -29,6 +30,8 @@ pub struct List {
     device: Device,
     destination: Destination,
     workspace: plan::Workspace,
+    /// The events that recorded commands signal, which waits can count on while the list lives.
+    signalled: Vec<Event>,
     last_labels: Vec<Arc<Label>>,
 }
 
@@ -51,6 +54,7 @@ impl List {
             device: device.clone(),
             destination,
             workspace: plan::Workspace::default(),
+            signalled: Vec::new(),
             last_labels: Vec::new(),
         }
     }
@@ -80,6 +84,7 @@ impl List {
             commands.clear();
         }
         self.workspace = plan::Workspace::default();
+        self.signalled.clear();
         self.last_labels.clear();
     }
 
@@ -95,13 +100,14 @@ impl List {
 
     pub fn append_reset(&mut self, event: &Event) -> Result<()> {
         self.append("reset", Dependencies::default(), |_, command| {
-            command.reset = Some(event.clone());
+            command.reset = Some(event.state());
             Ok(())
         })
     }
 
-    /// Calls `function` on some host thread, after all earlier commands and before all later
-    /// ones. It may use [`Device::read`] and [`Device::write`], but must not wait for this queue.
+    /// Calls `function` after all earlier commands and before all later ones, on the queue's
+    /// thread or on one that waits for it.
+    /// It may use [`Device::read`] and [`Device::write`], but must not wait for this queue.
     pub fn append_call(
         &mut self,
         function: impl Fn() -> Result<()> + Send + Sync + 'static,
@@ -176,15 +182,19 @@ impl List {
         dependencies: Dependencies<'_>,
         build: impl FnOnce(&mut Self, &mut Command) -> Result<()>,
     ) -> Result<()> {
+        fork::check()?;
         let mut command = Command::new(dependencies);
         let _span = tracing::debug_span!("append", command = command.id, kind).entered();
-        build(self, &mut command)?;
+        with_default_floats(|| build(self, &mut command))?;
         self.last_labels.clear();
         let labels = command.tasks.iter().filter_map(|task| task.label.clone());
         self.last_labels.extend(labels);
         match &mut self.destination {
-            Destination::Recording(commands) => commands.push(Arc::new(command)),
-            Destination::Queue(queue) => _ = queue.schedule().submit(&[Arc::new(command)])?,
+            Destination::Recording(commands) => {
+                commands.push(Arc::new(command));
+                self.signalled.extend(dependencies.signal.cloned());
+            }
+            Destination::Queue(queue) => _ = queue.scheduler().submit(&[Arc::new(command)])?,
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ impl Workspace {
                 &*self.scratch.insert((scratch.clone(), Usage::new(scratch)))
             }
         };
-        command.uses.push(usage.to(Access::Write));
+        command.uses.push(usage.to(Access::Overwrite));
         Ok(scratch.span().start)
     }
 

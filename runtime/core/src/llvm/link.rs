@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 
 use parking_lot::Mutex;
 
-use super::Llvm;
 use super::api::Ref;
 use super::machine::Architecture;
+use super::{Llvm, isolate};
 use crate::{Error, Result, exit};
 
 /// Where the functions that LLVM makes calls to come from: `memcpy`, `fmaf`, half conversions.
@@ -56,6 +56,11 @@ impl Llvm {
 
     /// Links `object`, which was compiled for this processor, and finds `symbol` in it.
     pub fn link(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
+        let (object, symbol) = (object.to_vec(), symbol.to_owned());
+        isolate::run(move || self.link_here(&object, &symbol))
+    }
+
+    fn link_here(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
         self.initialise(Architecture::HOST.back_end())?;
         let symbol = CString::new(symbol).map_err(|error| Error::Build(error.to_string()))?;
         let api = &self.api;

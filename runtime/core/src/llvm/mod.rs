@@ -50,9 +50,9 @@ impl Llvm {
         }
         let found = search::candidates().find_map(|path| Self::open(&path).ok());
         found.ok_or_else(|| {
-            let (oldest, newest) = search::VERSIONS.into_inner();
+            let oldest = search::VERSIONS.start();
             format!(
-                "found no libLLVM of version {oldest} to {newest}; install Rust with rustup, or a \
+                "found no libLLVM of version {oldest} or later; install Rust with rustup, or a \
                  package such as libllvm19 (Debian, Ubuntu) or llvm-libs (Fedora, Arch), or set \
                  ZERUN_LLVM to the library's path"
             )

@@ -5,25 +5,35 @@ use std::env;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-/// The versions that zerun is written for. A newer one is tried last.
-pub(super) const VERSIONS: RangeInclusive<u32> = 15..=22;
+/// The versions that zerun is tested with.
+pub(super) const VERSIONS: RangeInclusive<u32> = 15..=23;
+/// A system's library can only be asked for by name. These are ten years of releases.
+const NEWER_VERSIONS: RangeInclusive<u32> = *VERSIONS.end() + 1..=*VERSIONS.end() + 20;
 
-/// Paths and library names, best first: the Rust toolchains' copies, then the system's.
+/// Paths and library names, best first: the Rust toolchains' copies, then the system's, then those
+/// of both that are newer than zerun.
 pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
     let mut bundled: Vec<_> = toolchains().flat_map(|root| libraries_in(&root)).collect();
     bundled.sort_by_key(|(version, path)| (Reverse(*version), Reverse(path.clone())));
     let bundled = bundled.into_iter();
     let (known, newer): (Vec<_>, Vec<_>) = bundled.partition(|(v, _)| v <= VERSIONS.end());
-    let system = VERSIONS.rev().flat_map(|version| {
-        [
-            format!("libLLVM.so.{version}.1"),
-            format!("libLLVM-{version}.so.1"),
-            format!("libLLVM-{version}.so"),
-        ]
-    });
     let paths = |found: Vec<(u32, PathBuf)>| found.into_iter().map(|(_, path)| path);
-    let system = system.chain(["libLLVM.so".into()]).map(PathBuf::from);
-    paths(known).chain(system).chain(paths(newer))
+    paths(known)
+        .chain(VERSIONS.rev().flat_map(system_names))
+        .chain(paths(newer).rev())
+        .chain(NEWER_VERSIONS.flat_map(system_names))
+        .chain(["libLLVM.so".into()])
+}
+
+/// A release has the minor version 1, and a snapshot before it 0.
+fn system_names(version: u32) -> [PathBuf; 4] {
+    let names = [
+        format!("libLLVM.so.{version}.1"),
+        format!("libLLVM.so.{version}.0"),
+        format!("libLLVM-{version}.so.1"),
+        format!("libLLVM-{version}.so"),
+    ];
+    names.map(PathBuf::from)
 }
 
 /// Those that rustup keeps, and those whose `rustc` is on the path.

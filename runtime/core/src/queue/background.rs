@@ -1,46 +1,80 @@
 //! A queue's own thread, which moves the work that nobody is waiting for.
 //!
 //! Most callers wait right after they submit, and a waiting thread runs the work itself faster than
-//! it could hand it over. So submission does not wake this thread. It naps and looks while the
-//! queue is in use, and sleeps once a nap has passed without a submission. Its naps grow while it
-//! finds nothing to do.
+//! it could hand it over. So submission does not make this thread look at once. It naps and looks
+//! while the queue is in use, and sleeps once a nap has passed without a submission. Its naps grow
+//! while it finds nothing to do.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Schedule;
-use crate::backend::KERNEL_STACK_BYTES;
-use crate::{Error, Result, exit};
+use super::scheduler::{Scheduler, State};
+use crate::{Result, exit, sync};
 
 const SHORTEST_NAP: Duration = Duration::from_micros(30);
 const LONGEST_NAP: Duration = Duration::from_micros(500);
+/// Host functions run on it, and get what the C library gives a thread.
+const STACK_BYTES: usize = 8 << 20;
 
-pub(super) fn spawn(schedule: &Arc<Schedule>) -> Result<()> {
-    let schedule = Arc::clone(schedule);
-    let thread = std::thread::Builder::new().name(format!("zerun-queue-{}", schedule.id));
-    let thread = thread.stack_size(KERNEL_STACK_BYTES).spawn(move || {
+/// When the queue's thread looks for work next. Other threads only ever raise it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Wake {
+    /// It waits without a timeout.
+    Asleep,
+    /// It is looking or about to, and may sleep after that.
+    #[default]
+    Awake,
+    AfterNap,
+    Now,
+}
+
+pub(super) fn spawn(scheduler: &Arc<Scheduler>) -> Result<()> {
+    let scheduler = Arc::clone(scheduler);
+    let name = format!("zerun-queue-{}", scheduler.id);
+    sync::spawn(&name, STACK_BYTES, move || {
         let mut nap = SHORTEST_NAP;
-        while schedule.rest(&mut nap) {
-            if schedule.work() {
+        while scheduler.wait_for_work(&mut nap) {
+            if scheduler.work() {
                 nap = SHORTEST_NAP;
             }
         }
-    });
-    thread.map(drop).map_err(|error| Error::System {
-        call: "starting a queue's thread",
-        cause: error.to_string(),
     })
 }
 
-impl Schedule {
+impl Scheduler {
+    /// Makes the queue's thread look at once.
+    pub fn wake(&self) {
+        self.raise(&mut self.state.lock(), Wake::Now);
+    }
+
+    /// Leaves whatever work remains to the queue's thread.
+    pub(super) fn hand_over(&self) {
+        let mut state = self.state.lock();
+        if !self.has_retired(state.awaited) {
+            self.raise(&mut state, Wake::Now);
+        } else if !state.is_empty() || state.is_closed {
+            self.raise(&mut state, Wake::AfterNap);
+        }
+    }
+
+    fn raise(&self, state: &mut State, wake: Wake) {
+        if state.wake == Wake::Asleep || wake == Wake::Now {
+            self.was_woken.notify_one();
+        }
+        state.wake = state.wake.max(wake);
+    }
+
     /// Does all that can be done now, and tells whether that was anything.
     fn work(self: &Arc<Self>) -> bool {
         let mut has_worked = false;
         loop {
-            let is_urgent = !self.has_retired(self.state.lock().urgent);
+            let awaited = self.state.lock().awaited;
+            let is_awaited = !self.has_retired(awaited);
             // A GPU's driver may be gone by now, unless an exit handler is waiting for us.
-            let is_abandoned = exit::is_exiting() && !is_urgent;
-            if is_abandoned || !(self.start_next() || self.collect(is_urgent)) {
+            if exit::is_exiting() && !is_awaited {
+                return has_worked;
+            }
+            if !self.start_next(|| true) && !self.retire_next(is_awaited) {
                 return has_worked;
             }
             has_worked = true;
@@ -48,22 +82,26 @@ impl Schedule {
     }
 
     /// Waits until it is time to look again. False once there will never be more work.
-    fn rest(&self, nap: &mut Duration) -> bool {
+    fn wait_for_work(&self, nap: &mut Duration) -> bool {
         let mut state = self.state.lock();
-        if state.closed && state.is_empty() {
+        if state.is_closed && state.is_empty() {
             return false;
         }
-        if !state.poked && !state.stirred && state.started.is_empty() {
-            state.asleep = true;
-            self.alarm.wait(&mut state);
-            state.asleep = false;
+        // Started steps are polled, since a stream tells nobody of their end.
+        if state.wake == Wake::Awake && state.started.is_empty() {
+            state.wake = Wake::Asleep;
+            while state.wake == Wake::Asleep {
+                self.was_woken.wait(&mut state);
+            }
         }
-        state.stirred = false;
-        if !state.poked {
-            self.alarm.wait_for(&mut state, *nap);
+        if state.wake != Wake::Now {
+            state.wake = Wake::Awake;
+            self.was_woken.wait_for(&mut state, *nap);
             *nap = LONGEST_NAP.min(*nap * 2);
         }
-        state.poked = false;
+        if state.wake == Wake::Now {
+            state.wake = Wake::Awake;
+        }
         true
     }
 }

@@ -1,11 +1,13 @@
 //! What the checking mode asks about the work on a queue.
 
-use super::schedule::{Schedule, Step};
+use super::scheduler::{Scheduler, Step};
 use crate::Allocation;
 
-impl Schedule {
+impl Scheduler {
     /// Describes a step that has not ended and points into `allocation`.
     pub fn user_of(&self, allocation: &Allocation) -> Option<String> {
+        // A step whose event the program has seen may still be on its way out.
+        let _role = self.retiring.lock();
         let state = self.state.lock();
         let started = state.started.iter().map(|started| &started.step);
         let mut steps = started.chain(&state.held);

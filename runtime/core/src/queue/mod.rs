@@ -1,14 +1,59 @@
 //! Queues, which run commands in the order of submission.
 //!
-//! A submitted command is a *step*. It is held on the host until its events allow it, then started
-//! on the back end's stream, and retired when it has ended. Any thread may move steps along: the
-//! one that submits (if starting does not block), one that waits, or the queue's own.
+//! # States
+//!
+//! A submitted command is a *step*, and steps are numbered from 1.
+//!
+//! ```text
+//! submit --> held --start_next--> started --retire_next--> retired
+//! ```
+//!
+//! A *held* step waits on the host for its events and for conflicting steps of other queues. The
+//! queue is *stalled* while an event holds its first step back. A *started* step is on the back
+//! end's stream. Retiring it changes its events and releases what it holds. A step that fails, or
+//! follows one that did, passes through the same states, but nothing more of it runs.
+//!
+//! Any thread may move steps along: one that submits, one that waits, or the queue's own. A
+//! *blocking* step is one whose start can take any time: any step of a synchronous stream, a call
+//! on the host, or work that the back end waits for.
+//!
+//! # Lock order
+//!
+//! 1. `Scheduler::starting`, which is only ever tried
+//! 2. `Scheduler::retiring`, or the ledger of `usage`
+//! 3. `Scheduler::state`, of one queue at a time
+//! 4. The locks of an event, a signal, a resource's users and `Scheduler::failure`, one at a time
+//!
+//! Back ends, host functions and `tracing` subscribers are never called under 3 or 4.
+//!
+//! # Invariants
+//!
+//! 1. Steps start and retire in order. `held` and `started` hold exactly the steps above `retired`.
+//! 2. A step retires as a success only once the stream has confirmed its end. When the stream
+//!    reports a fault, the oldest step that is not retired is blamed, with all that follow it.
+//! 3. The outcome of a retired step never changes.
+//! 4. A step's events and resources show its outcome before it counts as retired.
+//! 5. A blocking step starts only when all earlier steps are retired, and only on the queue's
+//!    thread or on one that waits without a timeout for it or a later step. So submitting and
+//!    polling never run the program's code.
+//! 6. No wake-up is lost. Whoever fails to start a step has found a started step that the queue's
+//!    thread polls, or has put the queue among the [`Waiters`] of what it lacks. Any other thread
+//!    that has tried to start or retire a step ends with `hand_over`, since the queue's thread may
+//!    have found the role taken and gone to sleep.
+//! 7. A panic in a back end, a host function or a subscriber fails the step and goes no further.
+//! 8. A step that waits for an event which nothing can signal any more fails.
+//!
+//! `tests` checks these with a model checker, on a back end that fails and stalls as scripted.
 
 mod background;
+mod deadlock;
 mod inquiry;
 mod retire;
-mod schedule;
+mod scheduler;
 mod start;
+mod submit;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod waiters;
 
@@ -18,9 +63,9 @@ use std::time::Duration;
 
 use crate::command::Command;
 use crate::error::{Result, invalid};
-use crate::{Dependencies, Device, Event, List};
+use crate::{Dependencies, Device, Event, List, fork};
 
-pub(crate) use schedule::Schedule;
+pub(crate) use scheduler::Scheduler;
 pub use ticket::Ticket;
 pub(crate) use waiters::Waiters;
 
@@ -28,28 +73,30 @@ pub(crate) use waiters::Waiters;
 #[derive(Clone)]
 pub struct Queue(Arc<Handle>);
 
-struct Handle(Arc<Schedule>);
+struct Handle(Arc<Scheduler>);
 
 impl Queue {
     pub fn new(device: &Device) -> Result<Self> {
-        let schedule = Arc::new(Schedule::new(device)?);
-        device.enrol(&schedule);
-        background::spawn(&schedule)?;
-        Ok(Self(Arc::new(Handle(schedule))))
+        fork::check()?;
+        let scheduler = Arc::new(Scheduler::new(device)?);
+        device.enrol(&scheduler);
+        background::spawn(&scheduler)?;
+        Ok(Self(Arc::new(Handle(scheduler))))
     }
 
     /// Names the queue in profiles.
     pub fn id(&self) -> u64 {
-        self.schedule().id
+        self.scheduler().id
     }
 
     pub fn device(&self) -> &Device {
-        &self.schedule().device
+        &self.scheduler().device
     }
 
     /// Runs recorded lists one after the other, then signals `fence`. The lists may be changed,
     /// dropped or submitted again at once.
     pub fn submit(&self, lists: &[&List], fence: Option<&Event>) -> Result<Ticket> {
+        fork::check()?;
         let mut commands = Vec::new();
         for list in lists {
             self.device().check_owns("the list", list.device())?;
@@ -58,22 +105,22 @@ impl Queue {
                 recorded.ok_or_else(|| invalid!("an immediate list cannot be submitted"))?;
             commands.extend_from_slice(recorded);
         }
-        commands.extend(fence.map(|fence| {
-            let signal = Some(fence);
-            Arc::new(Command::new(Dependencies {
-                signal,
+        if fence.is_some() {
+            commands.push(Arc::new(Command::new(Dependencies {
+                signal: fence,
                 ..Dependencies::default()
-            }))
-        }));
-        self.schedule().submit(&commands)
+            })));
+        }
+        self.scheduler().submit(&commands)
     }
 
     /// Whether everything submitted so far ended within `timeout`, as [`Ticket::wait`].
     pub fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
-        self.schedule().latest().wait(timeout)
+        fork::check()?;
+        self.scheduler().latest().wait(timeout)
     }
 
-    pub(crate) fn schedule(&self) -> &Arc<Schedule> {
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {
         &self.0.0
     }
 }
@@ -86,7 +133,9 @@ impl fmt::Debug for Queue {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.0.state.lock().closed = true;
-        self.0.poke();
+        if !fork::is_unusable_child() {
+            self.0.state.lock().is_closed = true;
+            self.0.wake();
+        }
     }
 }

@@ -2,80 +2,108 @@
 
 use std::sync::atomic::Ordering;
 
-use super::schedule::{Schedule, Started};
-use crate::Interval;
+use super::scheduler::{Scheduler, Started, fail_on_panic};
+use crate::command::Action;
+use crate::signal::{Outcome, Times};
+use crate::{Interval, contain_panic, usage};
 
-impl Schedule {
-    /// Retires the steps up to the stream's next marker, if it has been reached.
-    pub(super) fn collect(&self, block: bool) -> bool {
+impl Scheduler {
+    /// Retires the steps up to the stream's next marker, and tells whether it had been reached.
+    pub(super) fn retire_next(&self, block: bool) -> bool {
         let state = self.state.lock();
-        let (Some(first), Some(last)) = (state.started.front(), state.started.back()) else {
+        let marked = state.started.iter().find(|step| !step.markers.is_empty());
+        let Some(last) = marked.or(state.started.back()) else {
             return false;
         };
-        let marked = state.started.iter().find(|step| !step.markers.is_empty());
-        let marker = marked.and_then(|marked| marked.markers.last().cloned());
-        let (first, last) = (first.step.number, marked.unwrap_or(last).step.number);
+        let (last, marker) = (last.step.number, last.markers.last().cloned());
         drop(state);
 
-        let reached = match marker {
+        let reached = fail_on_panic(|| match marker {
             Some(marker) => marker.reach(block),
             None => self.stream.drain(block),
-        };
+        });
         match reached {
             Ok(false) => return false,
             Ok(true) => {}
-            Err(error) => self.fail(first, error),
+            Err(error) => {
+                let _role = self.retiring.lock();
+                self.fail(self.retired.load(Ordering::Acquire) + 1, error);
+            }
         }
         self.retire(last);
         true
     }
 
+    /// Retires the steps up to `last`, which have ended.
     pub(super) fn retire(&self, last: u64) {
-        let has_ended = |started: &mut Started| started.step.number <= last;
-        loop {
+        while !self.has_retired(last) {
             let role = self.retiring.lock();
-            let Some(started) = self.state.lock().started.pop_front_if(has_ended) else {
+            let oldest = self.state.lock().started.front().cloned();
+            let Some(started) = oldest.filter(|started| started.step.number <= last) else {
                 return;
             };
-            self.announce(&started);
-            let is_last = started.step.number == last;
-            // Freeing memory can block, so the step is dropped outside the lock.
-            drop(role);
-            if is_last {
-                return;
+            let number = started.step.number;
+            let outcome = self.publish_outcome(&started);
+
+            let mut state = self.state.lock();
+            state.started.pop_front();
+            self.retired.store(number, Ordering::Release);
+            let watch = state.watches.iter().position(|(n, _)| *n == number);
+            let watch = watch.map(|index| state.watches.swap_remove(index));
+            let due = state.kept.partition_point(|(n, _)| *n <= number);
+            let kept: Vec<_> = state.kept.drain(..due).collect();
+            drop((state, role));
+
+            if let Some((_, signal)) = watch {
+                signal.set(outcome);
             }
+            // Freeing memory can block, and runs the program's destructors, so it comes last.
+            _ = contain_panic(|| drop((started, kept)));
         }
     }
 
-    /// Events change first, so that whoever sees the step retired sees them too.
-    fn announce(&self, started: &Started) {
+    /// Shows how a step ended in its resources and its events.
+    fn publish_outcome(&self, started: &Started) -> Outcome {
         let step = &started.step;
-        let outcome = self.outcome(step.number);
+        let outcome = self.outcome(step.number).and_then(|()| {
+            let outcome = fail_on_panic(|| self.examine(started));
+            outcome.inspect_err(|error| self.fail(step.number, error.clone()))
+        });
+        if let Err(error) = &outcome {
+            usage::spoil(&step.command.uses, error);
+        }
         if let Some(signal) = &step.reset {
             signal.reset();
         }
-        let times = outcome.map(|()| self.report_times(started));
         if let Some(signal) = &step.signal {
-            signal.set(times.clone());
+            signal.set(outcome.clone());
         }
-        let mut state = self.state.lock();
-        self.retired.store(step.number, Ordering::Release);
-        let watch = state.watches.iter().position(|(n, _)| *n == step.number);
-        let watch = watch.map(|index| state.watches.swap_remove(index));
-        drop(state);
-        if let Some((_, signal)) = watch {
-            signal.set(times);
+        outcome
+    }
+
+    /// Asks the back end about a step whose end the stream has confirmed.
+    fn examine(&self, started: &Started) -> Outcome {
+        for task in &started.step.command.tasks {
+            if let Action::Ready(work) = &task.action {
+                self.stream.outcome(work)?;
+            }
         }
+        Ok(self.report_times(started))
     }
 
     /// Traces each task of a timed step, and gives the interval of them all.
-    fn report_times(&self, started: &Started) -> Option<Interval> {
-        let bounds = Interval::since(started.at_ns?);
+    fn report_times(&self, started: &Started) -> Times {
+        let Some(bounds) = started.at_ns.map(Interval::since) else {
+            return Ok(None);
+        };
         let command = &started.step.command;
         let mut whole: Option<Interval> = None;
         for (index, marker) in started.markers.iter().enumerate() {
             let start_ns = whole.map_or(bounds.start_ns, |earlier| earlier.end_ns);
-            let times = marker.times()?.fit_into(Interval { start_ns, ..bounds });
+            let Some(times) = marker.times()? else {
+                return Ok(None);
+            };
+            let times = times.fit_into(Interval { start_ns, ..bounds });
             whole.get_or_insert(times).end_ns = times.end_ns;
             let Some(label) = command
                 .tasks
@@ -98,6 +126,6 @@ impl Schedule {
                 end_ns = times.end_ns,
             );
         }
-        whole
+        Ok(whole)
     }
 }

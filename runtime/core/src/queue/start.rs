@@ -1,44 +1,57 @@
 //! Starts held steps on the stream.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::schedule::{Schedule, Started, Step};
+use super::deadlock;
+use super::scheduler::{Scheduler, Started, Step, fail_on_panic};
 use crate::backend::{Interest, Marker, Work};
 use crate::clock::now;
 use crate::command::Action;
-use crate::{Error, Interval, Result, Ticket, usage};
+use crate::error::invalid;
+use crate::signal::Signal;
+use crate::{Interval, Result, Ticket, usage};
 
 /// A stream that never falls idle gets a marker this often, so that its steps can be retired.
 const MARKER_PERIOD: u64 = 64;
 
-impl Schedule {
+impl Scheduler {
     /// Starts the first held step, unless it has to wait or another thread is starting one.
-    pub(super) fn start_next(self: &Arc<Self>) -> bool {
+    ///
+    /// `may_block` is asked before a blocking step, when all earlier ones are retired. It must take
+    /// no lock.
+    pub(super) fn start_next(self: &Arc<Self>, may_block: impl Fn() -> bool) -> bool {
         let Some(_role) = self.starting.try_lock() else {
             return false;
         };
-        let state = self.state.lock();
+        let mut state = self.state.lock();
         let Some(step) = state.held.front().cloned() else {
             return false;
         };
-        let is_stream_idle = state.started.is_empty();
+        let is_idle = state.started.is_empty();
+        if step.is_blocking && !(is_idle && may_block()) {
+            return false;
+        }
+        state.stalled_on = None;
         drop(state);
 
         let number = step.number;
-        let mut started = Started::new(step);
-        let result = match self.may_start(&started.step, is_stream_idle) {
+        let mut started = Started {
+            step,
+            at_ns: None,
+            markers: Vec::new(),
+        };
+        let result = match self.may_start(&started.step) {
             Ok(false) => return false,
-            Ok(true) => contain_panic(|| self.start(&mut started, is_stream_idle)),
+            Ok(true) => fail_on_panic(|| self.start(&mut started, is_idle)),
             Err(error) => Err(error),
         };
-        let is_trivial = is_stream_idle && started.is_trivial();
-        let has_ended = self.stream.is_synchronous() || is_trivial || result.is_err();
         if let Err(error) = result {
             self.fail(number, error);
-            // What did start must end before its memory is released.
-            _ = self.stream.drain(true);
+            // A part of it may be running, or an earlier step may have caused the error. Without a
+            // marker it is retired only once the whole stream has been asked.
+            started.markers.clear();
         }
+        let has_ended = self.stream.is_synchronous() || is_idle && started.is_trivial();
         let mut state = self.state.lock();
         state.held.pop_front();
         state.started.push_back(started);
@@ -49,44 +62,63 @@ impl Schedule {
         true
     }
 
-    /// If the answer is no, either this queue is poked later or its own steps must retire first.
-    fn may_start(self: &Arc<Self>, step: &Step, is_stream_idle: bool) -> Result<bool> {
-        self.outcome(step.number)?;
-        if step.command.is_late() && !is_stream_idle {
-            return Ok(false);
-        }
-        for signal in &step.waits {
-            let coming = signal.coming_state(self);
-            if !coming.map_or_else(|| signal.admit(self), Ok)? {
-                self.note_stall(step);
-                return Ok(false);
+    /// If the answer is no, either this queue is woken later or its own steps must retire first.
+    fn may_start(self: &Arc<Self>, step: &Step) -> Result<bool> {
+        if self.outcome(step.number).is_ok() {
+            match self.are_events_set(step) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(error) => self.fail(step.number, error),
             }
         }
+        // A failed step keeps its turn too, or an earlier overwrite could hide what it spoils.
         for predecessor in &step.predecessors {
-            if !predecessor.admit(self)? && !predecessor.is_stalled(self) {
+            if !predecessor.has_ended_or_wake(self) && !predecessor.is_stalled_or_wake(self) {
                 return Ok(false);
             }
         }
-        while let Some(rival) = usage::claim(&step.command.uses, &Ticket::new(self, step.number)) {
-            if !rival.admit(self)? {
+        self.outcome(step.number)?;
+        let ticket = Ticket::new(self, step.number);
+        while let Some(rival) = usage::claim(&step.command.uses, &ticket)? {
+            if !rival.has_ended_or_wake(self) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn note_stall(&self, step: &Step) {
-        let mut state = self.state.lock();
-        state.stalled_at = step.number;
-        let followers = std::mem::take(&mut state.followers);
-        drop(state);
-        followers.poke();
+    fn are_events_set(self: &Arc<Self>, step: &Step) -> Result<bool> {
+        for signal in &step.waits {
+            let is_set = match signal.coming_state(self) {
+                Some(will_be_set) => will_be_set,
+                None => signal.is_set_or_wake(self)?,
+            };
+            if !is_set {
+                return self.stall_on(signal).map(|()| false);
+            }
+        }
+        Ok(true)
     }
 
-    fn start(self: &Arc<Self>, started: &mut Started, is_stream_idle: bool) -> Result<()> {
+    fn stall_on(&self, signal: &Arc<Signal>) -> Result<()> {
+        let mut state = self.state.lock();
+        state.stalled_on = Some(Arc::clone(signal));
+        let followers = std::mem::take(&mut state.followers);
+        drop(state);
+        followers.wake();
+        if !deadlock::can_never_be_set(signal) {
+            return Ok(());
+        }
+        self.state.lock().stalled_on = None;
+        Err(invalid!(
+            "a command waits for an event that was destroyed before it was signalled"
+        ))
+    }
+
+    fn start(self: &Arc<Self>, started: &mut Started, is_idle: bool) -> Result<()> {
         let step = Arc::clone(&started.step);
         started.at_ns = step.is_timed().then(now);
-        if is_stream_idle && started.is_trivial() {
+        if is_idle && started.is_trivial() {
             return Ok(());
         }
         let (each, last) = match started.at_ns {
@@ -106,12 +138,10 @@ impl Schedule {
             });
         }
         if !self.stream.is_synchronous() {
-            let changes = [(&step.signal, true), (&step.reset, false)];
-            for (signal, sets) in changes
-                .iter()
-                .flat_map(|(s, sets)| s.as_ref().zip(Some(sets)))
-            {
-                signal.note_change(Ticket::new(self, step.number), *sets);
+            for (signal, sets) in [(&step.reset, false), (&step.signal, true)] {
+                if let Some(signal) = signal {
+                    signal.note_change(Ticket::new(self, step.number), sets);
+                }
             }
         }
         Ok(())
@@ -130,6 +160,7 @@ impl Schedule {
     fn run_to_end(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
         let marker = self.run(work, interest);
         self.stream.drain(true)?;
+        self.stream.outcome(work)?;
         marker
     }
 }
@@ -138,7 +169,7 @@ impl Step {
     fn is_timed(&self) -> bool {
         let is_traced = || tracing::enabled!(target: "zerun::device", tracing::Level::DEBUG);
         let event = self.command.signal.as_ref();
-        event.is_some_and(|event| event.options().timestamps)
+        event.is_some_and(|event| event.options.timestamps)
             || !self.command.tasks.is_empty() && is_traced()
     }
 
@@ -148,25 +179,8 @@ impl Step {
 }
 
 impl Started {
-    fn new(step: Arc<Step>) -> Self {
-        Self {
-            step,
-            at_ns: None,
-            markers: Vec::new(),
-        }
-    }
-
     /// Whether an idle stream has nothing to do for it.
     fn is_trivial(&self) -> bool {
         self.step.command.tasks.is_empty() && self.at_ns.is_none()
     }
-}
-
-fn contain_panic(body: impl FnOnce() -> Result<()>) -> Result<()> {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied());
-        let cause = format!("a command panicked: {}", text.unwrap_or("no message"));
-        Err(Error::DeviceLost(cause))
-    })
 }

@@ -4,83 +4,90 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::schedule::{Schedule, Step};
-use crate::Result;
-use crate::clock::Patience;
+use super::scheduler::{Scheduler, State};
+use crate::clock::Timeout;
 use crate::signal::Signal;
+use crate::{Result, fork};
 
 /// A submitted step, and with it all that came before it on its queue.
 #[derive(Clone)]
 pub struct Ticket {
-    schedule: Arc<Schedule>,
+    scheduler: Arc<Scheduler>,
     number: u64,
 }
 
 impl Ticket {
-    pub(super) fn new(schedule: &Arc<Schedule>, number: u64) -> Self {
-        let schedule = Arc::clone(schedule);
-        Self { schedule, number }
+    pub(super) fn new(scheduler: &Arc<Scheduler>, number: u64) -> Self {
+        let scheduler = Arc::clone(scheduler);
+        Self { scheduler, number }
     }
 
     /// Whether the work ended within `timeout`. A zero timeout only asks, and None waits for ever.
     /// It is an error if the work failed.
     pub fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
-        let patience = Patience::from(timeout);
+        fork::check()?;
+        let timeout = Timeout::from(timeout);
         if !self.has_ended() {
-            self.advance(patience, || false);
+            self.advance(timeout, || false);
         }
-        if patience != Patience::None
+        if timeout != Timeout::Zero
             && let Some(watch) = self.watch()
         {
-            watch.sleep(patience)?;
+            watch.sleep(timeout)?;
         }
         if !self.has_ended() {
-            // The caller may have seen the event of a step that is being retired.
-            drop(self.schedule.retiring.lock());
+            // A step's event is set just before it counts as retired. The caller may have seen the
+            // event, and must then find the step retired too.
+            let _role = self.scheduler.retiring.lock();
+            if !self.has_ended() {
+                return Ok(false);
+            }
         }
-        let has_ended = self.has_ended();
-        let outcome = has_ended.then(|| self.outcome());
-        outcome.transpose().map(|_| has_ended)
+        self.scheduler.outcome(self.number).map(|()| true)
     }
 
-    /// Moves the queue towards this step on the calling thread, as far as `patience` allows, and
-    /// leaves the rest to the queue's thread.
-    pub(crate) fn advance(&self, patience: Patience, is_enough: impl Fn() -> bool) {
-        let schedule = &self.schedule;
+    /// Moves the queue towards this step on the calling thread, as far as `timeout` allows, and
+    /// leaves the rest to the queue's thread. `is_enough` must take no lock.
+    pub(crate) fn advance(&self, timeout: Timeout, is_enough: impl Fn() -> bool) {
+        let scheduler = &self.scheduler;
         let is_done = || self.has_ended() || is_enough();
-        let block = patience == Patience::Endless;
-        let is_synchronous = schedule.stream.is_synchronous();
+        let block = timeout == Timeout::Never;
+        let is_synchronous = scheduler.stream.is_synchronous();
         if block || !is_synchronous {
-            while !is_done() && (schedule.start_next() || schedule.collect(block)) {}
+            let may_block = || block && !is_done();
+            while !is_done() && (scheduler.start_next(may_block) || scheduler.retire_next(block)) {}
         }
-        if !is_done() && (is_synchronous || patience != Patience::None) {
+        if !is_done() && (is_synchronous || timeout != Timeout::Zero) {
             self.hurry();
         }
-        schedule.stir();
+        scheduler.hand_over();
     }
 
     /// Has the queue's thread reach this step without delay.
     pub(crate) fn hurry(&self) {
-        let mut state = self.schedule.state.lock();
-        if state.urgent < self.number && !self.has_ended() {
-            state.urgent = self.number;
+        let mut state = self.scheduler.state.lock();
+        if state.awaited < self.number && !self.has_ended() {
+            state.awaited = self.number;
             drop(state);
-            self.schedule.poke();
+            self.scheduler.wake();
         }
     }
 
-    /// Whether the step has ended. If not, `waiter` is poked when it has.
-    pub(super) fn admit(&self, waiter: &Arc<Schedule>) -> Result<bool> {
+    /// Whether the step has ended, in whatever way. If not, `waiter` is woken when it has.
+    pub(super) fn has_ended_or_wake(&self, waiter: &Arc<Scheduler>) -> bool {
         let Some(watch) = self.watch() else {
-            return self.outcome().map(|()| true);
+            return true;
         };
         self.hurry();
-        watch.admit(waiter)
+        watch.is_set_or_wake(waiter).unwrap_or(true)
     }
 
     /// A signal for the step's end, unless it has ended.
     fn watch(&self) -> Option<Arc<Signal>> {
-        let mut state = (!self.has_ended()).then(|| self.schedule.state.lock())?;
+        if self.has_ended() {
+            return None;
+        }
+        let mut state = self.scheduler.state.lock();
         if self.has_ended() {
             return None;
         }
@@ -97,48 +104,51 @@ impl Ticket {
     }
 
     pub(crate) fn has_ended(&self) -> bool {
-        self.schedule.has_retired(self.number)
+        self.scheduler.has_retired(self.number)
     }
 
-    /// The failure of this step or of an earlier one.
-    pub(crate) fn outcome(&self) -> Result<()> {
-        self.schedule.outcome(self.number)
-    }
-
-    /// Whether the queue stands at an event before this step. If not, `follower` is poked when it
-    /// next stalls.
-    pub(super) fn is_stalled(&self, follower: &Arc<Schedule>) -> bool {
-        let mut state = self.schedule.state.lock();
-        let stands_at = |step: &Arc<Step>| {
-            step.number == state.stalled_at
-                && step.number <= self.number
-                && step.waits.iter().any(|signal| !signal.is_set())
-        };
-        if state.held.front().is_some_and(stands_at) {
-            return true;
+    /// Whether an event holds back this step or an earlier one. If not, `follower` is woken when
+    /// the queue next stalls.
+    pub(super) fn is_stalled_or_wake(&self, follower: &Arc<Scheduler>) -> bool {
+        let mut state = self.scheduler.state.lock();
+        let is_stalled = self.stall_in(&state).is_some();
+        if !is_stalled {
+            state.followers.add(follower);
         }
-        state.followers.add(follower);
-        false
+        is_stalled
+    }
+
+    /// The step at which an idle queue is stalled, if that is this one or an earlier one, and the
+    /// signal that it lacks.
+    pub(super) fn stall(&self) -> Option<(Self, Arc<Signal>)> {
+        let state = self.scheduler.state.lock();
+        self.stall_in(&state).filter(|_| state.started.is_empty())
+    }
+
+    fn stall_in(&self, state: &State) -> Option<(Self, Arc<Signal>)> {
+        let (first, signal) = (state.held.front()?.number, state.stalled_on.as_ref()?);
+        let is_stalled = first <= self.number && !signal.is_set();
+        is_stalled.then(|| (Self::new(&self.scheduler, first), Arc::clone(signal)))
     }
 
     /// Whether this step or an earlier one waits for an event that is not signalled.
     pub(super) fn awaits_an_event(&self) -> bool {
-        let state = self.schedule.state.lock();
+        let state = self.scheduler.state.lock();
         let steps = state.held.iter().take_while(|s| s.number <= self.number);
         steps.flat_map(|step| &step.waits).any(|s| !s.is_set())
     }
 
-    pub(crate) fn is_on(&self, schedule: &Arc<Schedule>) -> bool {
-        Arc::ptr_eq(&self.schedule, schedule)
+    pub(crate) fn is_on(&self, scheduler: &Arc<Scheduler>) -> bool {
+        Arc::ptr_eq(&self.scheduler, scheduler)
     }
 
     pub(crate) fn shares_queue(&self, other: &Self) -> bool {
-        self.is_on(&other.schedule)
+        self.is_on(&other.scheduler)
     }
 }
 
 impl fmt::Debug for Ticket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "step {} of queue {}", self.number, self.schedule.id)
+        write!(f, "step {} of queue {}", self.number, self.scheduler.id)
     }
 }

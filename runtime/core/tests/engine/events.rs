@@ -136,14 +136,14 @@ fn timestamps_are_on_the_hosts_clock() {
         ..EventOptions::default()
     });
     let (_, mut list) = immediate();
-    assert_eq!(timed.times(), None);
+    assert_eq!(timed.times(), Ok(None));
     let before = now();
     list.append_barrier(signalling(&timed)).unwrap();
     timed.wait(None).unwrap();
-    let times = timed.times().unwrap();
+    let times = timed.times().unwrap().unwrap();
     assert!([before, times.start_ns, times.end_ns, now()].is_sorted());
     timed.reset();
-    assert_eq!(timed.times(), None);
+    assert_eq!(timed.times(), Ok(None));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use level_zero_sys::*;
 use super::arguments::Handler;
 use super::{Argument, Shared};
 use crate::api::*;
-use crate::error::guard;
+use crate::error::{guard, guard_value};
 
 /// The arguments as a list that a [`Handler`] takes.
 macro_rules! arguments {
@@ -22,7 +22,9 @@ macro_rules! entry_point {
         #[allow(non_snake_case)]
         unsafe extern "C" fn $name($($parameter: $type),*) -> ze_result_t {
             guard(stringify!($name), || {
-                let _span = tracing::debug_span!(target: "zerun::api", stringify!($name)).entered();
+                let span = || tracing::debug_span!(target: "zerun::api", stringify!($name));
+                // A subscriber's lock may have been held at the fork.
+                let _span = (!zerun_core::fork::is_unusable_child()).then(|| span().entered());
                 // SAFETY: the program passes what the specification demands.
                 unsafe { Handler::handle($handler, arguments!($($parameter)*)) }
             })
@@ -49,14 +51,17 @@ macro_rules! entry_points {
 // These few return a value in place of a result code.
 
 extern "C" fn default_context() -> ze_context_handle_t {
-    let driver = Driver::get();
-    driver
+    driver()
         .map(|driver| driver.default_context.handle())
         .unwrap_or_default()
 }
 
+fn driver() -> Option<&'static Shared<Driver>> {
+    guard_value(Driver::get)?.ok()
+}
+
 fn devices() -> &'static [Shared<Device>] {
-    Driver::get().map_or(&[], |driver| &driver.devices)
+    driver().map_or(&[], |driver| &driver.devices)
 }
 
 extern "C" fn device_index(handle: ze_device_handle_t) -> u32 {

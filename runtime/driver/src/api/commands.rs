@@ -71,7 +71,7 @@ pub(crate) fn host_function(
     };
     let (function, data) = (function.ok_or_else(null)?, data as usize);
     let call = move || {
-        // SAFETY: the program asked for this call, on a thread of ours.
+        // SAFETY: the program asked for this call, on any thread.
         unsafe { function(data as *mut c_void) };
         Ok(())
     };
@@ -140,7 +140,7 @@ pub(crate) fn query_timestamps(
     }
     let write = move || {
         queries.iter().try_for_each(|(event, target)| {
-            let times = event.times().map(|times| [times.start_ns, times.end_ns]);
+            let times = event.times()?.map(|times| [times.start_ns, times.end_ns]);
             target.write([times.unwrap_or_default(); 2].as_flattened())
         })
     };

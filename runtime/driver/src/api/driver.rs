@@ -10,7 +10,7 @@ use super::{Context, Device, answer, fingerprint, fixed_text};
 use crate::abi::{Enumeration, Shared, Structure, address_of};
 use crate::error::{Result, check_enumeration, ensure, last_error, refusal};
 use crate::settings::{Hidden, affinity_mask};
-use crate::{diagnostics, faults};
+use crate::{diagnostics, faults, sycl_pools};
 
 /// What the driver calls itself, in Sysman and in fingerprints.
 pub(super) const VERSION: &str = concat!("zerun ", env!("CARGO_PKG_VERSION"));
@@ -64,7 +64,11 @@ impl Driver {
     }
 
     fn start() -> Result<Self> {
+        zerun_core::fork::watch();
         diagnostics::start();
+        if zerun_core::checking::is_on() {
+            sycl_pools::switch_off()?;
+        }
         faults::set_from_environment()?;
         let (hidden, mask) = (Hidden::from_environment()?, affinity_mask()?);
         let admitted = |index| mask.as_ref().is_none_or(|mask| mask.contains(&index));
@@ -85,7 +89,8 @@ impl Driver {
     }
 }
 
-/// The device that `ZERUN_DEVICE` names, else the GPUs and then the CPU.
+/// The device that `ZERUN_DEVICE` names, else the GPUs and then the CPU. In the checking mode
+/// there are no GPUs.
 ///
 /// A `ze` device would lead back into the loader. A program that asks for one is a client of ours.
 fn find_devices() -> Result<Vec<zerun_core::Device>> {

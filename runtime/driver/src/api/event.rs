@@ -46,7 +46,7 @@ impl Event {
     fn times(&self) -> Result<Interval> {
         self.check_has_timestamps()?;
         status(self)?;
-        self.core.times().ok_or(Error::NotReady)
+        self.core.times()?.ok_or(Error::NotReady)
     }
 }
 

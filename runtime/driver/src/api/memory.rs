@@ -145,25 +145,23 @@ pub(crate) fn free(context: &Context, start: Address) -> Result<()> {
 
 /// A kernel may reach the memory through a stored pointer, so both policies wait for all work.
 pub(crate) fn free_by_policy(
-    context: Shared<Context>,
+    context: &Context,
     desc: &ze_memory_free_ext_desc_t,
     start: Address,
 ) -> Result<()> {
     check_enumeration("pMemFreeDesc->freePolicy", desc.freePolicy, 0x3)?;
     let allocation = context.take(start)?;
-    let free_when_idle = move || {
-        for device in &context.devices {
-            // Work that failed has ended too, and its own waiters hear of it.
-            let _ = device.core.synchronize();
-        }
-        allocation.free();
-    };
+    let devices = context.devices.iter().map(|device| &device.core);
     match desc.freePolicy {
-        0 => {}
-        ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE => {
-            drop(std::thread::spawn(free_when_idle))
+        0 => allocation.free(),
+        ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE => allocation.free_after(devices),
+        _ => {
+            for device in devices {
+                // Work that failed has ended too, and its own waiters hear of it.
+                _ = device.synchronize();
+            }
+            allocation.free();
         }
-        _ => free_when_idle(),
     }
     Ok(())
 }

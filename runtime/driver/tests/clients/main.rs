@@ -1,6 +1,7 @@
 //! The C client of `tests/c`, run on the driver through real loaders.
 
 mod builtins;
+mod process;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ fn build_client(compiler: &Path) -> PathBuf {
             .args(["-Wall", "-Werror", "-pthread", "-o"])
             .arg(&client)
             .args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")))
-            .arg("-lze_loader"),
+            .args(["-lze_loader", "-lm"]),
     );
     client
 }

@@ -1,10 +1,10 @@
 //! The host's processor: kernels vectorised across work-items, and groups spread over threads.
 
-mod environment;
 mod host;
 mod memory;
 mod pool;
 mod program;
+mod stack;
 
 use std::sync::{Arc, OnceLock};
 
@@ -63,10 +63,13 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
     if !(1..=MAX_THREADS).contains(&threads) {
         return Err(format!("{threads} threads is not from 1 to {MAX_THREADS}"));
     }
+    let is_checked = checking::setting()
+        .clone()
+        .map_err(|error| error.to_string())?;
     let llvm = Llvm::get()?;
     let no_room =
         "checking needs 6 TiB of address space; lift the limit with `ulimit -v unlimited`";
-    let checked_heap = checking::is_on()
+    let checked_heap = is_checked
         .then(|| Heap::start().ok_or(no_room))
         .transpose()?;
     let mut properties = host::properties(isa, lanes, threads as u32, llvm.version);

@@ -9,13 +9,16 @@ use std::sync::{Arc, Once};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{environment, memory};
-use crate::backend::{KERNEL_STACK_BYTES, Memory};
+use super::memory;
+use super::stack::Stack;
+use crate::backend::Memory;
 use crate::clock::spin_until;
-use crate::{AllocationRequest, MemoryKind, Result};
+use crate::process::{address_space, threads};
+use crate::{AllocationRequest, MemoryKind, Result, fork, with_default_floats};
 
 /// A chunk is this fraction of what is left of its share.
 const CHUNKS_PER_SHARE: u64 = 8;
+const KERNEL_STACK_BYTES: usize = 8 << 20;
 
 pub(super) type Entry = unsafe extern "C" fn(*const u8, *mut u8, u64, u64);
 
@@ -46,20 +49,23 @@ impl Workspace {
 
 pub(super) struct Pool {
     threads: usize,
+    stack_bytes: usize,
+    /// For the threads that start launches. There are as many as have ever done so at once.
+    spare_stacks: Mutex<Vec<Stack>>,
     spawned: Once,
-    board: Arc<Board>,
+    queue: Arc<JobQueue>,
 }
 
 #[derive(Default)]
-struct Board {
-    notices: Mutex<Notices>,
+struct JobQueue {
+    state: Mutex<JobQueueState>,
     /// Counts the jobs posted, for spinning on.
     posted: AtomicU64,
     was_posted: Condvar,
 }
 
 #[derive(Default)]
-struct Notices {
+struct JobQueueState {
     jobs: Vec<Arc<Job>>,
     closed: bool,
 }
@@ -83,8 +89,10 @@ impl Pool {
     pub fn new(threads: usize) -> Self {
         Self {
             threads,
+            stack_bytes: address_space::stack_bytes(KERNEL_STACK_BYTES, threads),
+            spare_stacks: Mutex::default(),
             spawned: Once::new(),
-            board: Arc::default(),
+            queue: Arc::default(),
         }
     }
 
@@ -94,30 +102,34 @@ impl Pool {
     /// The call is sound for any range of its units, on any thread.
     pub unsafe fn run(&self, call: Call, workspace: &mut Workspace) -> Result<()> {
         let workspace = workspace.reserve(call.workspace_bytes)?;
+        let spare = self.spare_stacks.lock().pop();
+        let mut stack = spare.map_or_else(|| Stack::new(self.stack_bytes), Ok)?;
         let shares = call.units.min(self.threads as u64);
         if shares <= 1 {
             // SAFETY: the caller vouches for the call, and the workspace is large enough.
-            let run = || unsafe { (call.entry)(call.arguments as _, workspace, 0, call.units) };
-            environment::with_defaults(run);
-            return Ok(());
+            let all = || unsafe { (call.entry)(call.arguments as _, workspace, 0, call.units) };
+            // SAFETY: kernels do not unwind.
+            unsafe { stack.run(|| run_kernel(all)) };
+        } else {
+            self.spawned.call_once(|| self.spawn());
+            let job = Arc::new(Job::new(call, shares));
+            self.queue.post(&job);
+            // SAFETY: neither kernels nor the sharing of their units unwind.
+            unsafe { stack.run(|| job.work(0, workspace)) };
+            let mut state = self.queue.state.lock();
+            state.jobs.retain(|other| !Arc::ptr_eq(other, &job));
+            drop(state);
+            job.wait();
         }
-        self.spawned.call_once(|| self.spawn());
-        let job = Arc::new(Job::new(call, shares));
-        self.board.post(&job);
-        job.work(0, workspace);
-        let mut notices = self.board.notices.lock();
-        notices.jobs.retain(|other| !Arc::ptr_eq(other, &job));
-        drop(notices);
-        job.wait();
+        self.spare_stacks.lock().push(stack);
         Ok(())
     }
 
     fn spawn(&self) {
         for index in 1..self.threads {
-            let board = Arc::clone(&self.board);
-            let thread = std::thread::Builder::new().name(format!("zerun-cpu-{index}"));
-            let thread = thread.stack_size(KERNEL_STACK_BYTES);
-            if let Err(error) = thread.spawn(move || board.serve(index)) {
+            let (queue, name) = (Arc::clone(&self.queue), format!("zerun-cpu-{index}"));
+            if let Err(error) = threads::spawn(&name, self.stack_bytes, move || queue.serve(index))
+            {
                 tracing::warn!(%error, "kernels will run on {index} threads only");
                 return;
             }
@@ -127,17 +139,20 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.board.notices.lock().closed = true;
-        self.board.was_posted.notify_all();
+        if fork::is_unusable_child() {
+            return;
+        }
+        self.queue.state.lock().closed = true;
+        self.queue.was_posted.notify_all();
     }
 }
 
-impl Board {
+impl JobQueue {
     fn post(&self, job: &Arc<Job>) {
-        let mut notices = self.notices.lock();
-        notices.jobs.push(Arc::clone(job));
+        let mut state = self.state.lock();
+        state.jobs.push(Arc::clone(job));
         self.posted.fetch_add(1, Ordering::Relaxed);
-        drop(notices);
+        drop(state);
         self.was_posted.notify_one();
     }
 
@@ -157,18 +172,18 @@ impl Board {
 
     /// Waits for a job with units left. None once the pool is gone.
     fn next_job(&self) -> Option<Arc<Job>> {
-        let mut notices = self.notices.lock();
-        while !notices.closed {
-            if let Some(job) = notices.jobs.iter().find(|job| job.has_units()) {
+        let mut state = self.state.lock();
+        while !state.closed {
+            if let Some(job) = state.jobs.iter().find(|job| job.has_units()) {
                 return Some(Arc::clone(job));
             }
             let seen = self.posted.load(Ordering::Relaxed);
             let has_news = || self.posted.load(Ordering::Relaxed) != seen;
-            drop(notices);
+            drop(state);
             spin_until(has_news);
-            notices = self.notices.lock();
-            if !has_news() && !notices.closed {
-                self.was_posted.wait(&mut notices);
+            state = self.state.lock();
+            if !has_news() && !state.closed {
+                self.was_posted.wait(&mut state);
             }
         }
         None
@@ -201,7 +216,7 @@ impl Job {
         let (before, own_and_after) = self.shares.split_at(thread % self.shares.len());
         let shares = own_and_after.iter().chain(before);
         let mut units = 0;
-        environment::with_defaults(|| {
+        run_kernel(|| {
             for (first, end) in shares.flat_map(|share| std::iter::from_fn(|| share.take())) {
                 // SAFETY: `Pool::run` does not return while a chunk that was taken is unfinished.
                 unsafe { (self.call.entry)(self.call.arguments as _, workspace, first, end) };
@@ -220,6 +235,17 @@ impl Job {
             self.has_ended
                 .wait_while(&mut self.end.lock(), |()| !has_ended());
         }
+    }
+}
+
+/// Sets the processor up for a kernel, and makes its streaming stores visible afterwards.
+fn run_kernel(kernel: impl FnOnce()) {
+    with_default_floats(kernel);
+    // Arm orders its streaming stores as any others.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }
 

@@ -3,8 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::{self as cu, CUresult};
-
+use super::api::{self as cu, CUresult};
 use super::marker::Events;
 use crate::{Error, Result, exit};
 
@@ -13,30 +12,38 @@ macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::backend::cuda::context::check(
             stringify!($function),
-            cudarc::driver::sys::$function($($argument),*),
+            $crate::backend::cuda::api::$function($($argument),*),
         )
     };
 }
 
 pub(super) use call;
 
-pub(super) fn check(call: &'static str, status: CUresult) -> Result<()> {
-    let code = status as u32;
-    if code == 0 {
+pub(super) fn check(call: &'static str, code: CUresult) -> Result<()> {
+    if code == cu::CUDA_SUCCESS {
         return Ok(());
     }
     let mut text = std::ptr::null();
     // SAFETY: the driver gives a static C string, or null for a code that it does not know.
     let text = unsafe {
-        _ = cu::cuGetErrorString(status, &mut text);
+        _ = cu::cuGetErrorString(code, &mut text);
         (!text.is_null()).then(|| std::ffi::CStr::from_ptr(text).to_string_lossy())
     };
-    let cause = format!("{} (CUDA error {code})", text.unwrap_or_default());
-    match code {
-        // After a fault in a kernel or in memory, the context refuses everything.
-        214 | 700 | 702 | 710 | 714..=719 => Err(Error::DeviceLost(cause)),
-        _ => Err(Error::System { call, cause }),
+    let text = text.unwrap_or("unknown error".into());
+    let cause = format!("{text} (CUDA error {code})");
+    if is_sticky(code) {
+        return Err(Error::DeviceLost(cause));
     }
+    Err(Error::System { call, cause })
+}
+
+/// Whether the context refuses everything from now on: after a fault in memory or on a link (2xx),
+/// in a kernel (7xx), or when MPS (810) or another device (911) has ended its work.
+fn is_sticky(code: CUresult) -> bool {
+    matches!(
+        code,
+        214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
+    )
 }
 
 /// The driver's exit handler ends all work. A program's own handler may run later and still wait
@@ -44,7 +51,7 @@ pub(super) fn check(call: &'static str, status: CUresult) -> Result<()> {
 pub(super) fn has_shut_down() -> bool {
     // SAFETY: the result is live.
     let status = || unsafe { cu::cuCtxGetCurrent(&mut null_mut()) };
-    exit::is_exiting() && status() == CUresult::CUDA_ERROR_DEINITIALIZED
+    exit::is_exiting() && status() == cu::CUDA_ERROR_DEINITIALIZED
 }
 
 /// One of the driver's objects.
@@ -108,7 +115,7 @@ impl Context {
     pub fn create_stream(&self) -> Result<Handle<cu::CUstream_st>> {
         let _entered = self.enter()?;
         let mut stream = null_mut();
-        let flags = cu::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let flags = cu::CU_STREAM_NON_BLOCKING;
         // SAFETY: the result is live.
         unsafe { call!(cuStreamCreate(&mut stream, flags)) }?;
         Ok(Handle(stream))
@@ -129,8 +136,14 @@ impl Context {
         }
         let _entered = self.enter()?;
         match ask() {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            status => check(call, status).map(|()| true),
+            cu::CUDA_ERROR_NOT_READY => Ok(false),
+            // Work that was accepted and then fails has faulted, whatever a newer driver calls it.
+            status => check(call, status)
+                .map(|()| true)
+                .map_err(|error| match error {
+                    Error::System { .. } => Error::DeviceLost(error.to_string()),
+                    error => error,
+                }),
         }
     }
 

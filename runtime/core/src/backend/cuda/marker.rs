@@ -3,9 +3,9 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cudarc::driver::sys as cu;
 use parking_lot::Mutex;
 
+use super::api as cu;
 use super::context::{Context, Handle, call};
 use crate::backend::Marker;
 use crate::clock::now;
@@ -42,18 +42,17 @@ pub(super) struct EventMarker {
 
 impl Recorded {
     pub fn new(context: &'static Context, stream: cu::CUstream, is_timed: bool) -> Result<Self> {
-        use cu::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
         let spare = context.events.spare[usize::from(is_timed)].lock().pop();
         let mut handle = spare.unwrap_or(Handle(null_mut()));
         let flags = if is_timed {
-            CU_EVENT_DEFAULT
+            cu::CU_EVENT_DEFAULT
         } else {
-            CU_EVENT_DISABLE_TIMING
+            cu::CU_EVENT_DISABLE_TIMING
         };
         // SAFETY: the result and the stream are live, and nobody else has the event.
         unsafe {
             if handle.0.is_null() {
-                call!(cuEventCreate(&mut handle.0, flags as u32))?;
+                call!(cuEventCreate(&mut handle.0, flags))?;
             }
             let event = Self {
                 context,
@@ -65,7 +64,7 @@ impl Recorded {
         }
     }
 
-    fn nanoseconds_since(&self, earlier: &Self) -> Option<u64> {
+    fn nanoseconds_since(&self, earlier: &Self) -> Result<u64> {
         let mut milliseconds = 0.0;
         // SAFETY: the result and both events are live.
         unsafe {
@@ -74,9 +73,8 @@ impl Recorded {
                 earlier.handle.0,
                 self.handle.0
             ))
-        }
-        .ok()?;
-        Some((f64::from(milliseconds) * 1e6) as u64)
+        }?;
+        Ok((f64::from(milliseconds) * 1e6) as u64)
     }
 }
 
@@ -115,11 +113,13 @@ impl Marker for EventMarker {
         }
     }
 
-    fn times(&self) -> Option<Interval> {
-        let _entered = self.end.context.enter().ok()?;
-        let (anchor, start) = self.start.as_ref()?;
+    fn times(&self) -> Result<Option<Interval>> {
+        let Some((anchor, start)) = &self.start else {
+            return Ok(None);
+        };
+        let _entered = self.end.context.enter()?;
         let start_ns = anchor.host_ns + start.nanoseconds_since(&anchor.event)?;
         let end_ns = start_ns + self.end.nanoseconds_since(start)?;
-        Some(Interval { start_ns, end_ns })
+        Ok(Some(Interval { start_ns, end_ns }))
     }
 }

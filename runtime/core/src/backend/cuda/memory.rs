@@ -4,10 +4,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cudarc::driver::sys::{self as cu, CUresult};
 use zerun_builtins::Address;
 
 use super::Gpu;
+use super::api::{self as cu, CUresult};
 use super::context::{Context, call, check};
 use crate::backend::Memory;
 use crate::{AllocationRequest, Edge, MemoryKind, Result};
@@ -50,7 +50,7 @@ fn check_allocation(
     request: &AllocationRequest,
 ) -> Result<()> {
     match status {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(request.out_of_memory()),
+        cu::CUDA_ERROR_OUT_OF_MEMORY => Err(request.out_of_memory()),
         status => check(call, status),
     }
 }
@@ -97,7 +97,7 @@ fn managed(gpu: &Gpu, request: &AllocationRequest, bytes: usize) -> Result<Memor
     let context = gpu.context()?;
     let claim = Claim::new(&gpu.0.managed_bytes, bytes as u64, free_bytes(context)?);
     let claim = claim.ok_or_else(|| request.out_of_memory())?;
-    let flags = cu::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+    let flags = cu::CU_MEM_ATTACH_GLOBAL;
     let mut start = 0;
     // SAFETY: the result is live, and is freed once, when nothing uses it.
     unsafe {
@@ -131,10 +131,10 @@ fn guarded(context: &'static Context, request: &AllocationRequest, edge: Edge) -
     // is undone once, in reverse order, when nothing uses the memory.
     unsafe {
         let mut kind: cu::CUmemAllocationProp = std::mem::zeroed();
-        kind.type_ = cu::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-        kind.location.type_ = cu::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+        kind.type_ = cu::CU_MEM_ALLOCATION_TYPE_PINNED;
+        kind.location.type_ = cu::CU_MEM_LOCATION_TYPE_DEVICE;
         kind.location.id = context.device;
-        let least = cu::CUmemAllocationGranularity_flags::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
+        let least = cu::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
         let (mut page, mut base, mut pages) = (0, 0, 0);
         call!(cuMemGetAllocationGranularity(&mut page, &kind, least))?;
         let bytes = (request.bytes as usize).next_multiple_of(page);
@@ -154,7 +154,7 @@ fn guarded(context: &'static Context, request: &AllocationRequest, edge: Edge) -
         let mapping = Undo(context, move || call!(cuMemUnmap(start, bytes)));
         let access = cu::CUmemAccessDesc {
             location: kind.location,
-            flags: cu::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+            flags: cu::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
         };
         call!(cuMemSetAccess(start, bytes, &access, 1))?;
         let slack = if edge == Edge::End {
@@ -178,7 +178,6 @@ pub(super) fn free_bytes(context: &Context) -> Result<u64> {
 }
 
 pub(super) fn locate(context: &Context, address: Address) -> Option<MemoryKind> {
-    use cu::CUpointer_attribute::*;
     let _entered = context.enter().ok()?;
     // Each attribute is at most eight bytes, of which the driver writes the low ones.
     let attribute = |attribute| {
@@ -193,12 +192,11 @@ pub(super) fn locate(context: &Context, address: Address) -> Option<MemoryKind> 
         };
         status.ok().map(|()| value)
     };
-    if attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER)? != address.0 {
+    if attribute(cu::CU_POINTER_ATTRIBUTE_DEVICE_POINTER)? != address.0 {
         None
-    } else if attribute(CU_POINTER_ATTRIBUTE_IS_MANAGED)? != 0 {
+    } else if attribute(cu::CU_POINTER_ATTRIBUTE_IS_MANAGED)? != 0 {
         Some(MemoryKind::Shared)
-    } else if attribute(CU_POINTER_ATTRIBUTE_MEMORY_TYPE)?
-        == cu::CUmemorytype::CU_MEMORYTYPE_HOST as u64
+    } else if attribute(cu::CU_POINTER_ATTRIBUTE_MEMORY_TYPE)? == u64::from(cu::CU_MEMORYTYPE_HOST)
     {
         Some(MemoryKind::Host)
     } else {

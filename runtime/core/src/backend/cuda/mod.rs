@@ -1,5 +1,6 @@
 //! NVIDIA GPUs: kernels as PTX, through the CUDA driver API.
 
+mod api;
 mod context;
 mod marker;
 mod memory;
@@ -10,13 +11,14 @@ mod stream;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{self as cu, CUresult};
 use zerun_builtins::Address;
 
 use super::jit::Printer;
 use super::{Backend, Discovered, Memory, Program, Source, Stream, Transfer};
 use crate::llvm::{Llvm, Machine};
+use crate::process::threads::with_signals_blocked;
 use crate::{AllocationRequest, MemoryKind, Properties, Result, exit};
+use api as cu;
 use context::{Context, call};
 use properties::Attributes;
 
@@ -65,17 +67,16 @@ fn initialise() -> Discovered<i32> {
                           Ubuntu); the CUDA toolkit is not needed";
     let (mut version, mut count) = (0, 0);
     let failed = |error| format!("{error}; {REMEDY}");
-    // SAFETY: the library is asked for before any of its functions, which take live results.
+    cu::open().map_err(|cause| format!("{cause}; {REMEDY}"))?;
+    // SAFETY: the results are live.
     unsafe {
-        if !cu::is_culib_present() {
-            return Err(format!("libcuda.so.1 was not found; {REMEDY}"));
-        }
         call!(cuDriverGetVersion(&mut version)).map_err(failed)?;
         if version < OLDEST_DRIVER {
             return Err(format!("the driver is older than CUDA 11; {REMEDY}"));
         }
-        match cu::cuInit(0) {
-            CUresult::CUDA_ERROR_NO_DEVICE => return Ok(0),
+        // The driver starts threads of its own here, and with each context.
+        match with_signals_blocked(|| cu::cuInit(0)) {
+            cu::CUDA_ERROR_NO_DEVICE => return Ok(0),
             status => context::check("cuInit", status).map_err(failed)?,
         }
         exit::watch();
@@ -112,7 +113,7 @@ impl Gpu {
     fn context(&self) -> Result<&'static Context> {
         self.0
             .context
-            .get_or_init(|| Context::retain(self.0.device))
+            .get_or_init(|| with_signals_blocked(|| Context::retain(self.0.device)))
             .clone()
     }
 }

@@ -4,11 +4,11 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self as cu, CUfunction_attribute::*, CUjit_option::*};
 use zerun_builtins::Span;
 use zerun_spirv::{ENTRY_POINT, Interface, Target};
 
 use super::Gpu;
+use super::api as cu;
 use super::context::{Context, Handle, call};
 use crate::backend::jit::{self, Artifact, JitModule, Printer};
 use crate::backend::{Opaque, Program, Source};
@@ -162,7 +162,7 @@ impl Code {
                 code.module.0,
                 name.as_ptr()
             ))?;
-            let attribute = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+            let attribute = cu::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
             call!(cuFuncGetAttribute(&mut items, attribute, code.function.0))?;
         }
         code.max_group_items = items as u32;
@@ -176,10 +176,10 @@ impl Code {
         unsafe {
             call!(cuFuncGetAttribute(
                 &mut fixed,
-                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                cu::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                 function
             ))?;
-            let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let attribute = cu::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             call!(cuFuncSetAttribute(function, attribute, limit - fixed))
         }
     }
@@ -188,9 +188,9 @@ impl Code {
 fn load_ptx(ptx: &CStr, registers: RegisterLimit) -> Result<Handle<cu::CUmod_st>> {
     let mut log = vec![0u8; 16 << 10];
     let mut options = [
-        CU_JIT_ERROR_LOG_BUFFER,
-        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        CU_JIT_MAX_REGISTERS,
+        cu::CU_JIT_ERROR_LOG_BUFFER,
+        cu::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        cu::CU_JIT_MAX_REGISTERS,
     ];
     let values = [
         log.as_mut_ptr() as usize,
@@ -229,6 +229,11 @@ impl Drop for Code {
 }
 
 impl Launch {
+    /// Whether it can print or fail an assertion, so that starting it waits for its end.
+    pub fn prints(&self) -> bool {
+        self.printer.is_some()
+    }
+
     /// # Safety
     /// The context is current, and the kernel is sound with these arguments.
     pub unsafe fn start(&self, gpu: &Gpu, stream: cu::CUstream) -> Result<()> {

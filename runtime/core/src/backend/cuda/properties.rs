@@ -2,23 +2,21 @@
 
 use std::ffi::CStr;
 
-use cudarc::driver::sys::CUdevice_attribute::{self, *};
-use cudarc::driver::sys::{self as cu};
-
+use super::api::*;
 use super::context::call;
 use crate::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Properties, Result};
 
 const NVIDIA: u32 = 0x10de;
 const WARP: u32 = 32;
 
-pub(super) struct Attributes(pub cu::CUdevice);
+pub(super) struct Attributes(pub CUdevice);
 
 impl Attributes {
     /// Zero if the driver does not know it.
-    fn get(&self, attribute: CUdevice_attribute) -> u32 {
+    fn get(&self, attribute: u32) -> u32 {
         let mut value = 0;
         // SAFETY: the result is live.
-        _ = unsafe { cu::cuDeviceGetAttribute(&mut value, attribute, self.0) };
+        _ = unsafe { cuDeviceGetAttribute(&mut value, attribute, self.0) };
         value.try_into().unwrap_or(0)
     }
 
@@ -31,7 +29,7 @@ impl Attributes {
     }
 
     pub fn properties(&self, llvm_version: u32) -> Result<Properties> {
-        let (mut name, mut uuid, mut total_bytes) = ([0u8; 256], cu::CUuuid { bytes: [0; 16] }, 0);
+        let (mut name, mut uuid, mut total_bytes) = ([0u8; 256], [0; 16], 0);
         // SAFETY: the results are live, and the name's length is given.
         unsafe {
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0))?;
@@ -48,7 +46,7 @@ impl Attributes {
             description: format!("compute capability {major}.{minor}, LLVM {llvm_version}"),
             vendor_id: NVIDIA,
             device_id: 0,
-            uuid: bytemuck::cast(uuid.bytes),
+            uuid,
             pci_address: Some(PciAddress {
                 domain: self.get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
                 bus: self.get(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),

@@ -3,9 +3,9 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cudarc::driver::sys as cu;
 use zerun_builtins::Region;
 
+use super::api as cu;
 use super::context::{Context, Handle, call, has_shut_down};
 use super::marker::{Anchor, EventMarker, Recorded};
 use super::program::Launch;
@@ -15,6 +15,8 @@ use crate::backend::{Interest, Marker, Stream, Transfer, Work, recover};
 
 /// The driver refuses pitches beyond this.
 const MAX_PITCH: u64 = i32::MAX as u64;
+/// The driver takes this much ordinary host memory along with a command. For more it waits.
+const MAX_STAGED_BYTES: u64 = 64 << 10;
 
 pub(super) struct GpuStream {
     gpu: Gpu,
@@ -36,6 +38,20 @@ impl GpuStream {
 impl Stream for GpuStream {
     fn is_synchronous(&self) -> bool {
         false
+    }
+
+    fn waits_for(&self, work: &Work) -> bool {
+        let is_pageable = |side: &Region| memory::locate(self.context, side.start()).is_none();
+        match work {
+            Work::Launch(launch) => recover::<Launch>(launch).is_ok_and(Launch::prints),
+            Work::Transfer(Transfer {
+                destination,
+                source,
+            }) => {
+                is_pageable(destination) || source.bytes() > MAX_STAGED_BYTES && is_pageable(source)
+            }
+            Work::Nothing => false,
+        }
     }
 
     unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
@@ -117,8 +133,8 @@ pub(super) unsafe fn copy(
         });
     }
     let memory_type = |side: &Region| match memory::locate(context, side.start()) {
-        Some(_) => cu::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-        None => cu::CUmemorytype::CU_MEMORYTYPE_HOST,
+        Some(_) => cu::CU_MEMORYTYPE_UNIFIED,
+        None => cu::CU_MEMORYTYPE_HOST,
     };
     let types = (memory_type(destination), memory_type(source));
     (0..slices)

@@ -126,21 +126,24 @@ impl Marker for EventMarker {
         }
     }
 
-    fn times(&self) -> Option<Interval> {
+    fn times(&self) -> Result<Option<Interval>> {
         let session = &self.store.session;
         let (mut stamps, mut host, mut ticks) = (ze_kernel_timestamp_result_t::default(), 0, 0);
         // SAFETY: the handles and the results are live.
         unsafe {
-            call!(zeEventQueryKernelTimestamp(self.raw(), &mut stamps)).ok()?;
+            call!(zeEventQueryKernelTimestamp(self.raw(), &mut stamps))?;
             call!(zeDeviceGetGlobalTimestamps(
                 session.device(),
                 &mut host,
                 &mut ticks
-            ))
-            .ok()?;
+            ))?;
         }
         // The driver does not say which of the host's clocks it read.
         let stamps = [stamps.global.kernelStart, stamps.global.kernelEnd];
-        Some(session.description.clock.interval(stamps, ticks, now()))
+        Ok(Some(session.description.clock.interval(
+            stamps,
+            ticks,
+            now(),
+        )))
     }
 }

@@ -14,6 +14,8 @@ pub(crate) fn watch() {
     unsafe { libc::atexit(note_exit) };
 }
 
+/// Whether the libraries below us must be left alone. That holds in an unusable child too, which
+/// can only exit or start another program.
 pub(crate) fn is_exiting() -> bool {
-    EXITING.load(Ordering::SeqCst)
+    EXITING.load(Ordering::SeqCst) || super::fork::is_unusable_child()
 }

@@ -1,0 +1,214 @@
+//! A back end for the model checker, on which each piece of work does what its [`Script`] says.
+//!
+//! Its asynchronous stream behaves as CUDA's: work ends at any time after its start, and a fault
+//! shows only in later calls, all of which then fail.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use shuttle::rand::{Rng, thread_rng};
+
+use super::{Backend, Interest, Marker, Memory, Program, Source, Stream, Transfer, Work, recover};
+use crate::error::unsupported;
+use crate::sync::{AtomicBool, Mutex};
+use crate::{
+    Address, AllocationRequest, Device, DeviceId, Error, Interval, MemoryKind, Properties, Result,
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Fate {
+    #[default]
+    Succeeds,
+    /// Starts, and later gives [`fault`].
+    Faults,
+    /// Ends, and only [`Stream::outcome`] gives [`trap`].
+    Traps,
+    /// Starting it gives [`refusal`], though it runs. The stream goes on working.
+    IsRefused,
+}
+
+#[derive(Default)]
+pub(crate) struct Script {
+    pub fate: Fate,
+    /// Starting it waits for its end, as with a kernel that prints.
+    pub blocks: bool,
+    /// It does not end while this is set.
+    pub is_stalled: AtomicBool,
+    pub has_started: AtomicBool,
+    /// Whether it ran to its end, which it does not after a fault.
+    pub has_ended: AtomicBool,
+    /// Called as it starts.
+    pub on_start: Option<Box<dyn Fn() + Send + Sync>>,
+}
+
+pub(crate) fn fault() -> Error {
+    Error::DeviceLost("scripted fault".into())
+}
+
+pub(crate) fn trap() -> Error {
+    Error::Invalid("scripted trap".into())
+}
+
+pub(crate) fn refusal() -> Error {
+    Error::Invalid("scripted refusal".into())
+}
+
+pub(crate) fn device(is_synchronous: bool) -> Device {
+    Device::new(DeviceId::CPU, Box::new(Scripted { is_synchronous }))
+}
+
+pub(crate) fn work(script: &Arc<Script>) -> Work {
+    Work::Launch(Box::new(Arc::clone(script)))
+}
+
+struct Scripted {
+    is_synchronous: bool,
+}
+
+impl Backend for Scripted {
+    fn properties(&self) -> &Properties {
+        unreachable!("queues ask for no properties")
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    fn allocate(&self, _: &AllocationRequest) -> Result<Memory> {
+        Err(unsupported!("a scripted device has no memory"))
+    }
+
+    fn locate(&self, _: Address) -> Option<MemoryKind> {
+        None
+    }
+
+    unsafe fn transfer(&self, _: &Transfer) -> Result<()> {
+        Err(unsupported!("a scripted device has no memory"))
+    }
+
+    fn load(&self, _: Source) -> Result<Box<dyn Program>> {
+        Err(unsupported!("a scripted device has no compiler"))
+    }
+
+    fn create_stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(ScriptedStream {
+            is_synchronous: self.is_synchronous,
+            progress: Arc::default(),
+        }))
+    }
+}
+
+struct ScriptedStream {
+    is_synchronous: bool,
+    progress: Arc<Mutex<Progress>>,
+}
+
+#[derive(Default)]
+struct Progress {
+    running: VecDeque<Arc<Script>>,
+    ended: usize,
+    has_faulted: bool,
+}
+
+impl Progress {
+    /// Lets some of the work end. The device has no thread, so it moves whenever it is looked at.
+    fn advance(&mut self) -> Result<()> {
+        while !self.has_faulted
+            && let Some(script) = self.running.front()
+            && !script.is_stalled.load(SeqCst)
+            && thread_rng().gen_bool(0.4)
+        {
+            self.has_faulted = script.fate == Fate::Faults;
+            script.has_ended.store(!self.has_faulted, SeqCst);
+            self.running.pop_front();
+            self.ended += 1;
+        }
+        if self.has_faulted {
+            return Err(fault());
+        }
+        Ok(())
+    }
+}
+
+/// The end of the first `count` pieces of work.
+struct Place {
+    progress: Arc<Mutex<Progress>>,
+    count: usize,
+}
+
+impl ScriptedStream {
+    fn end(&self) -> Place {
+        let progress = self.progress.lock();
+        Place {
+            progress: Arc::clone(&self.progress),
+            count: progress.ended + progress.running.len(),
+        }
+    }
+}
+
+impl Stream for ScriptedStream {
+    fn is_synchronous(&self) -> bool {
+        self.is_synchronous
+    }
+
+    fn waits_for(&self, work: &Work) -> bool {
+        script_of(work).is_some_and(|script| script.blocks)
+    }
+
+    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+        self.progress.lock().advance()?;
+        if let Some(script) = script_of(work) {
+            script.has_started.store(true, SeqCst);
+            if let Some(on_start) = &script.on_start {
+                on_start();
+            }
+            self.progress.lock().running.push_back(Arc::clone(script));
+            if self.is_synchronous || script.blocks {
+                self.drain(true)?;
+            }
+            if script.fate == Fate::IsRefused {
+                return Err(refusal());
+            }
+        }
+        let has_marker = !self.is_synchronous && interest != Interest::None;
+        Ok(has_marker.then(|| Arc::new(self.end()) as _))
+    }
+
+    fn drain(&self, block: bool) -> Result<bool> {
+        self.end().reach(block)
+    }
+
+    fn outcome(&self, work: &Work) -> Result<()> {
+        match script_of(work) {
+            Some(script) if script.fate == Fate::Traps => Err(trap()),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn script_of(work: &Work) -> Option<&Arc<Script>> {
+    match work {
+        Work::Launch(launch) => recover(launch).ok(),
+        _ => None,
+    }
+}
+
+impl Marker for Place {
+    fn reach(&self, block: bool) -> Result<bool> {
+        loop {
+            let mut progress = self.progress.lock();
+            progress.advance()?;
+            let is_reached = progress.ended >= self.count;
+            drop(progress);
+            if is_reached || !block {
+                return Ok(is_reached);
+            }
+            shuttle::thread::yield_now();
+        }
+    }
+
+    fn times(&self) -> Result<Option<Interval>> {
+        Ok(None)
+    }
+}

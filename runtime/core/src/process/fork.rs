@@ -1,0 +1,53 @@
+//! Refuses work in the child of a `fork` that has left threads behind.
+//!
+//! The child has only the thread that forked. The others' work never ends there, the locks that
+//! they held stay locked, and a GPU's driver does not survive either. So every way into the engine
+//! begins with [`check`], and destructors that would take a lock do nothing.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+static PARENT_HAD_THREADS: AtomicBool = AtomicBool::new(false);
+static IS_UNUSABLE_CHILD: AtomicBool = AtomicBool::new(false);
+
+/// Call this before a device is first opened. A child that is forked earlier starts afresh.
+pub fn watch() {
+    extern "C" fn before() {
+        PARENT_HAD_THREADS.store(!is_the_only_thread(), Relaxed);
+    }
+    extern "C" fn in_child() {
+        IS_UNUSABLE_CHILD.fetch_or(PARENT_HAD_THREADS.load(Relaxed), Relaxed);
+    }
+    static REGISTERED: Once = Once::new();
+    if !is_unusable_child() {
+        // SAFETY: the handlers are async-signal-safe.
+        REGISTERED
+            .call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) });
+    }
+}
+
+/// A folder has two links, and one for each folder in it.
+fn is_the_only_thread() -> bool {
+    // SAFETY: the struct is plain data, and the path is a C string.
+    unsafe {
+        let mut status: libc::stat = std::mem::zeroed();
+        libc::stat(c"/proc/self/task".as_ptr(), &mut status) == 0 && status.st_nlink == 3
+    }
+}
+
+pub fn is_unusable_child() -> bool {
+    IS_UNUSABLE_CHILD.load(Relaxed)
+}
+
+pub(crate) const REFUSAL: &str = "this process was forked from one that had opened a device and had \
+    other threads; fork before the first call into zerun, or start a new program, as Python's \
+    `spawn` and `forkserver` do";
+
+pub fn check() -> Result<()> {
+    if is_unusable_child() {
+        return Err(Error::DeviceLost(REFUSAL.into()));
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! The locks, atomics and threads of queues, events and the ledger.
+//!
+//! In this crate's unit tests they are the model checker's, and work only inside it.
+
+#[cfg(test)]
+mod model;
+
+#[cfg(test)]
+pub(crate) use model::*;
+#[cfg(not(test))]
+pub(crate) use real::*;
+
+#[cfg(not(test))]
+mod real {
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64};
+    pub(crate) use std::thread::ThreadId;
+
+    pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard};
+
+    pub(crate) use crate::clock::spin_until;
+    pub(crate) use crate::process::threads::spawn;
+
+    pub(crate) fn thread_id() -> ThreadId {
+        std::thread::current().id()
+    }
+
+    /// Declares statics that start out as their type's default.
+    macro_rules! global {
+        ($($(#[$doc:meta])* static $name:ident: $type:ty;)*) => {$(
+            $(#[$doc])*
+            static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(Default::default);
+        )*};
+    }
+
+    pub(crate) use global;
+}

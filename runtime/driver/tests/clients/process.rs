@@ -1,0 +1,54 @@
+//! Whole runs of the client, in processes that differ from the usual.
+
+use super::*;
+
+/// The name and the contents of each compiled kernel.
+fn entries(cache: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    let within = |folder: PathBuf| folder.read_dir().unwrap().map(|e| e.unwrap().path());
+    let entry = |path: PathBuf| (path.file_name().unwrap().into(), fs::read(path).unwrap());
+    within(cache.join("kernels"))
+        .flat_map(within)
+        .map(entry)
+        .collect()
+}
+
+#[test]
+fn the_programs_float_modes_change_neither_results_nor_cached_code() {
+    let mut caches = Vec::new();
+    for modes in ["", "upward", "flush", "trap", "upward,flush,trap"] {
+        let Some(mut client) = client(&["--compute-under-float-modes"]) else {
+            return;
+        };
+        let cache = tempfile::tempdir().unwrap();
+        output_of(
+            client
+                .env("FLOAT_MODES", modes)
+                .env("ZERUN_CACHE", cache.path()),
+        );
+        caches.push(entries(cache.path()));
+        assert_eq!(caches[0].len(), 1);
+        assert!(caches.last() == caches.first(), "{modes} changed the code");
+    }
+}
+
+#[test]
+fn a_child_works_if_its_parent_had_no_other_threads() {
+    prints(
+        with("ZERUN_DEVICE", "cpu", client(&["--fork-before-any-work"])),
+        "",
+    );
+}
+
+#[test]
+fn no_way_of_freeing_counts_as_a_leak() {
+    let Some(mut client) = with("ZERUN_CHECK", "1", client(&["--free-by-each-policy"])) else {
+        return;
+    };
+    let output = client.output().unwrap();
+    let report = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{report}");
+    assert!(
+        report.lines().count() == 1 && report.contains("123 bytes"),
+        "{report}"
+    );
+}
