@@ -83,15 +83,28 @@ kernel void components_separate_runs(global const Census *runs, global Census *p
     }
 }
 
+static Share words_to_unite(bool has_work, Job job) {
+    Share share = share_of(has_work ? job.words : 0, job.share);
+    if (PASS == UNITE_ACROSS_SHARES) {
+        share.end = min(share.end, share.next + job.seam_words);
+    }
+    return share;
+}
+
+static Forest forest_of(global uint *parents, global const Word *starts, Job job) {
+    return (Forest){parents, starts[get_group_id(0) * job.share].marks_before};
+}
+
 // A work-item unites the runs in a word with the earlier runs that they touch. This kernel does so
 // if the input is a mask, and the next if it is not.
 kernel void components_unite_mask(global const IdBits *id_bits, global Word *restrict starts,
                                   global const uint *restrict foreground, global uint *parents,
                                   Job job) {
-    Share share = share_of(is_mask(id_bits) ? job.words : 0, job.share);
+    Forest forest = forest_of(parents, starts, job);
+    Share share = words_to_unite(is_mask(id_bits), job);
     FOR_EACH_BRANCHING_STEP(word, share) {
         if (foreground[word] != 0) {
-            unite_in_mask(starts, foreground, parents, word, job);
+            unite_in_mask(starts, foreground, forest, word, job);
         }
     }
 }
@@ -100,25 +113,37 @@ kernel void components_unite_ids(global const IdBits *id_bits, global Word *rest
                                  global const uint *restrict foreground, global uint *parents,
                                  Job job, global const uchar *restrict input,
                                  global const Neighbours *restrict neighbours) {
-    Share share = share_of(is_mask(id_bits) ? 0 : job.words, job.share);
+    Forest forest = forest_of(parents, starts, job);
+    Share share = words_to_unite(!is_mask(id_bits), job);
     FOR_EACH_BRANCHING_STEP(word, share) {
         if (foreground[word] != 0) {
-            unite_by_ids(starts, foreground, parents, input, neighbours, word, job);
+            unite_by_ids(starts, foreground, forest, input, neighbours, word, job);
         }
     }
 }
 
-// A work-item gives 32 runs their roots as parents, and marks those that are roots.
-kernel void components_find_roots(global const Census *runs, global Word *roots,
-                                  global uint *parents) {
+// A work-item gives one run its root as its parent.
+kernel void components_flatten(global const Census *runs, global uint *parents) {
+    Share share = even_share_of(runs->marks);
+    FOR_EACH_BRANCHING_STEP(run, share) {
+        adopt_root(parents, run);
+    }
+}
+
+// A work-item marks the roots among 32 runs.
+kernel void components_mark_roots(global const Census *runs, global Word *restrict roots,
+                                  global const uint4 *restrict parents) {
     uint count = runs->marks;
     Share share = even_share_of((count + 31) / 32);
-    FOR_EACH_BRANCHING_STEP(word, share) {
-        uint marks = 0, end = min(32 * (uint)word + 32, count);
-        for (uint run = 32 * word; run < end; run++) {
-            marks |= (uint)(adopt_root(parents, run) == run) << run % 32;
+    FOR_EACH_STEP(share) {
+        size_t word = share.next + get_local_id(0);
+        uint first = 32 * word, marks = 0;
+        for (uint quad = 0; quad < 8; quad++) {
+            int4 is_root = parents[8 * word + quad] - first == (uint4)(0, 1, 2, 3) + 4 * quad;
+            uint4 bits = as_uint4(is_root) & (uint4)(1, 2, 4, 8) << 4 * quad;
+            marks |= bits.x | bits.y | bits.z | bits.w;
         }
-        roots[word].marks = marks;
+        ((global uint2 *)roots)[word] = (uint2)(marks & ~0u >> (32 - min(count - first, 32u)), 0);
     }
 }
 

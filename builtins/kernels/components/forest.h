@@ -1,12 +1,27 @@
-// A union-find forest that all work-items change at once, without locks.
+// A union-find forest of runs, which all work-items change at once, without locks.
 //
 // A parent is never a later run than its child, so the root of a piece is its first run. Every walk
 // up a tree also shortens the path that it takes, which keeps a spiral from costing more than a blob.
+//
+// One pass that unites all runs that touch is enough. But a GPU takes the rows of a tall piece at
+// the same time, and one work-item would then walk the whole chain. So there a first pass only links
+// each run to some earlier one, and those trees are flattened in parallel. On a CPU a swap is slow,
+// so each group first unites the runs of its own share without any, and then those across its seam.
 
-// Gives `root` a parent unless it has got one meanwhile, and tells which it now has. A CPU's
-// compiler takes the result of a swap to differ between lanes, and would use vectors from there on.
-static uint link(global uint *parents, uint root, uint parent) {
+typedef struct {
+    global uint *parents;
+    // The first that starts in the group's share.
+    uint first_run;
+} Forest;
+
+// Gives `root` a parent unless it has got one meanwhile, and tells which it now has.
+static uint attach(global uint *parents, uint root, uint parent) {
+    if (PASS == UNITE_WITHIN_SHARES) {
+        RELAXED(store, parents + root, parent);
+        return parent;
+    }
     uint before = compare_and_swap(parents + root, root, parent);
+    // The result of a swap may differ between lanes, so using it would bring in a CPU's vectors.
     return SERIAL ? RELAXED(load, parents + root) : before == root ? parent : before;
 }
 
@@ -22,7 +37,7 @@ static void unite(global uint *parents, uint a, uint b) {
         b_parent = min(a_parent, b_parent);
         if (parent == run) {
             a = run;
-            a_parent = link(parents, run, b_parent);
+            a_parent = attach(parents, run, b_parent);
         } else {
             a = parent;
             a_parent = RELAXED(load, parents + parent);
@@ -34,9 +49,18 @@ static void unite(global uint *parents, uint a, uint b) {
     }
 }
 
-// Makes the root a run's parent, once no more trees are united, and gives it. Parents only ever
-// become earlier runs here, so no shortcut replaces a root.
-static uint adopt_root(global uint *parents, uint run) {
+static void note_contact(Forest forest, uint run, uint earlier) {
+    bool is_within = earlier >= forest.first_run;
+    if (PASS == LINK) {
+        RELAXED(store, forest.parents + run, earlier);
+    } else if (PASS == UNITE || is_within == (PASS == UNITE_WITHIN_SHARES)) {
+        unite(forest.parents, run, earlier);
+    }
+}
+
+// Makes the root a run's parent, while no trees are being united. Others only ever make a parent
+// earlier here, so no shortcut replaces a root.
+static void adopt_root(global uint *parents, uint run) {
     // Most grandparents are roots, as the earlier runs have done this before.
     uint parent = RELAXED(load, parents + RELAXED(load, parents + run));
     uint above = RELAXED(load, parents + parent);
@@ -49,5 +73,4 @@ static uint adopt_root(global uint *parents, uint run) {
         }
     }
     RELAXED(store, parents + run, parent);
-    return parent;
 }

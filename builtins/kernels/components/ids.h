@@ -62,7 +62,7 @@ static uint edges_from(uint first, Job job) {
            outer_rows.y | -is_early;
 }
 
-static void unite_by_ids(global Word *starts, global const uint *foreground, global uint *parents,
+static void unite_by_ids(global Word *starts, global const uint *foreground, Forest forest,
                          global const uchar *input, global const Neighbours *neighbours, uint word,
                          Job job) {
     uint contacts = foreground[word] & new_contacts(starts, word, job);
@@ -74,7 +74,7 @@ static void unite_by_ids(global Word *starts, global const uint *foreground, glo
                                       : alike_neighbours(input, voxel, 1, ~0u, job);
         for (uint needed = neighbours->needed[alike]; needed != 0; needed &= needed - 1) {
             uint other = voxel - neighbours->distances[ctz(needed)];
-            unite(parents, rank_in(own_starts, bit) - 1, rank_of(starts, other) - 1);
+            note_contact(forest, rank_in(own_starts, bit) - 1, rank_of(starts, other) - 1);
         }
     }
 }

@@ -16,6 +16,10 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallba
 #define SERIAL __spirv_SpecConstant(5, 0)
 // Whether labels are stored past the cache.
 #define STREAMING __spirv_SpecConstant(6, 0)
+// What a launch does with two runs that touch. `forest.h` explains.
+#define PASS __spirv_SpecConstant(7, UNITE)
+
+enum { UNITE, LINK, UNITE_WITHIN_SHARES, UNITE_ACROSS_SHARES };
 
 typedef struct {
     uint voxels;
@@ -26,6 +30,8 @@ typedef struct {
     uint row_starts;
     // The work of one group, in steps of a work-item.
     uint share;
+    // How many words at the start of a share may touch a run of an earlier one.
+    uint seam_words;
 } Job;
 
 // Of the table of runs' starts, or of the table of roots.

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     global Word *starts;
     global const uint *foreground;
-    global uint *parents;
+    Forest forest;
     uint word;
     uint own;
     uint2 own_starts;
@@ -65,7 +65,8 @@ static void unite_with(const Site *site, int index, Row row, Row covered, Job jo
     for (ulong contacts = upsample(right, straight); contacts != 0; contacts &= contacts - 1) {
         // Background has the rank of the run before it, so x serves for a run that ends at x - 1.
         uint contact = ctz(contacts), other = first + contact % 32 + contact / 32;
-        unite(site->parents, rank_in(site->own_starts, contact) - 1, rank_of(site->starts, other) - 1);
+        uint run = rank_in(site->own_starts, contact) - 1;
+        note_contact(site->forest, run, rank_of(site->starts, other) - 1);
     }
 }
 
@@ -87,13 +88,13 @@ static void unite_rows(const Site *site, Job job) {
     unite_with(site, BELOW_BEHIND, load_row(site, BELOW_BEHIND, job), touched_by(behind, 1), job);
 }
 
-static void unite_in_mask(global Word *starts, global const uint *foreground, global uint *parents,
+static void unite_in_mask(global Word *starts, global const uint *foreground, Forest forest,
                           uint word, Job job) {
     uint first = 32 * word, left = row_starts_from(first, job);
     Site site = {
         .starts = starts,
         .foreground = foreground,
-        .parents = parents,
+        .forest = forest,
         .word = word,
         .own = foreground[word],
         .own_starts = ((global const uint2 *)starts)[word],

@@ -17,11 +17,19 @@ mod constant {
     pub const ROWS: u32 = 4;
     pub const SERIAL: u32 = 5;
     pub const STREAMING: u32 = 6;
+    pub const PASS: u32 = 7;
 }
 
 const LINE_BYTES: u64 = 64;
 /// An output this large would not stay in a CPU's cache.
 const STREAMING_BYTES: u64 = 16 << 20;
+
+/// A seam is searched twice, so a CPU's share is several times as long. Several shares to a core
+/// even out pieces that lie unevenly.
+const SEAMS_PER_SHARE: u64 = 4;
+const SHARES_PER_CORE: u64 = 8;
+/// The most for one of a CPU's groups.
+const RUNS_TO_FLATTEN: u64 = 32 << 10;
 
 #[repr(C)]
 #[derive(Clone, Copy, NoUninit)]
@@ -32,6 +40,27 @@ struct Job {
     height: u32,
     row_starts: u32,
     share: u32,
+    seam_words: u32,
+}
+
+/// What a launch does with two runs that touch. `kernels/components/forest.h` explains.
+#[derive(Clone, Copy)]
+enum Pass {
+    Unite,
+    Link,
+    UniteWithinShares,
+    UniteAcrossShares,
+}
+
+impl Pass {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Unite => "uniting all runs that touch",
+            Self::Link => "linking each run to one that it touches",
+            Self::UniteWithinShares => "uniting within each group's share",
+            Self::UniteAcrossShares => "uniting across the seams of the shares",
+        }
+    }
 }
 
 struct Launcher<'a> {
@@ -106,7 +135,15 @@ impl<'a> Launcher<'a> {
                 .map(|bit| 1_u32 << bit)
                 .sum(),
             share: grid.share as u32,
+            seam_words: self.seam_words() as u32,
         })
+    }
+
+    /// A run may reach a row into a share, and is touched from as far as a slice and a row further.
+    fn seam_words(&self) -> u64 {
+        let [width, height, depth] = self.extent.map(u64::from);
+        let slice = if depth > 1 { width * height } else { 0 };
+        (slice + 2 * width + 1).div_ceil(WORD_BITS)
     }
 
     fn serial(&self) -> (u32, u64) {
@@ -168,24 +205,51 @@ impl<'a> Launcher<'a> {
     }
 
     fn unite(&self, plan: &mut Plan) {
+        let (device, words) = (self.device, self.words);
+        let (cores, least_share) = (
+            u64::from(device.compute_units),
+            SEAMS_PER_SHARE * self.seam_words(),
+        );
+        if self.extent[1] == 1 {
+            return;
+        }
+        if device.serial_groups && least_share * cores <= words {
+            let grid = Grid::serial(
+                words,
+                least_share.max(words.div_ceil(SHARES_PER_CORE * cores)),
+            );
+            self.pass(plan, Pass::UniteWithinShares, grid);
+            self.pass(plan, Pass::UniteAcrossShares, grid);
+            return;
+        }
+        let grid = Grid::branching(device, words);
+        if !device.serial_groups {
+            self.pass(plan, Pass::Link, grid);
+            plan.launches.push(self.flatten());
+        }
+        self.pass(plan, Pass::Unite, grid);
+    }
+
+    fn pass(&self, plan: &mut Plan, pass: Pass, grid: Grid) {
         let [width, height, depth] = self.extent;
         let connectivity = (self.request.connectivity as u32).min(if depth > 1 { 3 } else { 2 });
-        let rows = match (height, depth, connectivity) {
-            (1, ..) => return,
-            (_, 1, _) => 1,
-            (.., 1) => 2,
+        let rows = match (depth, connectivity) {
+            (1, _) => 1,
+            (_, 1) => 2,
             _ => 4,
         };
-        let (at, grid) = (self.scratch, Grid::branching(self.device, self.words));
+        let at = self.scratch;
         let mut mask = launch(
             &UNITE_MASK,
             grid,
             &[at.id_bits, at.starts, at.foreground, at.parents],
         );
+        mask.reason = pass.reason().into();
         mask.arguments.push(self.job(grid));
         mask.constants = vec![
             (constant::CONNECTIVITY, connectivity.into()),
             (constant::ROWS, rows.into()),
+            (constant::PASS, pass as u64),
             self.serial(),
         ];
         plan.launches.push(mask.clone());
@@ -194,7 +258,6 @@ impl<'a> Launcher<'a> {
         }
         let mut ids = Launch {
             variant: &UNITE_IDS,
-            reason: UNITE_IDS.chosen_when.into(),
             ..mask
         };
         ids.arguments.extend([
@@ -207,16 +270,24 @@ impl<'a> Launcher<'a> {
         plan.launches.push(ids);
     }
 
-    fn number_pieces(&self) -> [Launch; 4] {
-        let (at, words) = (self.scratch, self.most_runs.div_ceil(WORD_BITS));
-        let arrays = [at.runs, at.roots, at.parents];
-        let find_roots = Launch {
-            constants: vec![self.serial()],
-            ..launch(&FIND_ROOTS, Grid::branching(self.device, words), &arrays)
+    fn flatten(&self) -> Launch {
+        let grid = match self.device.serial_groups {
+            true => Grid::serial(self.most_runs, RUNS_TO_FLATTEN),
+            false => Grid::branching(self.device, self.most_runs),
         };
+        Launch {
+            constants: vec![self.serial()],
+            ..launch(&FLATTEN, grid, &[self.scratch.runs, self.scratch.parents])
+        }
+    }
+
+    fn number_pieces(&self) -> [Launch; 5] {
+        let (at, words) = (self.scratch, self.most_runs.div_ceil(WORD_BITS));
+        let [mark, label] = [&MARK_ROOTS, &LABEL_RUNS]
+            .map(|step| self.on_runs(step, &[at.runs, at.roots, at.parents]));
         let pieces = Argument::Pointer(self.request.count.start);
         let [count, rank] = self.ranking([at.pieces, at.roots], words, pieces);
-        [find_roots, count, rank, self.on_runs(&LABEL_RUNS, &arrays)]
+        [self.flatten(), mark, count, rank, label]
     }
 
     fn write(&self, output: &Region) -> Launch {

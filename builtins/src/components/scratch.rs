@@ -36,8 +36,8 @@ impl Scratch {
             starts: take(8 * words),
             foreground: take(4 * words),
             roots: take(8 * most_runs.div_ceil(WORD_BITS)),
-            // Writing loads, and never uses, the label before the first and the one after the last.
-            parents: take(4 * most_runs + 4),
+            // The kernels load, and never use, one before the first and up to a word's past the last.
+            parents: take(4 * (most_runs + WORD_BITS)),
             bytes: end,
         }
     }

@@ -28,7 +28,8 @@ steps! {
     SEPARATE_RUNS: "separate_runs", "separate_runs", "always";
     UNITE_MASK: "unite_mask", "unite_mask", "if there are several rows; it ends at once if ids differ";
     UNITE_IDS: "unite_ids", "unite_ids", "if there are several rows and ids may differ; it ends at once if none do";
-    FIND_ROOTS: "find_roots", "find_roots", "always";
+    FLATTEN: "flatten", "flatten", "after uniting, and on a GPU also after linking";
+    MARK_ROOTS: "mark_roots", "mark_roots", "always";
     LABEL_RUNS: "label_runs", "label_runs", "always";
     WRITE: "write", "write", "always";
 }

@@ -39,6 +39,15 @@ impl Grid {
         Self::new(device, steps, [1, 1024], 128)
     }
 
+    /// Groups of one work-item, each of which takes `share` steps.
+    pub fn serial(steps: u64, share: u64) -> Self {
+        Self {
+            group_size: 1,
+            groups: steps.div_ceil(share).max(1) as u32,
+            share,
+        }
+    }
+
     /// For a step to each bit of a table. A CPU's group takes one word at a time.
     pub fn of_words(device: &DeviceTraits, bits: u64) -> Self {
         Self::new(device, bits, [32, 2048], 32)
