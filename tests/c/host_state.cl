@@ -41,3 +41,15 @@ kernel void spill(global uint16* out, uint rounds) {
     EACH(ADD)
     out[id] = sum;
 }
+
+// Ends only once the host has set the flag.
+kernel void wait_for_host(volatile global int* flag) {
+    while (!*flag) {}
+}
+
+kernel void wait_for_host_and_print(volatile global int* flag) {
+    while (!*flag) {}
+    if (*flag < 0) {
+        printf("the flag is %d\n", *flag);
+    }
+}

@@ -169,6 +169,36 @@ CASE(a_host_function_runs_neither_inside_its_append_nor_inside_a_query) {
     OK(zeCommandListDestroy(list));
 }
 
+// A GPU's driver waits inside a copy to ordinary memory, and zerun waits for a kernel's text.
+CASE(no_append_waits_for_a_kernel_that_waits_for_the_host) {
+    static char ordinary[1 << 20];
+    const char* names[] = {"wait_for_host", "wait_for_host_and_print"};
+    ze_module_handle_t module = new_host_state_module();
+    ze_command_list_handle_t list = new_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+    ze_event_handle_t done = new_event(new_pool(0, NULL), 0);
+    volatile int* flag = host_memory(sizeof *flag);
+    void* memory = device_memory(sizeof ordinary);
+    for (size_t round = 0; round < 2 * LENGTH(names); round++) {
+        ze_kernel_handle_t kernel = new_kernel(module, names[round / 2], 1);
+        OK(zeKernelSetArgumentValue(kernel, 0, sizeof flag, (void*)&flag));
+        // Loading code may wait for the GPU, so each kernel's first round loads it all.
+        *flag = round % 2 == 0;
+        launch(list, kernel, 1);
+        copy(list, ordinary, memory, sizeof ordinary);
+        copy(list, memory, ordinary, sizeof ordinary);
+        OK(zeCommandListAppendSignalEvent(list, done));
+        TRUE(*flag || zeEventQueryStatus(done) == ZE_RESULT_NOT_READY);
+        *flag = 1;
+        OK(zeEventHostSynchronize(done, FOREVER));
+        OK(zeEventHostReset(done));
+        OK(zeKernelDestroy(kernel));
+    }
+    OK(zeCommandListDestroy(list));
+    OK(zeModuleDestroy(module));
+    release(memory);
+    release((void*)flag);
+}
+
 // Rounding, the flushing of denormals, and traps, as one number.
 static uint64_t float_modes(void) {
     uint64_t control;

@@ -85,3 +85,20 @@ SCENARIO(three_submissions) {
     OK(zeCommandQueueDestroy(queue));
     OK(zeContextDestroy(context));
 }
+
+// For a GPU. The fault is most likely found by one of the launches after it.
+SCENARIO(launch_after_a_fault) {
+    open_device();
+    ze_kernel_handle_t kernel = new_kernel(new_module(NULL), "ramp", 1);
+    ze_command_list_handle_t list = new_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+    ze_event_handle_t faulty = new_event(new_pool(0, NULL), 0);
+    ze_group_count_t one = {1, 1, 1};
+    uint64_t zero = 0, wild = 0x1000;
+    OK(zeKernelSetArgumentValue(kernel, 0, sizeof wild, &wild));
+    OK(zeKernelSetArgumentValue(kernel, 1, 4, &zero));
+    OK(zeKernelSetArgumentValue(kernel, 2, 8, &zero));
+    OK(zeCommandListAppendLaunchKernel(list, kernel, &one, faulty, 0, NULL));
+    while (zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL) == 0) {}
+    REFUSED(zeEventHostSynchronize(faulty, FOREVER), DEVICE_LOST);
+    REFUSED(zeDeviceGetStatus(device), DEVICE_LOST);
+}

@@ -52,3 +52,13 @@ fn no_way_of_freeing_counts_as_a_leak() {
         "{report}"
     );
 }
+
+#[test]
+fn a_kernel_that_faults_on_a_gpu_fails_its_event() {
+    if zerun_core::Family::Cuda.devices().is_err() {
+        return zerun_test_support::skip("this machine has no NVIDIA GPU");
+    }
+    for _ in 0..5 {
+        prints(with("ZERUN_DEVICE", "cuda", client(&["--launch-after-a-fault"])), "");
+    }
+}
