@@ -59,7 +59,7 @@ SCENARIO(free_by_each_policy) {
     device_memory(123);
 }
 
-CASE(deferred_frees_take_no_threads_and_keep_the_memory_meanwhile) {
+CASE(deferred_frees_share_a_thread_and_keep_the_memory_meanwhile) {
     ze_event_pool_handle_t pool = new_pool(0, NULL);
     ze_event_handle_t gate = new_event(pool, 0), done = new_event(pool, 1);
     ze_command_list_handle_t list = new_list_behind(gate);
@@ -71,7 +71,7 @@ CASE(deferred_frees_take_no_threads_and_keep_the_memory_meanwhile) {
     for (size_t i = 0; i < LENGTH(memories); i++) {
         free_by_policy(memories[i], ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE);
     }
-    TRUE(thread_count() <= threads);
+    TRUE(thread_count() <= threads + 1);
     // As a kernel might that holds a stored pointer.
     for (size_t i = 0; i < LENGTH(memories); i++) {
         memories[i][0] = 1;

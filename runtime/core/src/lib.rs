@@ -18,6 +18,7 @@ mod cache;
 pub mod checking;
 mod clock;
 mod command;
+mod deferred_free;
 mod demangle;
 mod device;
 mod discovery;

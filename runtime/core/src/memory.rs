@@ -132,16 +132,6 @@ impl Allocation {
         self.0.unlist();
     }
 
-    /// Frees it once all that has been submitted to `devices` so far has ended, on the thread that
-    /// retires the last of that work.
-    pub fn free_after<'a>(self, devices: impl IntoIterator<Item = &'a Device>) {
-        checking::on_deferred_free(&self);
-        let free = Arc::new(FreeOnDrop(self));
-        for scheduler in devices.into_iter().flat_map(Device::schedulers) {
-            scheduler.keep(&free);
-        }
-    }
-
     /// Unique in the process.
     pub fn id(&self) -> u64 {
         self.0.id
@@ -170,14 +160,6 @@ impl fmt::Debug for Allocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Span { start, bytes } = self.span();
         write!(f, "{bytes} bytes of {} memory at {start:?}", self.kind())
-    }
-}
-
-struct FreeOnDrop(Allocation);
-
-impl Drop for FreeOnDrop {
-    fn drop(&mut self) {
-        self.0.clone().free();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tracing::Metadata;
@@ -18,6 +18,7 @@ const MOST_TRACKS: usize = 1024;
 
 pub(crate) struct Trace {
     file: TraceFile,
+    path: PathBuf,
     process: u32,
     named_tracks: HashSet<u64>,
     /// The latest submission on each queue's track, which may still grow.
@@ -40,13 +41,27 @@ impl Trace {
             json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": name}});
         Ok(Self {
             file: TraceFile::open(path, &first)?,
+            path: std::path::absolute(path)?,
             process,
             named_tracks: HashSet::new(),
             submissions: HashMap::new(),
         })
     }
 
+    /// A forked child leaves what is pending to its parent, and needs a lock on the file of its own.
+    fn follow_fork(&mut self) {
+        if self.process != std::process::id() {
+            self.process = std::process::id();
+            self.submissions.clear();
+            match Self::open(&self.path) {
+                Ok(own) => std::mem::replace(self, own).file.abandon(None),
+                Err(error) => self.file.abandon(Some(error)),
+            }
+        }
+    }
+
     pub fn add_span(&mut self, metadata: &Metadata<'_>, fields: &Fields, times: Interval) {
+        self.follow_fork();
         let track = self.thread_track();
         self.add_slice(
             track,
@@ -61,6 +76,7 @@ impl Trace {
     }
 
     pub fn add_instant(&mut self, metadata: &Metadata<'_>, fields: &Fields) {
+        self.follow_fork();
         let track = self.thread_track();
         let name = fields.text("message").unwrap_or(metadata.target());
         let event =
@@ -69,6 +85,7 @@ impl Trace {
     }
 
     pub fn add_execution(&mut self, run: &Execution<'_>) {
+        self.follow_fork();
         let track = FIRST_QUEUE_TRACK + run.queue;
         self.name_track(track, || format!("{} queue {}", run.device, run.queue));
         let mut arguments =
@@ -128,6 +145,7 @@ impl Trace {
     }
 
     pub fn finish(&mut self) -> io::Result<()> {
+        self.follow_fork();
         self.close_submissions();
         self.file.finish()
     }

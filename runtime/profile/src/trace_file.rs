@@ -83,6 +83,12 @@ impl TraceFile {
         }
     }
 
+    /// Drops what is not written yet. With a failure, nothing more is written either.
+    pub fn abandon(&mut self, failure: Option<io::Error>) {
+        self.pending.clear();
+        self.failure = failure;
+    }
+
     pub fn finish(&mut self) -> io::Result<()> {
         self.is_finished = true;
         self.failure.take().map_or_else(|| self.flush(), Err)

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::scheduler::{Scheduler, Started, fail_on_panic};
+use super::scheduler::{Scheduler, Started, run_guarded};
 use crate::command::Action;
 use crate::signal::{Outcome, Times};
 use crate::{Interval, contain_panic, usage};
@@ -18,7 +18,7 @@ impl Scheduler {
         let (last, marker) = (last.step.number, last.markers.last().cloned());
         drop(state);
 
-        let reached = fail_on_panic(|| match marker {
+        let reached = run_guarded(|| match marker {
             Some(marker) => marker.reach(block),
             None => self.stream.drain(block),
         });
@@ -66,7 +66,7 @@ impl Scheduler {
     fn publish_outcome(&self, started: &Started) -> Outcome {
         let step = &started.step;
         let outcome = self.outcome(step.number).and_then(|()| {
-            let outcome = fail_on_panic(|| self.examine(started));
+            let outcome = run_guarded(|| self.examine(started));
             outcome.inspect_err(|error| self.fail(step.number, error.clone()))
         });
         if let Err(error) = &outcome {

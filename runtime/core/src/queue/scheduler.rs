@@ -11,7 +11,7 @@ use crate::backend::{Marker, Stream};
 use crate::command::Command;
 use crate::signal::Signal;
 use crate::sync::{AtomicBool, AtomicU64, Condvar, Mutex};
-use crate::{Device, Error, Result, Ticket, contain_panic};
+use crate::{Device, Error, Result, Ticket, contain_panic, with_default_floats};
 
 pub(crate) struct Scheduler {
     pub(super) id: u64,
@@ -143,8 +143,8 @@ impl State {
     }
 }
 
-/// Runs code of a back end or of the program for a step, which a panic fails.
-pub(super) fn fail_on_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    contain_panic(body)
+/// Runs code of a back end or of the program for a step, alike on any thread. A panic is an error.
+pub(super) fn run_guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    contain_panic(|| with_default_floats(body))
         .unwrap_or_else(|text| Err(Error::DeviceLost(format!("a command panicked: {text}"))))
 }

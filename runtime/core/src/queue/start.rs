@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::deadlock;
-use super::scheduler::{Scheduler, Started, Step, fail_on_panic};
+use super::scheduler::{Scheduler, Started, Step, run_guarded};
 use crate::backend::{Interest, Marker, Work};
 use crate::clock::now;
 use crate::command::Action;
@@ -42,7 +42,7 @@ impl Scheduler {
         };
         let result = match self.may_start(&started.step) {
             Ok(false) => return false,
-            Ok(true) => fail_on_panic(|| self.start(&mut started, is_idle)),
+            Ok(true) => run_guarded(|| self.start(&mut started, is_idle)),
             Err(error) => Err(error),
         };
         if let Err(error) = result {

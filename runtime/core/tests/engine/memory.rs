@@ -90,6 +90,26 @@ fn a_command_keeps_freed_memory_alive() {
     assert_eq!(result, [5; BYTES as usize]);
 }
 
+#[test]
+fn a_deferred_free_comes_after_the_work_before_it() {
+    let request = AllocationRequest::new(MemoryKind::Device, 64);
+    let (doomed, gate) = (
+        device().allocate(request).unwrap(),
+        Event::new(EventOptions::default()),
+    );
+    let (start, id) = (doomed.span().start, doomed.id());
+    let is_live = || Allocation::find(start).is_some_and(|found| found.id() == id);
+    let (queue, mut list) = immediate();
+    list.append_barrier(after(&gate)).unwrap();
+    doomed.free_after([&device()]);
+    assert!(!queue.wait(BRIEFLY).unwrap() && is_live());
+    gate.signal();
+    assert!((0..60_000).any(|_| {
+        std::thread::sleep(Duration::from_millis(1));
+        !is_live()
+    }));
+}
+
 /// On a GPU these go by transfers, through a stage, and on the host.
 #[test]
 fn plain_host_memory_serves_in_fills_boxes_and_images() {

@@ -32,11 +32,20 @@ fn the_programs_float_modes_change_neither_results_nor_cached_code() {
 }
 
 #[test]
-fn a_child_works_if_its_parent_had_no_other_threads() {
-    prints(
-        with("ZERUN_DEVICE", "cpu", client(&["--fork-before-any-work"])),
-        "",
-    );
+fn a_child_works_and_is_traced_if_its_parent_had_no_other_threads() {
+    let Some(mut client) = with("ZERUN_DEVICE", "cpu", client(&["--fork-before-any-work"])) else {
+        return;
+    };
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    output_of(client.env("ZERUN_TRACE", trace.path()));
+    let trace = fs::read_to_string(trace.path()).unwrap();
+    for (name, count) in [("process_name", 2), ("zeContextCreate", 2), ("discover", 1)] {
+        assert_eq!(
+            trace.matches(&format!("\"{name}\"")).count(),
+            count,
+            "{name}"
+        );
+    }
 }
 
 #[test]
@@ -59,6 +68,9 @@ fn a_kernel_that_faults_on_a_gpu_fails_its_event() {
         return zerun_test_support::skip("this machine has no NVIDIA GPU");
     }
     for _ in 0..5 {
-        prints(with("ZERUN_DEVICE", "cuda", client(&["--launch-after-a-fault"])), "");
+        prints(
+            with("ZERUN_DEVICE", "cuda", client(&["--launch-after-a-fault"])),
+            "",
+        );
     }
 }
