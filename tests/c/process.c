@@ -98,19 +98,26 @@ static void in_child(void (*body)(void)) {
 static struct {
     ze_command_list_handle_t list;
     ze_event_handle_t gate, done;
+    ze_module_handle_t module;
     void* memory;
 } inherited;
 
 static void use_what_is_inherited(void) {
-    ze_command_queue_desc_t queue_desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
-    ze_module_desc_t desc = module_desc(NULL);
-    ze_command_list_handle_t list;
-    ze_module_handle_t module;
     REFUSED(zeEventHostSignal(inherited.gate), DEVICE_LOST);
     REFUSED(zeEventHostSynchronize(inherited.done, FOREVER), DEVICE_LOST);
     REFUSED(zeEventQueryStatus(inherited.done), DEVICE_LOST);
     REFUSED(zeCommandListAppendBarrier(inherited.list, NULL, 0, NULL), DEVICE_LOST);
-    REFUSED(zeCommandListCreateImmediate(context, device, &queue_desc, &list), DEVICE_LOST);
+    REFUSED(zeDeviceGetStatus(device), DEVICE_LOST);
+
+    ze_command_list_handle_t list = new_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+    ze_kernel_handle_t kernel = new_kernel(inherited.module, "add_to_total", 1);
+    ze_event_handle_t done = new_event(new_pool(0, NULL), 0);
+    ze_group_count_t one = {1, 1, 1};
+    OK(zeKernelSetArgumentValue(kernel, 0, sizeof(void*), NULL));
+    REFUSED(zeCommandListAppendLaunchKernel(list, kernel, &one, done, 0, NULL), DEVICE_LOST);
+
+    ze_module_desc_t desc = module_desc(NULL);
+    ze_module_handle_t module;
     REFUSED(zeModuleCreate(context, device, &desc, &module, NULL), DEVICE_LOST);
     check_description("fork");
     release(inherited.memory);
@@ -123,6 +130,7 @@ CASE(a_forked_child_gets_errors_at_once_and_the_parent_goes_on) {
     inherited.list = new_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
     inherited.gate = new_event(pool, 0);
     inherited.done = new_event(pool, 1);
+    inherited.module = new_module(NULL);
     inherited.memory = device_memory(BYTES);
     OK(zeCommandListAppendMemoryFill(
         inherited.list, inherited.memory, "x", 1, BYTES, inherited.done, 1, &inherited.gate));
@@ -130,6 +138,7 @@ CASE(a_forked_child_gets_errors_at_once_and_the_parent_goes_on) {
     OK(zeEventHostSignal(inherited.gate));
     OK(zeEventHostSynchronize(inherited.done, FOREVER));
     OK(zeCommandListDestroy(inherited.list));
+    OK(zeModuleDestroy(inherited.module));
     release(inherited.memory);
 }
 

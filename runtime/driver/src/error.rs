@@ -6,6 +6,8 @@ use std::ffi::{CString, c_char};
 use level_zero_sys::*;
 use zerun_core::{contain_panic, fork, with_default_floats};
 
+use crate::forked_child;
+
 /// Why a call does not return `ZE_RESULT_SUCCESS`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -112,24 +114,12 @@ thread_local! {
 /// Runs the body of the C function `name` in the default floating-point environment. No panic gets
 /// past, and an error's text is kept.
 pub(crate) fn guard(name: &str, body: impl FnOnce() -> Result<()>) -> ze_result_t {
-    if fork::is_unusable_child() && !name.ends_with("GetLastErrorDescription") {
-        return answer_unusable_child(name);
-    }
-    match contain_panic(|| with_default_floats(body)) {
+    let answer = || forked_child::answer(name).unwrap_or_else(|| with_default_floats(body));
+    match contain_panic(answer) {
         Ok(Ok(())) => ZE_RESULT_SUCCESS,
         Ok(Err(Error::NotReady)) => ZE_RESULT_NOT_READY,
         Ok(Err(error)) => report(name, &error),
         Err(message) => report(name, &Error::Panic(message)),
-    }
-}
-
-/// What the child holds goes when it ends, so its exit handlers may release it all without errors.
-#[cold]
-fn answer_unusable_child(name: &str) -> ze_result_t {
-    let releases = name.ends_with("Destroy") || name.contains("MemFree");
-    match fork::check() {
-        Err(error) if !releases => report(name, &error.into()),
-        _ => ZE_RESULT_SUCCESS,
     }
 }
 

@@ -9,5 +9,6 @@ mod builtins;
 mod diagnostics;
 mod error;
 mod faults;
+mod forked_child;
 mod settings;
 mod sycl_pools;

@@ -175,7 +175,7 @@ fn a_forked_child_gets_errors_and_can_drop_everything() {
                 gate.wait(),
                 buffer.to_vec::<u8>().map(drop),
                 device.buffer(1).map(drop),
-                device.queue().map(drop),
+                device.queue().and_then(|queue| queue.run(&device.list())),
                 device.module(USER_KERNELS).map(drop),
                 Device::open_default().map(drop),
             ];

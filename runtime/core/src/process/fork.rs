@@ -45,9 +45,13 @@ pub(crate) const REFUSAL: &str = "this process was forked from one that had open
     other threads; fork before the first call into zerun, or start a new program, as Python's \
     `spawn` and `forkserver` do";
 
+pub(crate) fn refusal() -> Error {
+    Error::DeviceLost(REFUSAL.into())
+}
+
 pub fn check() -> Result<()> {
     if is_unusable_child() {
-        return Err(Error::DeviceLost(REFUSAL.into()));
+        return Err(refusal());
     }
     Ok(())
 }

@@ -61,6 +61,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::backend::{Interest, Marker, Stream, Work};
 use crate::command::Command;
 use crate::error::{Result, invalid};
 use crate::{Dependencies, Device, Event, List, fork};
@@ -77,8 +78,11 @@ struct Handle(Arc<Scheduler>);
 
 impl Queue {
     pub fn new(device: &Device) -> Result<Self> {
-        fork::check()?;
-        let scheduler = Arc::new(Scheduler::new(device)?);
+        if fork::is_unusable_child() {
+            let scheduler = Scheduler::new(device, Box::new(UnusableStream));
+            return Ok(Self(Arc::new(Handle(Arc::new(scheduler)))));
+        }
+        let scheduler = Arc::new(Scheduler::new(device, device.backend().create_stream()?));
         device.enrol(&scheduler);
         background::spawn(&scheduler)?;
         Ok(Self(Arc::new(Handle(scheduler))))
@@ -122,6 +126,24 @@ impl Queue {
 
     pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {
         &self.0.0
+    }
+}
+
+/// In a forked child the device is lost. As on any lost device, making a queue works and using it
+/// does not.
+struct UnusableStream;
+
+impl Stream for UnusableStream {
+    fn is_synchronous(&self) -> bool {
+        true
+    }
+
+    unsafe fn start(&self, _: &Work, _: Interest) -> Result<Option<Arc<dyn Marker>>> {
+        Err(fork::refusal())
+    }
+
+    fn drain(&self, _block: bool) -> Result<bool> {
+        Err(fork::refusal())
     }
 }
 

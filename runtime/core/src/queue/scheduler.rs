@@ -77,12 +77,12 @@ pub(super) struct Started {
 }
 
 impl Scheduler {
-    pub(super) fn new(device: &Device) -> Result<Self> {
+    pub(super) fn new(device: &Device, stream: Box<dyn Stream>) -> Self {
         static NEXT_ID: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(1);
-        Ok(Self {
+        Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             device: device.clone(),
-            stream: device.backend().create_stream()?,
+            stream,
             starting: Mutex::default(),
             retiring: Mutex::default(),
             state: Mutex::default(),
@@ -90,7 +90,7 @@ impl Scheduler {
             retired: AtomicU64::new(0),
             failure: Mutex::default(),
             has_failed: AtomicBool::new(false),
-        })
+        }
     }
 
     pub fn latest(self: &Arc<Self>) -> Ticket {
