@@ -1,5 +1,6 @@
 //! The registry, the checked-in modules and the planners, without a device.
 
+mod components;
 mod copy;
 mod labels;
 mod raycast;

@@ -46,3 +46,8 @@ fn volumes_are_drawn_in_world_space() {
 fn many_files_go_to_a_folder() {
     run("batches");
 }
+
+#[test]
+fn cameras_are_read_as_people_have_them() {
+    run("cameras");
+}

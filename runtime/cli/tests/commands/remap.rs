@@ -195,40 +195,6 @@ fn folder_with_photo() -> Folder {
     folder
 }
 
-#[test]
-fn a_camera_file_reads_the_same_however_it_is_saved() {
-    let folder = folder_with_photo();
-    let undistorted = |bytes: &[u8]| {
-        folder.write("camera.json", bytes);
-        folder.result::<u8>("photo.png", "--undistort camera.json")
-    };
-    let clean = undistorted(CAMERA.as_bytes());
-    let windows = format!("\u{feff}{}\r\n", CAMERA.replace('\n', "\r\n"));
-    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let annotated = CAMERA.replace('}', r#", "rms": 0.9}"#);
-    for saved in [windows.as_bytes(), &utf16, annotated.as_bytes()] {
-        assert!(undistorted(saved) == clean);
-    }
-}
-
-#[test]
-fn a_doubtful_camera_file_is_refused() {
-    let folder = folder_with_photo();
-    for (right, wrong, cause) in [
-        (r#""k1""#, r#""K1""#, r#"unknown key "K1""#),
-        (r#""k2""#, r#""k1""#, "duplicate field `k1`"),
-        (r#""fy": 52.5,"#, "", "missing field `fy`"),
-        ("-0.3", "null", "invalid type: null"),
-        ("52.5", "0", "fy is 0, but"),
-        ("52.5", r#""52,5""#, r#"invalid type: string "52,5""#),
-        ("64", "128", "width is 128, but the picture is 64 x 48"),
-    ] {
-        folder.write("camera.json", CAMERA.replace(right, wrong));
-        let cause = format!("camera.json: {cause}");
-        folder.refuses("photo.png", "--undistort camera.json", 1, &cause);
-    }
-}
-
 fn opencv(task: &str) -> Option<Command> {
     let mut command = Command::new(python()?);
     command.arg(root().join("tests/oracles/compare_remap.py"));

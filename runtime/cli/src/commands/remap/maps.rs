@@ -8,7 +8,7 @@ use zerun::{Buffer, Device, Positions};
 use zerun_formats::{Array, Axis, Geometry, Layout, Resampling, SampleType};
 
 use super::affine::resampling_of;
-use super::camera::Camera;
+use super::camera::CameraArguments;
 use super::field::{Field, Units};
 use crate::terminal;
 
@@ -35,9 +35,13 @@ pub struct MapArguments {
     #[arg(long, value_name = "Y.npy", conflicts_with_all = ["map", "undistort"])]
     map_y: Option<PathBuf>,
 
-    /// Undo the distortion of the lens that this file describes
-    #[arg(long, value_name = "CAMERA.json")]
+    /// Undo the distortion of the lens that this file describes: JSON, YAML, XML or NPZ, as OpenCV,
+    /// ROS and NumPy save them
+    #[arg(long, value_name = "CAMERA")]
     undistort: Option<PathBuf>,
+
+    #[command(flatten)]
+    camera: CameraArguments,
 
     /// The map holds displacements: add each pixel's own x and y
     #[arg(long, conflicts_with = "undistort")]
@@ -176,7 +180,7 @@ impl Maps<'_> {
         match &self.source {
             Source::Pixels(map) => Ok(map.clone()),
             Source::Camera(path) => self.built_once((size, Geometry::default()), || {
-                let camera = Camera::read(path, size)?;
+                let camera = self.arguments.camera.read(path, size)?;
                 let mut positions = vec![[0.0; 2]; width * height];
                 camera.fill_map(&mut positions, width);
                 Map::of_floats(self.device, size, positions, false)
