@@ -61,6 +61,13 @@ impl Palette {
         }
     }
 
+    /// The bits of the samples, if this is nothing but their greys from black to white.
+    pub fn plain_bits(&self) -> Option<usize> {
+        [1, 2, 4]
+            .into_iter()
+            .find(|&bits| *self == Self::grey_ramp(bits))
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.table.iter().any(|&[.., alpha]| alpha < 255)
     }

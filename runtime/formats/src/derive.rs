@@ -53,7 +53,7 @@ impl Layout {
 
     /// Whether names or colours are tied to the ids.
     pub fn describes_ids(&self) -> bool {
-        !self.annotations.segments.is_empty() || self.colours.palette.is_some()
+        !self.annotations.segments.is_empty() || self.has_own_palette()
     }
 
     /// The layout after each id of `survivors` has become its value, and all others background.
@@ -63,7 +63,7 @@ impl Layout {
             new.map(|id| segment.0.insert("LabelValue".into(), id.to_string()))
                 .is_some()
         });
-        if let Some(palette) = &mut self.colours.palette {
+        if let Some(palette) = self.colours.palette.as_mut().filter(|it| !it.is_implied) {
             let before = palette.table.clone();
             for (&old, &new) in survivors {
                 if let Some(&colour) = before.get(old as usize) {

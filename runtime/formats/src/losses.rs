@@ -42,7 +42,10 @@ fn features(layout: &Layout) -> impl Iterator<Item = (Feature, &'static str)> {
     let are_colours = matches!(colours.channels, Channels::Unstated | Channels::Rgb(_))
         || colours.channels.alpha() != Alpha::None;
     let scale = layout.scale.as_ref();
-    let palette = colours.palette.as_ref().filter(|it| !it.is_implied);
+    let palette = colours
+        .palette
+        .as_ref()
+        .filter(|it| it.plain_bits().is_none());
     let has_gamma = colours.png_space.srgb.is_none() && colours.png_space != Default::default();
     #[rustfmt::skip]
     let all = [

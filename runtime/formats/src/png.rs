@@ -149,25 +149,32 @@ pub(crate) fn check(layout: &Layout) -> Result<()> {
 }
 
 pub(crate) fn write(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> Result<()> {
-    let mut encoder = png::Encoder::with_info(writer, info_of(layout))?;
+    let palette = layout.colours.palette.as_ref();
+    let packed_bits = palette.and_then(Palette::plain_bits);
+    let packed_bits = packed_bits.filter(|bits| bytes.iter().all(|sample| sample >> bits == 0));
+    let mut encoder = png::Encoder::with_info(writer, info_of(layout, packed_bits))?;
     encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;
     let mut stream = writer.stream_writer_with_size(1 << 16)?;
-    let mut swapped = vec![0; bytes.len() / layout.height()];
-    for row in bytes.chunks(swapped.len()) {
-        swapped.copy_from_slice(row);
-        layout.sample_type.swap_order(true, &mut swapped);
-        stream.write_all(&swapped)?;
+    for row in bytes.chunks(bytes.len() / layout.height()) {
+        let mut coded = packed_bits.map_or_else(|| row.to_vec(), |bits| pack_bits(bits, row));
+        layout.sample_type.swap_order(true, &mut coded);
+        stream.write_all(&coded)?;
     }
     stream.finish()?;
     Ok(writer.finish()?)
 }
 
-fn info_of(layout: &Layout) -> Info<'static> {
+/// The first sample goes to the first byte's highest bits.
+fn pack_bits(bits: usize, samples: &[u8]) -> Vec<u8> {
+    let byte = |samples: &[u8]| (1..).zip(samples).map(|(n, it)| it << (8 - n * bits)).sum();
+    samples.chunks(8 / bits).map(byte).collect()
+}
+
+fn info_of(layout: &Layout, packed_bits: Option<usize>) -> Info<'static> {
     let mut info = Info::with_size(layout.width() as u32, layout.height() as u32);
-    if layout.sample_type == SampleType::U16 {
-        info.bit_depth = BitDepth::Sixteen;
-    }
+    let bits = packed_bits.unwrap_or(8 * layout.sample_type.bytes());
+    info.bit_depth = BitDepth::from_u8(bits as u8).expect("the type was checked");
     info.color_type = match layout.channels() {
         1 => ColorType::Grayscale,
         2 => ColorType::GrayscaleAlpha,
@@ -187,7 +194,7 @@ fn info_of(layout: &Layout) -> Info<'static> {
         yppu: dots_per_metre(y),
         unit: Unit::Meter,
     });
-    if let Some(palette) = &colours.palette {
+    if let Some(palette) = colours.palette.as_ref().filter(|_| packed_bits.is_none()) {
         let palette = full_table(&palette.table);
         let alphas: Vec<u8> = palette.iter().map(|&[.., alpha]| alpha).collect();
         info.color_type = ColorType::Indexed;

@@ -114,6 +114,16 @@ class Keeping(Case):
         self.assertLessEqual(kept.items(), load_tiff("o.tif").imagej_metadata.items())
         self.assertEqual(load_tiff("o.tif").pages[0].tags["XResolution"].value, (50, 13))
 
+    def test_a_series_keeps_its_time_step_in_every_format(self) -> None:
+        for film, axes in [(np.stack([objects()] * 2), "TZYX"), (objects(), "TYX")]:
+            save_imagej("0.tif", film, (2, 2), axes=axes, unit="mm", finterval=30, tunit="ms")
+            for call in ["0.tif 1.nrrd", "1.nrrd 2.ome.tif", "2.ome.tif 3.nii", "3.nii 4.tif"]:
+                zerun(f"exclude-edges {call}")
+            found = report("info 4.tif")
+            self.assertEqual(found["time_step"], {"length": 30, "unit": "ms"})
+            self.assertEqual((found["spacing"][:2], found["unit"]), ([0.5, 0.5], "mm"))
+            self.assertEqual(tifffile.imread("4.tif").shape, film.shape)
+
     def test_a_scan_keeps_its_resolution(self) -> None:
         tifffile.imwrite("in.tif", objects()[2], resolution=(2400, 2400), resolutionunit="INCH")
         for name in ["o.tif", "o.png"]:

@@ -88,6 +88,13 @@ class Excluding(Case):
             self.assertTrue(clear_border(mask).any())
             same(tifffile.imread("o.tif"), clear_border(mask))
 
+    def test_a_mask_of_one_bit_stays_one(self) -> None:
+        mask = noise(40, 51) < 16
+        Image.fromarray(mask).save("in.png")
+        zerun("exclude-edges in.png o.png")
+        with Image.open("o.png") as result:
+            np.testing.assert_array_equal(np.array(result), clear_border(mask), strict=True)
+
     def test_each_time_point_is_treated_alone(self) -> None:
         expected = [relabel_sequential(clear_border(frame))[0] for frame in film()]
         save_imagej("named.tif", film(), axes="TYX")

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use glam::DVec3;
+use glam::DVec4;
 
 use super::TYPES;
 use super::axes::channel_kind;
@@ -12,7 +12,7 @@ use crate::error::{Result, unsuitable};
 use crate::geometry::Space;
 use crate::losses::Feature;
 use crate::output::gzip;
-use crate::{Axis, Layout};
+use crate::{Axis, Layout, TimeStep};
 
 fn type_name(layout: &Layout) -> Result<&'static str> {
     let sample_type = layout.sample_type;
@@ -86,12 +86,24 @@ pub(crate) fn write(
     }
 }
 
+/// The time step, if time is the fourth axis of the space. ITK reads a series in no other form.
+fn time_in_space(layout: &Layout) -> Option<&TimeStep> {
+    let is_series = layout.has(Axis::Time) && layout.has(Axis::Z) && holds_directions(layout);
+    // A measurement frame has the dimension of its space.
+    let may_grow = layout.annotations.measurement_frame.is_none();
+    layout.time_step.as_ref().filter(|_| is_series && may_grow)
+}
+
 fn write_space(writer: &mut Writer<'_>, layout: &Layout) -> Result<()> {
-    let geometry = &layout.geometry;
+    let (geometry, time) = (&layout.geometry, time_in_space(layout));
     let is_flat =
         matches!(geometry.space, Space::Unoriented | Space::Plane) && !layout.has(Axis::Z);
-    let dimension = if is_flat { 2 } else { 3 };
-    let text = |vector: DVec3| {
+    let dimension = if is_flat {
+        2
+    } else {
+        3 + usize::from(time.is_some())
+    };
+    let text = |vector: DVec4| {
         let parts = vector.to_array().map(|part| part.to_string());
         format!("({})", parts[..dimension].join(","))
     };
@@ -99,23 +111,34 @@ fn write_space(writer: &mut Writer<'_>, layout: &Layout) -> Result<()> {
         .into_iter()
         .find(|&(space, _)| space == geometry.space)
     {
-        Some((_, names)) => writeln!(writer, "space: {}", names[0])?,
+        Some((_, names)) => writeln!(
+            writer,
+            "space: {}{}",
+            names[0],
+            time.map_or("", |_| "-time")
+        )?,
         None => writeln!(writer, "space dimension: {dimension}")?,
     }
-    let step = |axis: Axis| geometry.steps[axis.in_space()?];
+    let step = |axis: Axis| match axis {
+        Axis::Time => Some(DVec4::W * time?.length),
+        _ => Some(geometry.steps[axis.in_space()?]?.extend(0.0)),
+    };
     let directions = per_axis(layout, |axis| step(axis).map_or("none".into(), text));
     writeln!(writer, "space directions: {directions}")?;
-    if geometry.unit().is_some() {
-        let units = geometry
-            .units
-            .each_ref()
-            .map(|unit| quote(unit.as_deref().or(geometry.unit())));
-        writeln!(writer, "space units: {}", units[..dimension].join(" "))?;
+    let [x, y, z] = geometry
+        .units
+        .each_ref()
+        .map(|unit| unit.as_deref().or(geometry.unit()));
+    let units = &[x, y, z, time.and_then(|step| step.unit.as_deref())][..dimension];
+    if units.iter().any(Option::is_some) {
+        let quoted: Vec<String> = units.iter().copied().map(quote).collect();
+        writeln!(writer, "space units: {}", quoted.join(" "))?;
     }
     if let Some(origin) = geometry.origin {
-        writeln!(writer, "space origin: {}", text(origin))?;
+        writeln!(writer, "space origin: {}", text(origin.extend(0.0)))?;
     }
-    if let Some(frame) = &layout.annotations.measurement_frame {
+    let frame = layout.annotations.measurement_frame.as_ref();
+    if let Some(frame) = frame.filter(|frame| frame.matches('(').count() == dimension) {
         writeln!(writer, "measurement frame: {frame}")?;
     }
     Ok(())
@@ -126,6 +149,7 @@ fn write_spacings(writer: &mut Writer<'_>, layout: &Layout) -> Result<()> {
     let geometry = &layout.geometry;
     let measure = |axis: Axis| match axis.in_space() {
         Some(_) if holds_directions(layout) => None,
+        None if time_in_space(layout).is_some() => None,
         Some(axis) => Some((geometry.spacing()[axis]?, geometry.units()[axis])),
         None => {
             let step = layout.time_step.as_ref().filter(|_| axis == Axis::Time)?;

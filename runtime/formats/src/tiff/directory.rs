@@ -89,11 +89,12 @@ impl<W: Write + Seek, K: TiffKind> Directory<'_, W, K> {
             stated => stated,
         };
         let is_rgb = matches!(channels, Channels::Rgb(_));
-        let own_palette = colours.palette.as_ref().map(|palette| &palette.table);
+        let palette = colours
+            .palette
+            .as_ref()
+            .filter(|it| it.plain_bits().is_none());
+        let table = palette.map(|it| &it.table).or(colours.display.first());
         let has_indices = layout.channels() == 1 && layout.sample_type == SampleType::U8;
-        let table = own_palette
-            .filter(|_| layout.has_own_palette())
-            .or(colours.display.first());
         let photometric = match table.filter(|_| has_indices).map(full_table) {
             Some(table) => {
                 let map: Vec<u16> = (0..768)
