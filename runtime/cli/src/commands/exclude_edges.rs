@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use zerun::{Buffer, Device, ExcludeOptions, IdType, LabelCounts, LabelOptions, Labels};
-use zerun_formats::{Layout, Role, Sample};
+use zerun_formats::{Axis, Layout, Role, Sample};
 
 use super::files::{FileArguments, Product, Task};
 use super::ids::{Connectivity, Ids, Negatives, counted, with_id};
@@ -17,7 +17,8 @@ use crate::repeat::Timing;
 ///
 /// An object is an id: it goes wherever it occurs, connected to the edge or not. Ids of 0 and below
 /// are background. In a mask, which has only one id, each connected piece is an object, and those
-/// that stay keep the mask's value. Each time point is treated alone.
+/// that stay keep the mask's value. Each time point is treated alone, but an id gets the same new one
+/// in all.
 #[derive(clap::Args)]
 #[command(
     override_usage = "zerun exclude-edges [OPTIONS] IN OUT\n       zerun exclude-edges [OPTIONS] IN... FOLDER/"
@@ -82,23 +83,40 @@ impl ExcludeEdges {
     }
 
     fn exclude_ids<T: Sample>(&self, task: &Task<'_>, input: Ids) -> Result<Report> {
-        let device = input.buffer.device();
+        let (device, extent) = (input.buffer.device(), input.layout.extent());
         let output = device.buffer(input.buffer.len())?;
+        // An id that follows an object through time must still do so, so a series is renumbered whole.
+        let renumbers_later = !self.keep_ids && input.layout.length(Axis::Time) > 1;
+        let cleared = match renumbers_later {
+            true => device.buffer(output.len())?,
+            false => output.clone(),
+        };
         let settings = ExcludeOptions::default()
             .axes(self.axes)
-            .keep_ids(self.keep_ids);
+            .keep_ids(self.keep_ids || renumbers_later);
         let (mut list, mut counts) = (device.list(), Vec::new());
         for (to, from) in input
-            .time_points(&output)?
+            .time_points(&cleared)?
             .iter()
             .zip(&input.time_points(&input.buffer)?)
         {
-            let labels = Labels::new(from, input.layout.extent(), input.id_type);
-            counts.push(list.exclude_edges(to, labels, settings)?);
+            counts.push(list.exclude_edges(
+                to,
+                Labels::new(from, extent, input.id_type),
+                settings,
+            )?);
+        }
+        if renumbers_later {
+            let series = Labels::new(
+                &cleared,
+                [extent[0], extent[1], input.layout.planes()],
+                input.id_type,
+            );
+            list.exclude_edges(&output, series, ExcludeOptions::default().axes([false; 3]))?;
         }
         let timing = task.run(&list)?;
-        let layout = renumbered::<T>(task, &input, &output)?;
-        drop((list, input));
+        let layout = renumbered::<T>(&input, &output)?;
+        drop((list, input, cleared));
         output.view(|ids: &[T]| task.write(&layout, ids))??;
         Report::new(&counts, timing)
     }
@@ -155,7 +173,7 @@ fn is_mask<T: Sample>(ids: &[T]) -> bool {
 }
 
 /// The layout of `output`, in which each survivor's name and colour follow it to its new id.
-fn renumbered<T: Sample>(task: &Task<'_>, input: &Ids, output: &Buffer) -> Result<Layout> {
+fn renumbered<T: Sample>(input: &Ids, output: &Buffer) -> Result<Layout> {
     let layout = input.layout.clone();
     if !layout.describes_ids() {
         return Ok(layout);
@@ -163,32 +181,18 @@ fn renumbered<T: Sample>(task: &Task<'_>, input: &Ids, output: &Buffer) -> Resul
     let survivors = input
         .buffer
         .view(|old: &[T]| output.view(|new: &[T]| new_ids(old, new)))??;
-    Ok(match survivors {
-        Some(survivors) => layout.renumbered(&survivors),
-        None => {
-            let remark =
-                "has no names or colours, as ids now differ by time; --keep-ids keeps them";
-            task.note(task.output.path(), remark);
-            let sample_type = layout.sample_type();
-            layout.with_new_ids(sample_type)
-        }
-    })
+    Ok(layout.renumbered(&survivors))
 }
 
-/// The new id of each survivor, unless time points number them differently.
-fn new_ids<T: Sample>(old: &[T], new: &[T]) -> Option<BTreeMap<u32, u32>> {
-    let (mut forwards, mut backwards, mut last) = (BTreeMap::new(), BTreeMap::new(), None);
-    for pair in old.iter().zip(new).filter(|&(_, &new)| new > T::zeroed()) {
-        if last.replace(pair) != Some(pair) {
-            let [old, new] = [pair.0, pair.1].map(|id| id.to_f64() as u32);
-            if *forwards.entry(old).or_insert(new) != new
-                || *backwards.entry(new).or_insert(old) != old
-            {
-                return None;
-            }
+/// The new id of each survivor.
+fn new_ids<T: Sample>(old: &[T], new: &[T]) -> BTreeMap<u32, u32> {
+    let (mut survivors, mut last) = (BTreeMap::new(), None);
+    for (old, new) in old.iter().zip(new).filter(|&(_, &new)| new > T::zeroed()) {
+        if last.replace(old) != Some(old) {
+            survivors.insert(old.to_f64() as u32, new.to_f64() as u32);
         }
     }
-    Some(forwards)
+    survivors
 }
 
 /// Takes `xy`, `X,Y` and `x y` alike.

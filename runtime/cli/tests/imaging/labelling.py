@@ -4,7 +4,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 from skimage.measure import label
-from skimage.segmentation import clear_border, relabel_sequential
+from skimage.segmentation import clear_border
 from support import (
     LPS,
     Case,
@@ -96,7 +96,8 @@ class Excluding(Case):
             np.testing.assert_array_equal(np.array(result), clear_border(mask), strict=True)
 
     def test_each_time_point_is_treated_alone(self) -> None:
-        expected = [relabel_sequential(clear_border(frame))[0] for frame in film()]
+        # Id 2 stays 2 at time 3, where id 1 is gone.
+        expected = [clear_border(frame) for frame in film()]
         save_imagej("named.tif", film(), axes="TYX")
         tifffile.imwrite("plain.tif", film())
         for call in ["named.tif o.tif", "plain.tif o.tif --input-axes TYX"]:
@@ -113,11 +114,12 @@ class Excluding(Case):
         self.assertEqual(names_in("o.seg.nrrd"), {7: "liver", 12: "kidney"})
         self.assertIn("the segment names", zerun("exclude-edges in.seg.nrrd o.tif"))
 
-    def test_names_go_when_time_points_number_an_object_differently(self) -> None:
+    def test_an_object_has_one_new_id_and_its_name_at_all_times(self) -> None:
         ids = np.array([0, 3, 7, 12], "u1")[film()]
         save_segments("in.seg.nrrd", ids, kinds=["domain", "domain", "time"])
-        self.assertIn("--keep-ids", zerun("exclude-edges in.seg.nrrd o.seg.nrrd"))
-        self.assertEqual(names_in("o.seg.nrrd"), {})
+        zerun("exclude-edges in.seg.nrrd o.seg.nrrd")
+        same(load_nrrd("o.seg.nrrd")[0], [clear_border(frame) for frame in film()])
+        self.assertEqual(names_in("o.seg.nrrd"), {1: "skin", 2: "liver", 3: "kidney"})
 
     def test_each_survivor_keeps_its_colour(self) -> None:
         picture = Image.fromarray(objects()[2].astype("u1"))
