@@ -11,7 +11,7 @@ use tiff::tags::Tag;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut parts = bytes.splitn(2, |&byte| byte == 0);
     let (description, mut rest) = (parts.next().unwrap(), parts.next().unwrap_or_default());
-    let (mut lengths, mut blocks) = (vec![], vec![]);
+    let (mut lengths, mut blocks) = (Vec::new(), Vec::<u8>::new());
     while let Some(&length) = rest.split_off_first() {
         lengths.push(u32::from(length));
         blocks.extend(rest.split_off(..usize::from(length)).unwrap_or_default());

@@ -58,12 +58,15 @@ pub struct Maps<'a> {
     device: &'a Device,
     arguments: &'a MapArguments,
     source: Source<'a>,
-    built: Mutex<Vec<(([usize; 2], Geometry), Arc<Map>)>>,
+    built: Mutex<Vec<(Grid, Arc<Map>)>>,
 }
+
+/// All that a map may depend on: the size of a picture, and its place.
+type Grid = ([usize; 2], Geometry);
 
 enum Source<'a> {
     Pixels(Arc<Map>),
-    Field(Field, &'a Path),
+    Field(Box<Field>, &'a Path),
     Camera(&'a Path),
 }
 
@@ -158,15 +161,13 @@ impl MapArguments {
                 Map::of_floats(device, size, values, relative)?.into(),
             ));
         }
-        Ok(Source::Field(
-            Field {
-                values,
-                size,
-                geometry,
-                relative,
-            },
-            path,
-        ))
+        let field = Field {
+            values,
+            size,
+            geometry,
+            relative,
+        };
+        Ok(Source::Field(field.into(), path))
     }
 }
 
@@ -195,11 +196,7 @@ impl Maps<'_> {
     }
 
     /// The lock makes other threads wait for a map, instead of building it too.
-    fn built_once(
-        &self,
-        key: ([usize; 2], Geometry),
-        build: impl FnOnce() -> Result<Map>,
-    ) -> Result<Arc<Map>> {
+    fn built_once(&self, key: Grid, build: impl FnOnce() -> Result<Map>) -> Result<Arc<Map>> {
         let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, map)) = built.iter().find(|(other, _)| *other == key) {
             return Ok(map.clone());
