@@ -199,6 +199,11 @@ impl Layout {
         segments.filter_map(|it| it.id().zip(it.name())).collect()
     }
 
+    /// Whether the file says that its samples are labels, or it was read as such.
+    pub fn holds_ids(&self) -> bool {
+        self.holds_ids
+    }
+
     /// Whether the samples are indices into a table of colours.
     pub fn has_palette(&self) -> bool {
         self.colours.palette.is_some()

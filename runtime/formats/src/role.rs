@@ -130,7 +130,7 @@ impl Role {
         if layout.sample_type == SampleType::Bool {
             layout.sample_type = SampleType::U8;
         }
-        layout.holds_ids = self == Self::Labels;
+        layout.holds_ids |= self == Self::Labels;
         Ok(())
     }
 

@@ -141,6 +141,18 @@ class Stacks(Case):
             np.testing.assert_array_equal(np.load("o.npy"), expected, strict=True)
             self.assertIn("--interpolation nearest", zerun(f"remap in.npy o.npy {IDENTITY}", 1))
 
+    def test_the_ids_of_a_segmentation_are_not_blended(self) -> None:
+        ids = noise(2, SIDE, SIDE, dtype="u1", below=2) * 9
+        save_map("map.npy", *BENT)
+        save_nrrd("in.seg.nrrd", ids, Segment0_LabelValue="9", Segment0_Extent="2 3 2 3 0 0")
+        image = nibabel.Nifti1Image(ids.T, None)
+        image.header.set_intent("label")
+        image.to_filename("in.nii")
+        for name in ["in.nii", "in.seg.nrrd"]:
+            zerun(f"remap {name} o.seg.nrrd --map map.npy")
+            same(np.unique(load_nrrd("o.seg.nrrd")[0]), [0, 9])
+        self.assertEqual(load_nrrd("o.seg.nrrd")[1]["Segment0_Extent"], "0 15 0 15 0 1")
+
     def test_a_filter_that_cannot_be_used_is_named(self) -> None:
         np.save("in.npy", noise(SIDE, SIDE))
         np.save("whole.npy", np.zeros((2, 2, 2), "i2"))

@@ -197,6 +197,7 @@ fn layout_of(header: &NiftiHeader) -> Result<Layout> {
         );
     }
     transform::read(header, &mut layout);
+    layout.holds_ids = header.intent_code == LABELS;
     let text = header
         .descrip
         .split(|&byte| byte == 0)

@@ -49,6 +49,7 @@ pub(super) fn layout(header: &Header, sample_type: SampleType) -> Result<Layout>
         layout.colours.channels = channels(kinds[channel], sizes[channel]);
     }
     layout.annotations.set_pairs(&header.pairs);
+    layout.holds_ids = !layout.annotations.segments.is_empty();
     layout.annotations.measurement_frame = header.get("measurement frame").map(str::to_owned);
     Ok(layout)
 }

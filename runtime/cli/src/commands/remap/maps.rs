@@ -97,7 +97,13 @@ impl MapArguments {
         let source = match (&self.map, &self.map_x, &self.map_y, &self.undistort) {
             (Some(xy), ..) => self.pairs(device, xy)?,
             (_, Some(x), Some(y), _) => self.planes(device, x, y)?,
-            (.., Some(camera)) => Source::Camera(camera),
+            (.., Some(camera)) => {
+                // It is read for each size of picture, but a wrong name is to fail only once.
+                camera
+                    .metadata()
+                    .with_context(|| camera.display().to_string())?;
+                Source::Camera(camera)
+            }
             _ => unreachable!("the parser requires a map"),
         };
         Ok(Maps {

@@ -62,7 +62,7 @@ impl Remap {
     fn remap(&self, device: &Device, maps: &Maps<'_>, task: &Task<'_>) -> Result<Report> {
         let mut source = task.read(Role::Image)?;
         let map = maps.for_picture(source.layout())?;
-        let copies_pixels = self.sampling.is_nearest() || map.has_whole_pixels();
+        let copies_pixels = self.sampling.is_nearest(source.layout()) || map.has_whole_pixels();
         // Under a palette of the file's own, the indices may well be labels.
         let holds_indices = match task.output.format() {
             Format::Png => true,

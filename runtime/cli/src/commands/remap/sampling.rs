@@ -12,7 +12,8 @@ use crate::options::WrongCall;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub struct SamplingArguments {
-    /// The filter; labels need nearest [default: linear, or nearest for int16 maps without fractions]
+    /// The filter; labels need nearest [default: linear; nearest for a segmentation, or for
+    /// an int16 map without fractions]
     #[arg(long, value_enum, ignore_case = true)]
     interpolation: Option<Interpolation>,
 
@@ -86,12 +87,21 @@ impl SamplingArguments {
         self.border() == Border::Transparent
     }
 
-    pub fn is_nearest(&self) -> bool {
-        self.interpolation == Some(Interpolation::Nearest)
+    /// A blend of two ids would be a third object's.
+    fn interpolation(&self, picture: &Layout) -> Interpolation {
+        self.interpolation.unwrap_or(match picture.holds_ids() {
+            true => Interpolation::Nearest,
+            false => Interpolation::Linear,
+        })
+    }
+
+    pub fn is_nearest(&self, picture: &Layout) -> bool {
+        self.interpolation(picture) == Interpolation::Nearest
     }
 
     pub fn asks_for_blending(&self) -> bool {
-        self.interpolation.is_some() && !self.is_nearest()
+        self.interpolation
+            .is_some_and(|it| it != Interpolation::Nearest)
     }
 
     /// Whether the output may hold colours that the source lacks, even under the nearest filter.
@@ -103,7 +113,7 @@ impl SamplingArguments {
         let stored = |value| picture.scale().map_or(value, |scale| scale.stored(value));
         let options = RemapOptions::default()
             .border_value(self.border_value(picture.channels())?.map(stored))
-            .interpolation(match self.interpolation.unwrap_or(Interpolation::Linear) {
+            .interpolation(match self.interpolation(picture) {
                 Interpolation::Nearest => zerun::Interpolation::Nearest,
                 Interpolation::Linear => zerun::Interpolation::Linear,
                 Interpolation::Cubic => zerun::Interpolation::Cubic,
