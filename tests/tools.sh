@@ -1,7 +1,8 @@
 # Installs the outside tools that the tests use. Sourced by tests/run and .ci/run.
 #
-# Python packages and oneAPI go to a cache folder. Debian's packages are installed only by root, or
-# where sudo needs no password. What cannot be installed makes its tests skip.
+# Python packages, oneAPI and the current driver for Intel GPUs go to a cache folder. Debian's
+# packages are installed only by root, or where sudo needs no password.
+# What cannot be installed makes its tests skip.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${ZERUN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/zerun-test-tools}
@@ -10,9 +11,11 @@ tools=${ZERUN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/zerun-test-tools}
 build_packages=(libopenmpi-dev openmpi-bin libclang-15-dev)
 test_packages=(
     gcc g++ pkgconf clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15
-    libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev
+    libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev libdrm-dev
 )
 oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt)
+# From Debian sid, with all that they depend on.
+intel_packages=(libze-intel-gpu1 libigc2 libigdfcl2 libze1)
 
 say() {
     echo "tests: $*" >&2
@@ -84,10 +87,48 @@ install_oneapi() {
         echo "${oneapi_packages[*]}" >"$prefix/installed" || true
 }
 
+# Unpacks sid's packages in a folder of their own. The system's apt and its lists are left alone.
+unpack_sid() {
+    local prefix=$1 mirror=$2 package
+    shift 2
+    local work=$prefix/apt
+    local apt=(
+        apt-get -o Dir::Etc::SourceList="$work/sid.list" -o Dir::Etc::SourceParts=-
+        -o Dir::State::Lists="$work/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$work"
+        -o Debug::NoLocking=true -o APT::Update::Error-Mode=any
+    )
+    mkdir -p "$work"/{lists,archives}/partial
+    echo "deb $mirror sid main" >"$work/sid.list"
+    "${apt[@]}" update && "${apt[@]}" install -y --download-only --no-install-recommends "$@" || return
+    for package in "$work"/archives/*.deb; do
+        dpkg -x "$package" "$prefix" || return
+    done
+    rm -rf "$work"
+}
+
+install_intel() {
+    local prefix=$tools/intel mirror=
+    if [[ -n ${ZERUN_TEST_INTEL:-} ]] || holds "$prefix" "${intel_packages[*]}"; then
+        return
+    elif [[ $(. /etc/os-release && echo "$ID") == debian && $(uname -m) == x86_64 ]]; then
+        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+            "Release: $(. /etc/os-release && echo "${VERSION_CODENAME:-sid}")" | sed -n 1p)
+    fi
+    if [[ -z $mirror ]]; then
+        say "the tests on Intel's current driver need Debian on x86-64, or ZERUN_TEST_INTEL"
+        return
+    fi
+    say "installing ${intel_packages[*]} from Debian sid in $prefix"
+    rm -rf "$prefix"
+    logged intel unpack_sid "$prefix" "$mirror" "${intel_packages[@]}" &&
+        echo "${intel_packages[*]}" >"$prefix/installed" || true
+}
+
 # Returns once cargo can build. The rest goes on in the background until finish_installing.
 start_installing() {
     mkdir -p "$tools"
     (flock 9 && install_oneapi) 9>"$tools/oneapi.lock" &
+    (flock 9 && install_intel) 9>"$tools/intel.lock" &
     python3 -c 'import ensurepip' 2>/dev/null || build_packages+=(python3-venv)
     install_debian "${build_packages[@]}"
     (flock 9 && install_python) 9>"$tools/python.lock" &
@@ -101,5 +142,8 @@ finish_installing() {
     fi
     if [[ -z ${ZERUN_TEST_ONEAPI:-} && -f $tools/oneapi/installed ]]; then
         export ZERUN_TEST_ONEAPI=$tools/oneapi
+    fi
+    if [[ -z ${ZERUN_TEST_INTEL:-} && -f $tools/intel/installed ]]; then
+        export ZERUN_TEST_INTEL=$tools/intel
     fi
 }

@@ -11,8 +11,8 @@
 
 typedef struct {
     // The brick's first voxel in the global volume.
-    int3 origin;
-    int3 count;
+    int4 origin;
+    int4 count;
 } Cells;
 
 static inline uint cell_index(const Cells *cells, int3 cell) {

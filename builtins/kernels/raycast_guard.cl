@@ -22,7 +22,7 @@ static void copy_element(Source source, global uchar *to, Bytes from) {
         *(global uint *)to = *(global const uint *)from;
 }
 
-kernel void raycast_update_guard(global uchar *cells, Snapshot snapshot) {
+kernel void raycast_update_guard(global uchar *cells, Snapshot snapshot, Named voxels) {
     Source source = snapshot.source;
     int components = source.components;
     int3 id = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));

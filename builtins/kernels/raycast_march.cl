@@ -209,7 +209,7 @@ static void march_until(const Path *path, Progress *progress, float end) {
 
 // The first time, from `time` on, at which the ray is in a cell that may show.
 static float skip_empty(Ray ray, const March *march, Bytes distances, float time, float end) {
-    float3 origin = convert_float3(march->cells.origin) - 0.5f;
+    float3 origin = convert_float3(march->cells.origin.xyz) - 0.5f;
     float3 forwards = copysign((float3)1.0f, ray.stride);
     float3 steps_per_voxel = 1.0f / fmax(fabs(ray.stride), 0x1p-60f);
     while (time < end) {
@@ -268,7 +268,7 @@ static float4 trace(const Path *path, const March *march, Bytes distances, Times
 
 kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Bytes tables,
                           global const Source *sources, Bytes distances, Target target,
-                          March march) {
+                          March march, SIXTEEN_NAMED) {
     int2 pixel = pixel_in_tiles();
     if (pixel.x >= target.size.x || pixel.y >= target.size.y)
         return;

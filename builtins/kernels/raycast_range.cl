@@ -11,8 +11,8 @@
 
 typedef struct {
     // The brick, counted in the readable box.
-    int3 first;
-    int3 extent;
+    int4 first;
+    int4 extent;
     int rows_per_group;
     uint padding[3];
 } Scan;
@@ -35,7 +35,7 @@ static void store_joined(global float *result, local float2 *shared, float2 rang
 }
 
 kernel void raycast_scan_range(global float *ranges, Bytes tables, global const Source *sources,
-                               Scan scan) {
+                               Scan scan, Named voxels) {
     local float2 shared[LARGEST_GROUP];
     Source source = *sources;
     int first_row = get_group_id(0) * scan.rows_per_group;
@@ -44,7 +44,8 @@ kernel void raycast_scan_range(global float *ranges, Bytes tables, global const 
 
     float2 range = NO_VALUES;
     for (int y = first_row; y < end_row; y++) {
-        Bytes row = (Bytes)source.address + offset_of(source, scan.first + (int3)(0, y, slice));
+        int3 first = scan.first.xyz + (int3)(0, y, slice);
+        Bytes row = (Bytes)source.address + offset_of(source, first);
         for (size_t x = get_local_id(0); x < scan.extent.x; x += get_local_size(0)) {
             float4 components = read_components(source, row + (long)x * column_pitch(source));
             float value = run_chain(source, tables, components);
@@ -69,13 +70,13 @@ kernel void raycast_fit_ranges(global Source *fitted, global const Source *sourc
     uint index = get_global_id(0);
     if (index >= count)
         return;
-    Source source = sources[index];
+    global Source *source = fitted + index;
+    *source = sources[index];
     if (measured >> index & 1 && ranges[index].x < ranges[index].y) {
         // Halves, because the whole width may overflow.
         float2 halves = 0.5f * ranges[index];
-        float scale = 0.5f * (source.entries - 1) / (halves.y - halves.x);
-        source.range_low = ranges[index].x;
-        source.range_scale = fmin(scale * round_up, FLT_MAX);
+        float scale = 0.5f * (source->entries - 1) / (halves.y - halves.x);
+        source->range_low = ranges[index].x;
+        source->range_scale = fmin(scale * round_up, FLT_MAX);
     }
-    fitted[index] = source;
 }

@@ -10,14 +10,17 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int defaul
 // A time that no sample within reach has.
 #define NEVER 0x1p23f
 
+// The structs that a kernel takes by value hold vectors of four, whose w is unused. With a vector
+// of three, Intel's compiler leaves the struct in scratch memory.
+
 // What measures lengths and angles in the world.
 typedef struct {
     // The lengths of a voxel's edges, over half the volume's shortest side.
-    float3 voxel_size;
+    float4 voxel_size;
     // The unit vectors along those edges, and the rows of the inverse of their matrix. They matter
     // only if they are not at right angles.
-    float3 edges[3];
-    float3 normals[3];
+    float4 edges[3];
+    float4 normals[3];
 } Metric;
 
 // The rays of a frame, in grid space with the origin moved to the volume's centre. Each triple is
@@ -27,7 +30,7 @@ typedef struct {
     float4 start[3];
     // The ray's direction, and in w the fourth part of the point on the far plane.
     float4 direction[3];
-    float3 centre;
+    float4 centre;
     Metric metric;
     int2 size;
     float step;
@@ -36,8 +39,8 @@ typedef struct {
 } Frame;
 
 typedef struct {
-    float3 low;
-    float3 high;
+    float4 low;
+    float4 high;
 } Box;
 
 typedef struct {
@@ -63,13 +66,15 @@ static inline float dot3(float3 a, float3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-static inline float3 unshear(const float3 *basis, float3 parts) {
-    return SHEARED ? parts.x * basis[0] + parts.y * basis[1] + parts.z * basis[2] : parts;
+static inline float3 unshear(const float4 *basis, float3 parts) {
+    if (!SHEARED)
+        return parts;
+    return parts.x * basis[0].xyz + parts.y * basis[1].xyz + parts.z * basis[2].xyz;
 }
 
 // A vector of grid space in the world, but for a turn or a mirroring of the whole.
 static inline float3 to_world(const Metric *metric, float3 vector) {
-    return unshear(metric->edges, vector * metric->voxel_size);
+    return unshear(metric->edges, vector * metric->voxel_size.xyz);
 }
 
 // Rounding keeps order, so each coordinate moves one way only as time goes on. Hence every sample
@@ -121,13 +126,13 @@ static inline Ray cast_ray(const Frame *frame, int2 pixel, global const float4 *
         *times = until_time(*times, norm / (start.w * direction.w * frame->step));
     for (uint i = 0; i < plane_count; i++)
         *times = clip(*times, origin, stride, planes[i]);
-    return (Ray){origin + frame->centre, stride};
+    return (Ray){origin + frame->centre.xyz, stride};
 }
 
 // Keeps the samples in a box, give or take those within the frame's slack of its faces.
 static inline Times roughly_within(Times times, Ray ray, Box box) {
-    float3 to_low = (box.low - ray.origin) / ray.stride;
-    float3 to_high = (box.high - ray.origin) / ray.stride;
+    float3 to_low = (box.low.xyz - ray.origin) / ray.stride;
+    float3 to_high = (box.high.xyz - ray.origin) / ray.stride;
     times = from_time(times, greatest_of(fmin(to_low, to_high)));
     return until_time(times, least_of(fmax(to_low, to_high)));
 }

@@ -26,7 +26,7 @@ static inline float3 hold_probes(Source source, float3 probes) {
 static inline float3 measure_rises(Source source, Bytes tables, float3 point, float3 behind,
                                    float3 ahead) {
     float3 first_centre = convert_float3(source.low) + 0.5f;
-    Box interior = {first_centre, first_centre + convert_float3(source.last)};
+    Box interior = {first_centre.xyzz, (first_centre + convert_float3(source.last)).xyzz};
     float3 rises = 0.0f;
     for (int probe = 0; probe < 6; probe++) {
         int3 on_axis = (int3)(0, 1, 2) == probe >> 1;
@@ -49,7 +49,7 @@ static inline Slope measure_slope(Source source, Bytes tables, float3 point, flo
     float rise = greatest_of(fabs(rises));
     if (!all(isfinite(rises)) || rise <= FLAT)
         return (Slope){0.0f, 1.0f};
-    float3 runs = (ahead - behind) * metric->voxel_size;
+    float3 runs = (ahead - behind) * metric->voxel_size.xyz;
     float3 gradient = unshear(metric->normals, select((float3)0.0f, rises / runs, runs > 0.0f));
     return (Slope){rise, fabs(dot3(unit(gradient), unit(to_world(metric, stride))))};
 }

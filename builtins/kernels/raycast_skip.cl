@@ -22,7 +22,7 @@ static int3 global_id(void) {
 
 // The first voxel that a cell's samples blend, counted in the readable box, which it may miss.
 static int3 first_voxel(Source source, const Cells *cells, int3 cell) {
-    return cells->origin - source.low + cell * CELL - 1;
+    return cells->origin.xyz - source.low + cell * CELL - 1;
 }
 
 static int row_length(Source source) {
@@ -40,7 +40,7 @@ static float2 widen(float2 bounds, float low, float high) {
 // A work-item bounds one element of a row of voxels over the y and z of a row of cells, so that
 // neighbouring work-items read neighbouring elements.
 kernel void raycast_bound_columns(global float2 *columns, global const Source *sources,
-                                  Cells cells) {
+                                  Cells cells, Named voxels) {
     Source source = *sources;
     int3 id = global_id();
     if (id.x >= row_length(source) || id.y >= cells.count.y || id.z >= cells.count.z)
@@ -135,7 +135,7 @@ kernel void raycast_mark_cells(global uchar *distances, global const float2 *col
                                global const Source *sources, Cells cells, uint is_first) {
     Source source = *sources;
     int3 cell = global_id();
-    if (any(cell >= cells.count))
+    if (any(cell >= cells.count.xyz))
         return;
 
     columns += columns_at(source, &cells, cell);
@@ -153,7 +153,7 @@ kernel void raycast_mark_cells(global uchar *distances, global const float2 *col
 // A work-item gives one cell the least distance that it has by way of a cell in line with it.
 kernel void raycast_spread_distances(global uchar *spread, Bytes distances, Cells cells, int axis) {
     int3 cell = global_id();
-    if (any(cell >= cells.count))
+    if (any(cell >= cells.count.xyz))
         return;
 
     int place = axis == 0 ? cell.x : axis == 1 ? cell.y : cell.z;

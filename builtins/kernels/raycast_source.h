@@ -1,6 +1,8 @@
 // A source of the raycaster: its voxels, its chain and its transfer table.
 // `builtins/src/raycast/layout.rs` declares the same structs.
 
+#include "raycast_buffers.h"
+
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int default_value);
 
 // Bit n is set if some source has n components.

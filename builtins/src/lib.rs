@@ -5,6 +5,10 @@
 
 #![forbid(unsafe_code)]
 
+#[macro_use]
+#[rustfmt::skip]
+mod layouts;
+
 pub mod components;
 pub mod copy;
 mod element;

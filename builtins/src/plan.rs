@@ -77,7 +77,7 @@ impl Argument {
     }
 }
 
-/// One kernel launch.
+/// One kernel launch. A kernel touches only allocations that its arguments point into.
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub variant: &'static Variant,

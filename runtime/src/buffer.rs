@@ -97,6 +97,15 @@ impl Device {
         Buffer::new(self.core.allocate(request)?).slice(..bytes)
     }
 
+    /// Zeros for a few numbers that a builtin reports. Making it does not wait for the device.
+    pub(crate) fn result_buffer(&self, bytes: usize) -> Result<Buffer> {
+        let request = AllocationRequest {
+            zeroed: true,
+            ..AllocationRequest::new(self.core.memory_kind_for_results(), bytes as u64)
+        };
+        Ok(Buffer::new(self.core.allocate(request)?))
+    }
+
     /// A buffer in device memory that holds a copy of `data`.
     pub fn buffer_from<T: Pod>(&self, data: &[T]) -> Result<Buffer> {
         let buffer = self.buffer(size_of_val(data))?;

@@ -1,7 +1,7 @@
 //! zerun's conformance suite, which runs on any device.
 //!
 //! A case is a function of a device that compares it with plain Rust. `cargo test` and
-//! `zerun conformance` both call [`run`]. This crate is internal to zerun.
+//! `zerun conformance` both run the [`entries`]. This crate is internal to zerun.
 
 #[macro_use]
 mod case;
@@ -15,11 +15,13 @@ pub mod raycast;
 pub mod remap;
 mod report;
 
+use std::fmt;
+
 use zerun::Device;
 
 pub use case::Outcome;
 pub use random::Random;
-pub use report::{CaseReport, Counts, GroupReport, Report};
+pub use report::{CaseReport, Counts, GroupReport, Report, Subject};
 
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[case::Case])] = &[
@@ -37,15 +39,37 @@ const GROUPS: &[(&str, &[case::Case])] = &[
     ("large", copies::far::CASES),
 ];
 
+/// One case of the suite. It displays as `GROUP/CASE`.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    group: &'static str,
+    case: &'static case::Case,
+}
+
+impl Entry {
+    pub fn run(self, device: &Device) -> Outcome {
+        self.case.outcome(device)
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.group, self.case.name)
+    }
+}
+
+/// Every case, with those of a group together.
+pub fn entries() -> impl Iterator<Item = Entry> {
+    let of_group =
+        |&(group, cases): &(_, &'static [_])| cases.iter().map(move |case| Entry { group, case });
+    GROUPS.iter().flat_map(of_group)
+}
+
 /// Runs each case that `is_wanted`, which is asked with `GROUP/CASE` just before the case's turn.
 pub fn run(device: &Device, mut is_wanted: impl FnMut(&str) -> bool) -> Report {
-    let mut report = Report::new(device);
-    for (group, cases) in GROUPS {
-        for case in *cases {
-            if is_wanted(&format!("{group}/{}", case.name)) {
-                report.add(group, case.name, case.outcome(device));
-            }
-        }
+    let mut report = Report::new(Subject::of(device));
+    for entry in entries().filter(|entry| is_wanted(&entry.to_string())) {
+        report.add(entry, entry.run(device));
     }
     report
 }

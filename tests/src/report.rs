@@ -2,16 +2,45 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zerun::Device;
 
-use crate::Outcome;
+use crate::{Entry, Outcome};
+
+/// What is tested. The name ends with the versions of the libraries that drive the device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subject {
+    /// Of zerun.
+    pub version: String,
+    pub device: String,
+    pub name: String,
+}
+
+impl Subject {
+    pub fn of(device: &Device) -> Self {
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            device: device.id(),
+            name: format!("{} ({})", device.name(), device.description()),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "zerun {} on {}: {}",
+            self.version, self.device, self.name
+        )
+    }
+}
 
 /// What a run of the suite found. It displays as a table, followed by the reasons.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    pub device: String,
-    pub name: String,
+    #[serde(flatten)]
+    pub subject: Subject,
     #[serde(flatten)]
     pub counts: Counts,
     pub groups: Vec<GroupReport>,
@@ -50,17 +79,17 @@ impl Counts {
 }
 
 impl Report {
-    pub(crate) fn new(device: &Device) -> Self {
+    pub fn new(subject: Subject) -> Self {
         Self {
-            device: device.id(),
-            name: format!("{} ({})", device.name(), device.description()),
+            subject,
             counts: Counts::default(),
             groups: Vec::new(),
         }
     }
 
     /// The cases of a group come one after another.
-    pub(crate) fn add(&mut self, group: &'static str, name: &'static str, outcome: Outcome) {
+    pub fn add(&mut self, entry: Entry, outcome: Outcome) {
+        let (group, name) = (entry.group, entry.case.name);
         let current = self.groups.pop_if(|last| last.name == group);
         let mut current = current.unwrap_or(GroupReport {
             name: group,
@@ -76,8 +105,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: {}\n", self.device, self.name)?;
-        writeln!(f, "group       passed  failed  skipped")?;
+        writeln!(f, "\ngroup       passed  failed  skipped")?;
         let groups = self.groups.iter().map(|group| (group.name, group.counts));
         for (name, counts) in groups.chain([("all", self.counts)]) {
             let (passed, failed, skipped) = (counts.passed, counts.failed, counts.skipped);

@@ -43,6 +43,8 @@ struct Job {
     seam_words: u32,
 }
 
+mirrors!(Job, "components.cl", Job);
+
 /// What a launch does with two runs that touch. `kernels/components/forest.h` explains.
 #[derive(Clone, Copy)]
 enum Pass {

@@ -7,6 +7,7 @@ pub(super) const WORD_BITS: u64 = 32;
 /// Where a `Census` has its number of marks.
 pub(super) const MARKS_AT: u64 = TALLY_BYTES + 4;
 const CENSUS_BYTES: u64 = MARKS_AT + 4;
+const _: () = assert!(c_size!("components.cl", Census) == CENSUS_BYTES);
 
 /// The offset of each array, named as in `kernels/components.cl`.
 #[derive(Clone, Copy)]

@@ -29,7 +29,6 @@ pub fn boxed(
     plan(device, &destination, &source)
 }
 
-/// `Box` of `copy_box.h`.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 struct KernelBox {
@@ -37,6 +36,15 @@ struct KernelBox {
     destination_pitches: [u64; 2],
     source_pitches: [u64; 2],
 }
+
+mirrors!(
+    KernelBox,
+    "copy_box.h",
+    Box,
+    extent = row_bytes..slices,
+    destination_pitches = destination_row_pitch_bytes..destination_slice_pitch_bytes,
+    source_pitches = source_row_pitch_bytes..source_slice_pitch_bytes
+);
 
 impl KernelBox {
     /// Joins rows and slices that follow on from each other on both sides. An unused pitch is 0.

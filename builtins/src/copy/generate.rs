@@ -14,6 +14,7 @@ pub const MAX_PATTERN_BYTES: usize = 128;
 /// The elements that one work-item of `generate.cl` writes.
 const STEPS: u64 = 8;
 const TILE_WORDS: u64 = MAX_PATTERN_BYTES as u64 / WORD_BYTES;
+const _: () = assert!(c_size!("generate.cl", Tile) == MAX_PATTERN_BYTES);
 const LEVELS: i64 = 256;
 
 /// The type of a generator's output.

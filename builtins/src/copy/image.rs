@@ -4,7 +4,7 @@ use super::launch::{
     ACCESS_BYTES, Choice, ELEMENT_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
     serial_groups, streams, whole_vectors,
 };
-use super::variants::{BETWEEN_IMAGES, ImageVariants, TO_BUFFER, TO_IMAGE};
+use super::variants::{BETWEEN_IMAGES, BETWEEN_LAYERS, ImageVariants, TO_BUFFER, TO_IMAGE};
 use crate::error::check_limit;
 use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, View};
 
@@ -25,6 +25,14 @@ pub struct ImageShape {
     /// Whether the image is plain memory whose rows start at multiples of 16 bytes, so that it
     /// can be passed as [`Argument::ImageRows`].
     pub pitched: bool,
+    pub is_1d_array: bool,
+}
+
+impl ImageShape {
+    /// Whether its layers may lie elsewhere than along z of an `image3d_t`.
+    fn needs_layer_kernels(&self) -> bool {
+        self.is_1d_array && !self.pitched
+    }
 }
 
 /// A box of texels in an image.
@@ -35,7 +43,6 @@ pub struct ImageBox {
     pub extent: [u32; 3],
 }
 
-/// `ImageBox` of `image_copy.h`.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 struct KernelBox {
@@ -43,6 +50,13 @@ struct KernelBox {
     origin: [u32; 3],
     extent: [u32; 3],
 }
+
+mirrors!(
+    KernelBox,
+    "image_copy.h",
+    ImageBox,
+    pitches = row_pitch_bytes..slice_pitch_bytes
+);
 
 impl ImageBox {
     fn is_empty(&self) -> bool {
@@ -186,10 +200,18 @@ pub fn image_to_image(
             format!("that overlaps the source, at {:?}", source.origin),
         ));
     }
+    let variant = match [destination, source].map(|side| side.image.needs_layer_kernels()) {
+        [false, false] => &BETWEEN_IMAGES,
+        [true, true] => &BETWEEN_LAYERS,
+        _ => {
+            let copies = "copies between an array of 1D images and another kind of image";
+            return Err(Error::Unsupported(copies.into()));
+        }
+    };
     let mut arguments = vec![Argument::Image(0), Argument::Image(1)];
     arguments.extend([destination, source].map(|side| side.argument([0; 2])));
     let choice = Choice {
-        variant: &BETWEEN_IMAGES,
+        variant,
         reason: format!("texels of {} bytes", source.texel_bytes()),
         constants: Vec::new(),
         shape: source.item_per_texel(device),
@@ -286,6 +308,7 @@ impl<'a> Request<'a> {
             None => (widest, format!("texels of {texel_bytes} bytes")),
         };
         let variant = match access_bytes {
+            _ if self.texels.image.needs_layer_kernels() => &variants.layers,
             1 if texel_bytes > 1 => &variants.bytewise,
             _ => &variants.aligned,
         };

@@ -6,6 +6,7 @@ mod buffer;
 mod generate;
 mod image;
 mod launch;
+mod tables;
 mod variants;
 
 pub use buffer::{boxed, buffer};

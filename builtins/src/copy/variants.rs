@@ -7,6 +7,8 @@ static BUFFERS: KernelModule = kernel_module!("copy");
 static SERIAL: KernelModule = kernel_module!("copy_serial");
 static GENERATE: KernelModule = kernel_module!("generate");
 static TEXELS: KernelModule = kernel_module!("image_texels");
+static LAYERS: KernelModule = kernel_module!("image_layers");
+static TABLES: KernelModule = kernel_module!("tables");
 static ROWS: KernelModule = kernel_module!("image_rows");
 
 pub(super) struct CopyVariants {
@@ -30,6 +32,7 @@ pub(super) struct ImageVariants {
     pub bytewise: Variant,
     pub serial: Variant,
     pub rows: Variant,
+    pub layers: Variant,
 }
 
 pub(super) static COPY: CopyVariants = CopyVariants {
@@ -169,6 +172,13 @@ pub(super) static TO_IMAGE: ImageVariants = ImageVariants {
         entry_point: "rows_to_image",
         chosen_when: "rows of 128 bytes or more in a pitched image, on a GPU",
     },
+    layers: Variant {
+        operation: "buffer to image",
+        name: "to_image.layers",
+        module: &LAYERS,
+        entry_point: "layers_to_image",
+        chosen_when: "a driver's own array of 1D images",
+    },
 };
 
 pub(super) static TO_BUFFER: ImageVariants = ImageVariants {
@@ -200,6 +210,13 @@ pub(super) static TO_BUFFER: ImageVariants = ImageVariants {
         entry_point: "rows_to_buffer",
         chosen_when: "rows of 128 bytes or more in a pitched image, on a GPU",
     },
+    layers: Variant {
+        operation: "image to buffer",
+        name: "to_buffer.layers",
+        module: &LAYERS,
+        entry_point: "layers_to_buffer",
+        chosen_when: "a driver's own array of 1D images",
+    },
 };
 
 pub(super) static BETWEEN_IMAGES: Variant = Variant {
@@ -208,6 +225,22 @@ pub(super) static BETWEEN_IMAGES: Variant = Variant {
     module: &TEXELS,
     entry_point: "texels_between_images",
     chosen_when: "any two images with texels of one size",
+};
+
+pub(super) static BETWEEN_LAYERS: Variant = Variant {
+    operation: "image to image",
+    name: "between_images.layers",
+    module: &LAYERS,
+    entry_point: "layers_between_images",
+    chosen_when: "two of a driver's own arrays of 1D images",
+};
+
+pub(super) static WRITE_TABLE: Variant = Variant {
+    operation: "tables",
+    name: "write_table",
+    module: &TABLES,
+    entry_point: "write_table",
+    chosen_when: "a builtin has tables, on a Level Zero list",
 };
 
 pub(crate) static VARIANTS: &[&Variant] = &[
@@ -232,9 +265,13 @@ pub(crate) static VARIANTS: &[&Variant] = &[
     &TO_IMAGE.bytewise,
     &TO_IMAGE.serial,
     &TO_IMAGE.rows,
+    &TO_IMAGE.layers,
     &TO_BUFFER.aligned,
     &TO_BUFFER.bytewise,
     &TO_BUFFER.serial,
     &TO_BUFFER.rows,
+    &TO_BUFFER.layers,
     &BETWEEN_IMAGES,
+    &BETWEEN_LAYERS,
+    &WRITE_TABLE,
 ];

@@ -8,6 +8,7 @@ const MOST_GROUPS: u64 = 1 << 30;
 const CHUNKS: u64 = 128 * 128;
 /// The size of the `Tally` of `kernels/labels/ranks.h`.
 pub(crate) const TALLY_BYTES: u64 = 4 * (128 + CHUNKS);
+const _: () = assert!(c_size!("labels.cl", Tally) == TALLY_BYTES);
 
 /// The specialization constant for the least words in a chunk. On a CPU the lanes take a chunk
 /// each, and at a power of two they would evict each other's cache lines.

@@ -44,6 +44,7 @@ pub(crate) static VARIANTS: &[&Variant] =
 
 /// Room for the kernels' `State`, which comes before the table in the scratch memory.
 pub(super) const STATE_BYTES: u64 = 512 + TALLY_BYTES;
+const _: () = assert!(c_size!("labels.cl", State) <= STATE_BYTES);
 
 #[repr(C)]
 #[derive(Clone, Copy, NoUninit)]
@@ -59,6 +60,8 @@ struct Job {
     padding: u32,
 }
 
+mirrors!(Job, "labels.cl", Job);
+
 #[repr(C)]
 #[derive(Clone, Copy, Default, NoUninit)]
 struct Faces {
@@ -67,6 +70,8 @@ struct Faces {
     run_stride: u64,
     last_layer_offset: u64,
 }
+
+mirrors!(Faces, "labels.cl", Faces);
 
 pub(super) struct Launcher<'a> {
     request: &'a Request,

@@ -3,7 +3,7 @@
 use super::IdType;
 
 /// A word of marks and the count of those before it.
-const WORD_BYTES: u64 = 8;
+const WORD_BYTES: u64 = c_size!("labels.cl", Word);
 pub(super) const KEYS_PER_WORD: u64 = 32;
 
 /// Every round gains at least three bits, and the table takes half of what 32-bit ids do.

@@ -1,8 +1,10 @@
 //! Pixels in memory, and the joining of several bricks' pictures.
 
+use bytemuck::Zeroable;
+
 use super::frame::{check_background, check_size};
-use super::launch_over;
-use super::layout::{self, add_table};
+use super::layout::{self, add_scratch, add_table};
+use super::{MOST_NAMED, launch_over, named};
 use crate::error::{Error, Result, check_limit};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant, View};
@@ -55,6 +57,16 @@ impl Pixels {
         region.check_alignment(4)?;
         Ok(region)
     }
+
+    fn as_layer(&self, size: [u32; 2], output: &Region) -> Result<Region> {
+        if self.format != PixelFormat::RgbaF32 {
+            let format = format!("{:?}", self.format);
+            return Err(Error::invalid("a layer", format, "must be RgbaF32"));
+        }
+        let layer = self.region("a layer", size)?;
+        output.check_apart(&layer)?;
+        Ok(layer)
+    }
 }
 
 impl layout::Target {
@@ -86,33 +98,53 @@ pub fn composite(
     check_background(background)?;
     check_limit("the number of layers", layers.len() as u64, MOST_LAYERS)?;
     let output = picture.region("the picture", size)?;
-    let mut plan = Plan::default();
-    let mut places = Vec::new();
-    let mut traffic_bytes = output.bytes();
-    for layer in layers {
-        if layer.format != PixelFormat::RgbaF32 {
-            let format = format!("{:?}", layer.format);
-            return Err(Error::invalid("a layer", format, "must be RgbaF32"));
-        }
-        let layer = layer.region("a layer", size)?;
-        output.check_apart(&layer)?;
-        places.push([layer.start().0, layer.row_pitch()]);
-        plan.reads.push(layer.hull());
-        traffic_bytes += layer.bytes();
+    let regions = layers.iter().map(|layer| layer.as_layer(size, &output));
+    let regions = regions.collect::<Result<Vec<_>>>()?;
+    let mut plan = Plan {
+        reads: regions.iter().map(Region::hull).collect(),
+        writes: vec![output.hull()],
+        ..Plan::default()
+    };
+    // All launches but the last leave what they have joined in scratch memory.
+    let launch_count = regions.len().div_ceil(MOST_NAMED).max(1);
+    let joined_pitch = u64::from(size[0]) * PixelFormat::RgbaF32.bytes();
+    let joined = match launch_count {
+        1 => Argument::Table(0),
+        _ => Argument::Scratch(add_scratch(&mut plan, joined_pitch * u64::from(size[1]))),
+    };
+    let mut batches = regions.chunks(MOST_NAMED);
+    for index in 0..launch_count {
+        let batch = batches.next().unwrap_or_default();
+        let (pixels, target) = if index + 1 < launch_count {
+            let target = layout::Target::new(PixelFormat::RgbaF32, size, joined_pitch, [0.0; 4]);
+            (joined.clone(), target)
+        } else {
+            let target = layout::Target::new(picture.format, size, output.row_pitch(), background);
+            (Argument::Pointer(output.start()), target)
+        };
+        let place = |layer: &Region| layout::Layer {
+            address: layer.start().0,
+            row_pitch_bytes: layer.row_pitch(),
+        };
+        // Tables must not be empty, since the kernel takes their address.
+        let places: Vec<_> = batch
+            .iter()
+            .map(place)
+            .chain([Zeroable::zeroed()])
+            .collect();
+        let mut arguments = vec![
+            pixels,
+            Argument::Table(add_table(&mut plan, &places).into()),
+            Argument::value(batch.len() as u32),
+            joined.clone(),
+            Argument::value(u32::from(index > 0)),
+            Argument::value(target),
+        ];
+        arguments.extend(named(batch.iter().copied()));
+        plan.launches.push(Launch {
+            traffic_bytes: output.bytes() + batch.iter().map(Region::bytes).sum::<u64>(),
+            ..launch_over(device, &COMPOSITE, [size[0], size[1], 1], arguments)
+        });
     }
-    // Tables must not be empty, since the kernel takes their address.
-    places.push([0; 2]);
-    let target = layout::Target::new(picture.format, size, output.row_pitch(), background);
-    let arguments = vec![
-        Argument::Pointer(output.start()),
-        Argument::Table(add_table(&mut plan, &places).into()),
-        Argument::value(layers.len() as u32),
-        Argument::value(target),
-    ];
-    plan.launches.push(Launch {
-        traffic_bytes,
-        ..launch_over(device, &COMPOSITE, [size[0], size[1], 1], arguments)
-    });
-    plan.writes.push(output.hull());
     Ok(plan)
 }

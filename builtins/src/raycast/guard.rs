@@ -42,6 +42,7 @@ pub fn update_guard(
             row_pitch_bytes: output.row_pitch(),
             slice_pitch_bytes: output.slice_pitch(),
         }),
+        Argument::Pointer(field.region.start()),
     ];
     let elements = [extent[0] * field.components, extent[1], extent[2]];
     Ok(Plan {

@@ -44,6 +44,13 @@ pub struct Source {
     pub padding: u32,
 }
 
+mirrors!(
+    Source,
+    "raycast_march.cl",
+    Source,
+    pitch_bytes = column_pitch_bytes..slice_pitch_bytes
+);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Stage {
@@ -52,6 +59,8 @@ pub struct Stage {
     pub padding: [u32; 3],
 }
 
+mirrors!(Stage, "raycast_march.cl", Stage);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Metric {
@@ -59,6 +68,8 @@ pub struct Metric {
     pub edges: [[f32; 4]; 3],
     pub normals: [[f32; 4]; 3],
 }
+
+mirrors!(Metric, "raycast_march.cl", Metric);
 
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
@@ -72,6 +83,8 @@ pub struct Frame {
     pub slack: f32,
 }
 
+mirrors!(Frame, "raycast_march.cl", Frame);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Box {
@@ -79,12 +92,16 @@ pub struct Box {
     pub high: [f32; 4],
 }
 
+mirrors!(Box, "raycast_march.cl", Box);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Cells {
     pub origin: [u32; 4],
     pub count: [u32; 4],
 }
+
+mirrors!(Cells, "raycast_march.cl", Cells);
 
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
@@ -104,6 +121,8 @@ pub struct March {
     pub padding: [u32; 3],
 }
 
+mirrors!(March, "raycast_march.cl", March);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Target {
@@ -114,6 +133,8 @@ pub struct Target {
     pub padding: [u32; 3],
 }
 
+mirrors!(Target, "raycast_march.cl", Target);
+
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Scan {
@@ -122,6 +143,8 @@ pub struct Scan {
     pub rows_per_group: u32,
     pub padding: [u32; 3],
 }
+
+mirrors!(Scan, "raycast_range.cl", Scan);
 
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
@@ -132,6 +155,17 @@ pub struct Snapshot {
     pub row_pitch_bytes: u64,
     pub slice_pitch_bytes: u64,
 }
+
+mirrors!(Snapshot, "raycast_guard.cl", Snapshot);
+
+#[derive(Clone, Copy, Debug, NoUninit, Zeroable)]
+#[repr(C)]
+pub struct Layer {
+    pub address: u64,
+    pub row_pitch_bytes: u64,
+}
+
+mirrors!(Layer, "raycast_composite.cl", Layer);
 
 pub fn vector<T: Default>([x, y, z]: [T; 3]) -> [T; 4] {
     [x, y, z, T::default()]

@@ -5,7 +5,10 @@ use bytemuck::Zeroable;
 use super::layout::{self, add_scratch, add_table, constant, vector};
 use super::rays::Rays;
 use super::source::{Field, constants_for};
-use super::{Brick, Frame, Mode, PixelFormat, Pixels, Sampling, Source, Volume, range, skip};
+use super::{
+    Brick, Frame, MOST_NAMED, Mode, PixelFormat, Pixels, Sampling, Source, Volume, named, range,
+    skip,
+};
 use crate::error::{Error, Result};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant};
@@ -28,7 +31,7 @@ pub(super) static SKIPPING: Variant = Variant {
     chosen_when: "every transfer table has a transparent entry",
 };
 
-const MOST_SOURCES: usize = 16;
+const MOST_SOURCES: usize = MOST_NAMED;
 /// The side of a tile of pixels, as in `raycast_march.cl`.
 const TILE: u32 = 16;
 
@@ -108,6 +111,7 @@ struct Marcher {
     template: Launch,
     sources: Argument,
     distances: Argument,
+    voxels: Vec<Argument>,
     march: layout::March,
     voxel_bytes: u64,
 }
@@ -153,6 +157,7 @@ impl Marcher {
             template,
             sources: described(0),
             distances,
+            voxels: named(fields.iter().map(|field| field.region)).collect(),
             march,
             voxel_bytes: fields.iter().map(Field::voxel_bytes).sum(),
         }
@@ -170,16 +175,17 @@ impl Marcher {
             behind_others: behind_others.into(),
             ..self.march
         };
+        let arguments = [
+            pixels,
+            nearer,
+            Argument::Table(0),
+            self.sources.clone(),
+            self.distances.clone(),
+            Argument::value(target),
+            Argument::value(march),
+        ];
         Launch {
-            arguments: vec![
-                pixels,
-                nearer,
-                Argument::Table(0),
-                self.sources.clone(),
-                self.distances.clone(),
-                Argument::value(target),
-                Argument::value(march),
-            ],
+            arguments: [&arguments[..], &self.voxels].concat(),
             traffic_bytes: (brick.voxels() * self.voxel_bytes as f64) as u64,
             ..self.template.clone()
         }

@@ -31,7 +31,7 @@ pub use style::Style;
 pub use transfer::Transfer;
 pub use volume::{Brick, Volume};
 
-use crate::{Argument, DeviceTraits, Error, Launch, Variant};
+use crate::{Argument, DeviceTraits, Error, Launch, Region, Variant};
 
 /// Why a setting cannot be drawn with. The message names the setting, its value and the rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,6 +59,17 @@ pub(crate) static VARIANTS: &[&Variant] = &[
 
 /// The widest group that the kernels take.
 const LARGEST_GROUP: u32 = 256;
+
+/// How many buffers `SIXTEEN_NAMED` of `raycast_buffers.h` takes.
+const MOST_NAMED: usize = 16;
+
+/// The arguments of `SIXTEEN_NAMED`. Those that are left over name the plan's own tables.
+fn named(regions: impl Iterator<Item = Region>) -> impl Iterator<Item = Argument> {
+    let pointers = regions.map(|region| Argument::Pointer(region.start()));
+    pointers
+        .chain(std::iter::repeat(Argument::Table(0)))
+        .take(MOST_NAMED)
+}
 
 /// A group that is one row of work-items, and no longer than a row of `width` needs.
 fn row_group(device: &DeviceTraits, width: u32) -> u32 {

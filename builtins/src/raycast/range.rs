@@ -123,6 +123,7 @@ fn measure(
             rows_per_group,
             padding: [0; 3],
         }),
+        Argument::Pointer(field.region.start()),
     ];
     let group = row_group(device, if device.serial_groups { 1 } else { width });
     plan.launches.push(Launch {

@@ -92,7 +92,8 @@ pub(super) fn find_distances(
     let (mut distances, mut spare) = (scratch(grid_bytes), scratch(grid_bytes));
 
     for (index, field) in fields.iter().enumerate() {
-        let arguments = vec![columns.clone(), described(index), cells.clone()];
+        let voxels = Argument::Pointer(field.region.start());
+        let arguments = vec![columns.clone(), described(index), cells.clone(), voxels];
         let extent = [row_elements(field), down, deep];
         plan.launches.push(Launch {
             constants: field.element_constants(),

@@ -24,6 +24,16 @@ struct Layout {
     pixel_pitch_bytes: u32,
 }
 
+mirrors!(
+    Layout,
+    "remap.cl",
+    Layout,
+    pitch_bytes = source_pitch_bytes..second_map_pitch_bytes,
+    source_size = source_width..source_height,
+    size = width..height,
+    inside_end = inside_right..inside_bottom
+);
+
 pub(super) fn launch(
     request: &Request,
     regions: &Regions,

@@ -24,6 +24,7 @@ fn whole_image(extent: [u32; 3], texel_bytes: u32, pitched: bool) -> ImageBox {
         image: ImageShape {
             extent,
             texel_bytes,
+            is_1d_array: false,
             pitched,
         },
         origin: [0; 3],

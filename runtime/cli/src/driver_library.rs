@@ -1,40 +1,72 @@
-//! The driver library that the command carries, and where it is unpacked.
+//! The shared libraries that the command carries, and where the driver is unpacked.
 
-use std::fs::{self, Permissions};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use zerun_core::{cache_folder, trusted_folder};
+use zerun_driver_embed::shared_library;
+use zerun_formats::Destination;
 
-pub const FILE_NAME: &str = "libze_zerun.so";
-pub static BYTES: &[u8] = zerun_driver_embed::driver_library!();
+use crate::commands::interrupt;
 
-/// The path of this build's library, which is unpacked if it is missing or damaged.
+/// A build's driver lies in a folder that is named by this many digits of its hash.
+const HASH_DIGITS: usize = 16;
+
+pub struct Library {
+    pub file_name: &'static str,
+    bytes: &'static [u8],
+}
+
+pub static DRIVER: Library = Library {
+    file_name: "libze_zerun.so",
+    bytes: shared_library!(ze_zerun),
+};
+
+/// The functions of `zerun.h`.
+pub static BUILTINS: Library = Library {
+    file_name: "libzerun.so",
+    bytes: shared_library!(zerun_c),
+};
+
+impl Library {
+    pub fn bytes(&self) -> Result<&'static [u8]> {
+        ensure!(
+            !self.bytes.is_empty(),
+            "this build of zerun lacks {}; build it with `cargo install` or `cargo build`",
+            self.file_name
+        );
+        Ok(self.bytes)
+    }
+}
+
+/// The path of this build's driver, which is unpacked if it is missing or damaged.
 ///
 /// It goes to the user's cache, or else to a private folder among the temporary files.
 pub fn unpacked() -> Result<PathBuf> {
-    let in_cache = cache_folder().and_then(|cache| unpack_in(&cache.join("driver")).ok());
+    let bytes = DRIVER.bytes()?;
+    let in_cache = cache_folder().and_then(|cache| unpack_in(&cache.join("driver"), bytes).ok());
     in_cache.map(Ok).unwrap_or_else(|| {
         // SAFETY: `geteuid` takes nothing and cannot fail.
         let folder = std::env::temp_dir().join(format!("zerun-{}", unsafe { libc::geteuid() }));
-        unpack_in(&folder)
+        unpack_in(&folder, bytes)
             .with_context(|| format!("cannot unpack the driver in {}", folder.display()))
     })
 }
 
-fn unpack_in(root: &Path) -> Result<PathBuf> {
+fn unpack_in(root: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let root = trusted_folder(root)?;
     ensure!(
         !root.to_string_lossy().contains(','),
         "the loader splits paths at commas"
     );
     let path = root
-        .join(&blake3::hash(BYTES).to_hex()[..16])
-        .join(FILE_NAME);
-    if fs::read(&path).ok().as_deref() != Some(BYTES) {
-        replace(&path, BYTES)?;
+        .join(&blake3::hash(bytes).to_hex()[..HASH_DIGITS])
+        .join(DRIVER.file_name);
+    if fs::read(&path).ok().as_deref() != Some(bytes) {
+        replace(&path, bytes)?;
         remove_all_but_newest(&root);
     }
     Ok(path)
@@ -44,27 +76,52 @@ fn unpack_in(root: &Path) -> Result<PathBuf> {
 fn remove_all_but_newest(root: &Path) {
     const KEPT: usize = 8;
     let entries = fs::read_dir(root).into_iter().flatten().flatten();
-    let mut folders: Vec<_> = entries
-        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-        .collect();
-    folders.sort();
-    for (_, folder) in folders.iter().rev().skip(KEPT) {
-        _ = fs::remove_dir_all(folder);
+    let mut drivers: Vec<_> = entries.filter_map(|entry| driver_in(&entry)).collect();
+    drivers.sort();
+    for (_, folder) in drivers.iter().rev().skip(KEPT) {
+        // A folder that holds anything else stays.
+        _ = fs::remove_file(folder.join(DRIVER.file_name)).and_then(|()| fs::remove_dir(folder));
     }
+}
+
+/// When a driver was unpacked in this folder, if zerun made it for one.
+fn driver_in(entry: &DirEntry) -> Option<(SystemTime, PathBuf)> {
+    let name = entry.file_name().into_string().ok()?;
+    let is_hash = name.len() == HASH_DIGITS
+        && name
+            .bytes()
+            .all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+    if !is_hash || !entry.file_type().ok()?.is_dir() {
+        return None;
+    }
+    let driver = fs::symlink_metadata(entry.path().join(DRIVER.file_name)).ok()?;
+    driver
+        .is_file()
+        .then_some((driver.modified().ok()?, entry.path()))
 }
 
 /// Writes a file whole or not at all, and leaves the old one to those who have it open.
 pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder
-            .permissions(Permissions::from_mode(0o644))
-            .tempfile_in(folder)?;
-        file.write_all(contents)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    static HANDLING_SIGNALS: Once = Once::new();
+    let mut handled = Ok(());
+    HANDLING_SIGNALS.call_once(|| handled = interrupt::remove_drafts_on_signals());
+    handled?;
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Destination::new(path)?.write_bytes(contents)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_that_the_build_did_not_find_is_refused() {
+        let missing = Library {
+            bytes: &[],
+            ..DRIVER
+        };
+        let message = missing.bytes().unwrap_err().to_string();
+        assert!(message.contains("lacks libze_zerun.so"), "{message}");
+    }
 }

@@ -1,7 +1,6 @@
 //! Chooses by name among the cases of `conformance` and the workloads of `bench`.
 
 use crate::options::WrongCall;
-use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Filter {
@@ -21,16 +20,12 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Whether `name` is to run now, which is then shown as progress.
     pub fn admits(&mut self, name: &str) -> bool {
         self.groups.extend(name.split('/').next().map(String::from));
         self.groups.dedup();
         let matches = |filters: &[String]| filters.iter().any(|filter| name.contains(filter));
         let admitted = (self.wanted.is_empty() || matches(&self.wanted)) && !matches(&self.skip);
-        if admitted {
-            terminal::progress(name);
-            self.chose_any = true;
-        }
+        self.chose_any |= admitted;
         admitted
     }
 

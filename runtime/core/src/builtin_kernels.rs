@@ -46,5 +46,6 @@ pub(crate) fn source(
         binaries: vec![Cow::Borrowed(module.spirv)],
         module: parsed.map_or_else(parse, Ok)?,
         constants: vec![constants.iter().copied().collect()],
+        follows_stored_pointers: false,
     })
 }

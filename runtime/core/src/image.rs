@@ -117,14 +117,6 @@ impl Image {
         })
     }
 
-    pub(crate) fn from_native(device: &Device, shape: ImageShape, native: Opaque) -> Self {
-        Self {
-            shape,
-            device: device.clone(),
-            storage: Arc::new(Storage::Native(native)),
-        }
-    }
-
     pub fn shape(&self) -> &ImageShape {
         &self.shape
     }

@@ -43,7 +43,7 @@ mod usage;
 
 use process::exit;
 
-pub use backend::{CpuOptions, ForeignDevice, PlanResources};
+pub use backend::CpuOptions;
 pub use cache::{cache_folder, trusted_folder};
 pub use clock::{Interval, now};
 pub use command::{Dependencies, Label};

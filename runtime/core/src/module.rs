@@ -52,6 +52,7 @@ impl Module {
             binaries: binaries.collect(),
             module: Arc::new(module),
             constants,
+            follows_stored_pointers: true,
         };
         Ok(Self {
             device: device.clone(),

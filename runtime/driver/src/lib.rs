@@ -1,11 +1,10 @@
 //! `libze_zerun.so`: zerun's `cpu` and `cuda` devices as a Level Zero driver.
 //!
 //! `abi` speaks C and the loader's protocol. `api` checks each call against the specification and
-//! hands it to `zerun-core`. `builtins` is `zerun.h`. The library has no Rust interface.
+//! hands it to `zerun-core`. The library has no Rust interface.
 
 mod abi;
 mod api;
-mod builtins;
 mod diagnostics;
 mod error;
 mod faults;

@@ -57,7 +57,11 @@ impl Destination {
     }
 
     pub fn write_text(&self, text: &str) -> Result<(), Error> {
-        self.write(|writer| Ok(writer.write_all(text.as_bytes())?))
+        self.write_bytes(text.as_bytes())
+    }
+
+    pub fn write_bytes(&self, bytes: &[u8]) -> Result<(), Error> {
+        self.write(|writer| Ok(writer.write_all(bytes)?))
     }
 
     pub(crate) fn write(

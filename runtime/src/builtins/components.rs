@@ -73,7 +73,7 @@ impl CommandList {
         input: Labels<'_>,
         options: LabelOptions,
     ) -> Result<ComponentCount> {
-        let count = self.device().buffer(size_of::<u32>())?;
+        let count = self.device().result_buffer(size_of::<u32>())?;
         let request = Request {
             input: input.buffer.span(),
             output: output.span(),

@@ -105,7 +105,7 @@ impl CommandList {
         labels: Labels<'_>,
         options: ExcludeOptions,
     ) -> Result<LabelCounts> {
-        let counts = self.device().buffer(size_of::<[u32; 2]>())?;
+        let counts = self.device().result_buffer(size_of::<[u32; 2]>())?;
         let request = Request {
             input: labels.buffer.span(),
             output: output.span(),

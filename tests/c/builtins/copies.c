@@ -19,6 +19,7 @@ CASE(copies_and_fills) {
     OK(zerunAppendCopy(f.builtins, f.list, copied + 3, source + 1, 990, NO_EVENTS));
     OK(zerunAppendFill(f.builtins, f.list, filled + 1, "ab", 2, 6, NO_EVENTS));
     OK(zerunAppendBoxCopy(f.builtins, f.list, &box, NO_EVENTS));
+    TRUE(strstr(zerunGetLastChoices(), "box.narrow: ") == zerunGetLastChoices());
     run(&f);
     TRUE(memcmp(copied + 3, source + 1, 990) == 0 && copied[2] == 0 && copied[993] == 0);
     SAME(filled, "\0ababab\0");
@@ -48,38 +49,5 @@ CASE(sequences_and_tasks) {
     run(&f);
     SAME(sequence.output, ((float[]){-2, -1, 0, 0}));
     SAME(tasks.output, ((int64_t[]){0x107, 0x207, 0}));
-    tear_down(&f);
-}
-
-CASE(three_channels_to_an_image_and_four_back) {
-    Fixture f = set_up();
-    ze_image_desc_t created = {
-        .stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
-        .flags = ZE_IMAGE_FLAG_KERNEL_WRITE,
-        .type = ZE_IMAGE_TYPE_2D,
-        .format = {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_TYPE_UNORM,
-                   ZE_IMAGE_FORMAT_SWIZZLE_R, ZE_IMAGE_FORMAT_SWIZZLE_G, ZE_IMAGE_FORMAT_SWIZZLE_B,
-                   ZE_IMAGE_FORMAT_SWIZZLE_A},
-        .width = 4,
-        .height = 3,
-        .depth = 1,
-    };
-    zerun_image_copy_desc_t copy = {
-        .stype = ZERUN_STRUCTURE_TYPE_IMAGE_COPY_DESC,
-        .pImageDesc = &created,
-        .origin = {3, 1, 0},
-        .extent = {1, 2, 1},
-        .buffer = {memory(&f, "red_grn", 7), .rowPitch = 4},
-        .threeChannels = true,
-    };
-    OK(zeImageCreate(context, device, &created, &copy.hImage));
-    OK(zerunAppendCopyToImage(f.builtins, f.list, &copy, NO_EVENTS));
-    barrier(f.list);
-    copy.buffer.ptr = memory(&f, "--------", 8);
-    copy.threeChannels = false;
-    OK(zerunAppendCopyFromImage(f.builtins, f.list, &copy, NO_EVENTS));
-    run(&f);
-    SAME(copy.buffer.ptr, "red\0grn");
-    OK(zeImageDestroy(copy.hImage));
     tear_down(&f);
 }

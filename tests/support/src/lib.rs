@@ -6,6 +6,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod c;
+pub mod intel;
+
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};

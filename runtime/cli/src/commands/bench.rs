@@ -21,7 +21,10 @@ pub struct Bench {
 impl Bench {
     pub fn run(mut self, options: &Options) -> Result<()> {
         let (device, peers) = (options.open_device()?, self.peers.as_deref());
-        let report = zerun_benches::run(&device, peers, |name| self.filter.admits(name))?;
+        let report = zerun_benches::run(&device, peers, |name| {
+            crate::terminal::progress(name);
+            self.filter.admits(name)
+        })?;
         self.filter.check_chose_any()?;
         options.print(&report)
     }

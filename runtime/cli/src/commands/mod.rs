@@ -12,7 +12,7 @@ mod exclude_edges;
 mod files;
 mod ids;
 mod info;
-mod interrupt;
+pub mod interrupt;
 mod label;
 mod remap;
 mod render;

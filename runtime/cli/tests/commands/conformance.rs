@@ -1,8 +1,11 @@
 //! `zerun conformance` and `zerun bench`, and the suite in the settings that need their own process.
 
-use std::process::Command;
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use zerun_test_support::intel::Gpu;
 use zerun_test_support::{full, oneapi, output_of, program, root, skip_or_fail};
 
 use crate::{error_of, json_of, zerun};
@@ -72,6 +75,57 @@ fn the_suite_passes_on_ze_also_without_images_and_fp64() {
         command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
         passes(&mut command, &["image"]);
     }
+}
+
+#[test]
+fn a_crash_fails_one_case_and_the_rest_run() {
+    let mut command = zerun("conformance");
+    command.args(["copy/", "box/", "--device", "cpu"]);
+    let mut parent = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let (mut output, mut text) = (BufReader::new(parent.stdout.take().unwrap()), String::new());
+    // Each line comes as its case ends, so the next one is under way.
+    output.read_line(&mut text).unwrap();
+    output.read_line(&mut text).unwrap();
+    let children = format!("/proc/{0}/task/{0}/children", parent.id());
+    let child = fs::read_to_string(children)
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap();
+    // SAFETY: this only sends a signal.
+    unsafe { libc::kill(child, libc::SIGKILL) };
+    output.read_to_string(&mut text).unwrap();
+    assert_eq!(parent.wait().unwrap().code(), Some(1));
+    let start = concat!("zerun ", env!("CARGO_PKG_VERSION"), " on cpu: ");
+    assert!(text.starts_with(start), "{text}");
+    let (_, after) = text
+        .split_once(": the process ended (signal: 9")
+        .expect(&text);
+    assert!(after.contains("\npassed  box/"), "{text}");
+    let all = text.lines().find(|line| line.starts_with("all ")).unwrap();
+    assert_eq!(all.split_whitespace().nth(2), Some("1"), "{text}");
+}
+
+#[test]
+fn the_report_starts_with_the_versions_of_the_loader_and_the_driver() {
+    let Some(gpu) = Gpu::system() else {
+        return;
+    };
+    let mut command = gpu.command(env!("CARGO_BIN_EXE_zerun"));
+    // Nothing is executed there, so the case's outcome means nothing.
+    let output = command
+        .args(["conformance", "copy/refusals", "--device", "ze"])
+        .output();
+    let text = String::from_utf8(output.unwrap().stdout).unwrap();
+    let first = text.lines().next().unwrap();
+    assert!(
+        first.contains("loader 1.8.") && first.contains(", driver 1.3.24595"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -3,9 +3,12 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
+use serde_json::Value;
+use zerun_test_support::intel::Gpu;
 use zerun_test_support::{output_of, program};
 
 use crate::{error_of, json_of, zerun};
@@ -27,6 +30,24 @@ int main(void) {
         return 1;
     }
     printf("%u %x", devices, zeMemAllocHost(context, &desc, 1, 0, &memory));
+}
+"#;
+
+/// Prints the name of the first device, after a call into zerun's library.
+const WHICH_DEVICE: &str = r#"
+#include <stdio.h>
+#include <zerun.h>
+
+int main(void) {
+    uint32_t count = 1;
+    ze_driver_handle_t driver;
+    ze_device_handle_t device;
+    ze_device_properties_t found = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    if (zeInit(0) || zeDriverGet(&count, &driver) || zeDeviceGet(driver, &count, &device) ||
+        zeDeviceGetProperties(device, &found)) {
+        return 1;
+    }
+    printf("%s%s", found.name, zerunGetLastError());
 }
 "#;
 
@@ -94,25 +115,106 @@ fn an_unusable_cache_is_passed_over() {
 }
 
 #[test]
-fn a_program_built_against_the_installation_runs() {
-    let Some((cc, pkg_config)) = program("cc", "gcc").zip(program("pkg-config", "pkgconf")) else {
+fn old_drivers_go_but_nothing_else_does() {
+    let cache = tempfile::tempdir().unwrap();
+    let write = |name: &str, age: u64| {
+        let path = cache.path().join("driver").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let then = SystemTime::now() - Duration::from_secs(1000 + age);
+        fs::File::create(&path).unwrap().set_modified(then).unwrap();
+        fs::File::open(path.parent().unwrap())
+            .unwrap()
+            .set_modified(then)
+            .unwrap();
+        path
+    };
+    let drivers: Vec<_> = (0..10)
+        .map(|age| write(&format!("{age:016x}/libze_zerun.so"), age))
+        .collect();
+    let others = [
+        "src/main.c",
+        "build/libze_zerun.so",
+        "0123456789abcdef/object",
+        "0000000000000009/notes.txt",
+    ]
+    .map(|name| write(name, 99));
+    library_in(cache.path());
+    assert!(others.iter().all(|path| path.exists()));
+    let kept: Vec<_> = drivers.iter().map(|path| path.exists()).collect();
+    assert_eq!(kept, [[true; 7].as_slice(), &[false; 3]].concat());
+    assert!(!drivers[8].parent().unwrap().exists());
+}
+
+#[test]
+fn an_interrupted_installation_leaves_no_hidden_file() {
+    let prefix = tempfile::tempdir().unwrap();
+    let hidden = || {
+        let entries = fs::read_dir(prefix.path().join("lib"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries
+            .map(|it| it.file_name())
+            .any(|name| name.as_encoded_bytes()[0] == b'.')
+    };
+    for _ in 0..5 {
+        let mut install = zerun("driver");
+        install
+            .arg("install")
+            .arg(prefix.path())
+            .stdout(Stdio::null());
+        let mut child = install.spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if hidden() {
+                // SAFETY: the child has not been waited for, so the id is its own.
+                unsafe { libc::kill(child.id().cast_signed(), libc::SIGTERM) };
+                break;
+            }
+        }
+        child.wait().unwrap();
+        assert!(!hidden());
+    }
+}
+
+/// Installs into `prefix`, and builds `source` with the flags of pkg-config.
+fn build_against_installation(prefix: &Path, source: &str) -> Option<(PathBuf, Value)> {
+    let (cc, pkg_config) = program("cc", "gcc").zip(program("pkg-config", "pkgconf"))?;
+    let files = json_of(zerun("driver").arg("install").arg(prefix));
+    let package = files["pkg_config"].as_str().unwrap();
+    let flags = output_of(Command::new(pkg_config).args(["--cflags", "--libs", package]));
+    let (file, binary) = (prefix.join("main.c"), prefix.join("main"));
+    fs::write(&file, source).unwrap();
+    let mut build = Command::new(cc);
+    build.arg(file).arg("-o").arg(&binary);
+    output_of(build.args(flags.split_whitespace()));
+    Some((binary, files))
+}
+
+#[test]
+fn a_program_built_against_the_installation_keeps_its_intel_gpu() {
+    let prefix = tempfile::tempdir().unwrap();
+    let Some((binary, _)) = build_against_installation(prefix.path(), WHICH_DEVICE) else {
         return;
     };
-    let prefix = tempfile::tempdir().unwrap();
-    let files = json_of(zerun("driver").arg("install").arg(prefix.path()));
-    let file = |key: &str| files[key].as_str().unwrap();
-    let flags =
-        output_of(Command::new(pkg_config).args(["--cflags", "--libs", file("pkg_config")]));
-    let (source, binary) = (prefix.path().join("main.c"), prefix.path().join("main"));
-    fs::write(&source, PROGRAM).unwrap();
-    let mut build = Command::new(cc);
-    build
-        .args(["-include", "zerun.h"])
-        .arg(source)
-        .arg("-o")
-        .arg(&binary);
-    output_of(build.args(flags.split_whitespace()));
+    for gpu in Gpu::system().into_iter().chain(Gpu::current("bmg")) {
+        let recent = gpu.clone().with_recent_loader();
+        for gpu in recent.into_iter().chain([gpu.with_old_loader()]) {
+            let name = output_of(&mut gpu.command(&binary));
+            assert!(
+                name.starts_with("Intel(R) ") && name.contains("Graphics"),
+                "{gpu:?}: {name}"
+            );
+        }
+    }
+}
 
+#[test]
+fn a_program_built_against_the_installation_runs() {
+    let prefix = tempfile::tempdir().unwrap();
+    let Some((binary, files)) = build_against_installation(prefix.path(), PROGRAM) else {
+        return;
+    };
+    let file = |key: &str| files[key].as_str().unwrap();
     let mut directly = Command::new(&binary);
     directly
         .env("ZE_ENABLE_ALT_DRIVERS", file("library"))

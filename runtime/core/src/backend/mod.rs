@@ -26,7 +26,6 @@ use crate::{
 pub use cpu::CpuOptions;
 pub(crate) use cpu::open as open_cpu;
 pub(crate) use transfer::Transfer;
-pub use ze::{ForeignDevice, PlanResources};
 
 /// A back end's own object, which the engine keeps and hands back.
 pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
@@ -66,6 +65,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Both regions are live, and nothing else writes them or reads the destination.
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()>;
 
+    /// Whether [`Backend::transfer`] may have to wait for work that streams have started.
+    fn transfers_wait_for_streams(&self) -> bool {
+        false
+    }
+
     /// None if the device keeps its images in pitched memory.
     fn create_image(&self, _shape: &ImageShape) -> Result<Option<Opaque>> {
         Ok(None)
@@ -95,6 +99,8 @@ pub(crate) struct Source {
     pub module: Arc<zerun_spirv::Module>,
     /// For each of the binaries.
     pub constants: Vec<Specialization>,
+    /// Whether a kernel may touch an allocation that none of its arguments points into.
+    pub follows_stored_pointers: bool,
 }
 
 /// A [`Source`] on a device. Kernels are named by their index in the source's module.

@@ -36,6 +36,7 @@ impl ImageRegion<'_> {
             extent: self.image.shape().extent,
             texel_bytes: self.texel_bytes(),
             pitched: self.image.native().is_none(),
+            is_1d_array: self.image.shape().kind == crate::ImageKind::D1Array,
         };
         let Self { origin, extent, .. } = self;
         ImageBox {

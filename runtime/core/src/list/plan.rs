@@ -3,7 +3,7 @@
 use zerun_builtins::{Address, Launch, Plan};
 
 use super::List;
-use crate::command::{Action, Command};
+use crate::command::{Action, Command, Task};
 use crate::error::{Result, invalid};
 use crate::{
     Access, Allocation, AllocationRequest, Argument, Dependencies, Device, Image, Label,
@@ -38,29 +38,42 @@ impl Workspace {
         Ok(scratch.span().start)
     }
 
-    fn tables(&mut self, device: &Device, data: &[u8], command: &mut Command) -> Result<Address> {
-        if data.is_empty() {
-            return Ok(Address(0));
-        }
-        let known = self.tables.iter().position(|(known, _)| known == data);
-        let entry = match known {
-            Some(index) => self.tables.remove(index),
-            None => (data.to_vec(), upload(device, data)?),
-        };
-        let address = entry.1.span().start;
-        command.allocations.push(entry.1.clone());
-        self.tables.insert(0, entry);
+    /// Takes out the allocation that holds `data`, if there is one.
+    fn take_tables(&mut self, data: &[u8]) -> Option<Allocation> {
+        let index = self.tables.iter().position(|(known, _)| known == data)?;
+        Some(self.tables.remove(index).1)
+    }
+
+    fn keep_tables(&mut self, data: Vec<u8>, allocation: Allocation) {
+        self.tables.insert(0, (data, allocation));
         self.tables.truncate(TABLES_KEPT);
-        Ok(address)
     }
 }
 
-fn upload(device: &Device, data: &[u8]) -> Result<Allocation> {
-    let request = AllocationRequest::new(MemoryKind::Device, data.len() as u64);
+/// Memory for a plan's tables, and the launches that have yet to fill it.
+fn place_tables(device: &Device, plan: &mut Plan) -> Result<(Allocation, Vec<Launch>)> {
+    // An append must not wait for the device.
+    let writes = match device.backend().transfers_wait_for_streams() {
+        true => plan.table_writes(),
+        false => Vec::new(),
+    };
+    let request = AllocationRequest::new(MemoryKind::Device, plan.tables.len() as u64);
     let allocation = device.allocate(request)?;
-    // SAFETY: the allocation is new and as long as the data.
-    unsafe { device.write(allocation.span().start, data) }?;
-    Ok(allocation)
+    if writes.is_empty() {
+        // SAFETY: the allocation is new and as long as the tables.
+        unsafe { device.write(allocation.span().start, &plan.tables) }?;
+    }
+    Ok((allocation, writes))
+}
+
+impl Device {
+    /// The kind of memory that an append can have zeroed without waiting for the device.
+    pub fn memory_kind_for_results(&self) -> MemoryKind {
+        match self.backend().transfers_wait_for_streams() {
+            true => MemoryKind::Host,
+            false => MemoryKind::Device,
+        }
+    }
 }
 
 /// What the arguments of a plan refer to.
@@ -126,10 +139,10 @@ impl List {
         })
     }
 
-    pub(crate) fn add_plan(
+    pub(super) fn add_plan(
         &mut self,
         command: &mut Command,
-        plan: Plan,
+        mut plan: Plan,
         images: &[&Image],
     ) -> Result<()> {
         let device = &self.device;
@@ -142,16 +155,31 @@ impl List {
             command.allocations.extend(Allocation::find(start));
         }
         command.images.extend(images.iter().copied().cloned());
+        let table_bytes = plan.tables.len();
+        let (tables, table_writes) = match self.workspace.take_tables(&plan.tables) {
+            Some(known) => (Some(known), Vec::new()),
+            None if table_bytes == 0 => (None, Vec::new()),
+            None => place_tables(device, &mut plan).map(|(new, writes)| (Some(new), writes))?,
+        };
         let bindings = Bindings {
             scratch: self
                 .workspace
                 .scratch(device, plan.scratch_bytes, command)?,
-            tables: self.workspace.tables(device, &plan.tables, command)?,
+            tables: tables.as_ref().map_or(Address(0), |it| it.span().start),
             images,
         };
+        let prepare = |launch: &Launch| -> Result<_> {
+            let kernel = device.builtin_kernels().kernel(device, launch)?;
+            let work = kernel.prepare(&Range::from(launch), &bindings.arguments(launch)?)?;
+            Ok((kernel, work))
+        };
+        // Like an upload, they are no part of the builtin's choices or profile.
+        for launch in &table_writes {
+            let (action, label) = (Action::Ready(prepare(launch)?.1), None);
+            command.tasks.push(Task { action, label });
+        }
         for launch in plan.launches {
-            let kernel = device.builtin_kernels().kernel(device, &launch)?;
-            let work = kernel.prepare(&Range::from(&launch), &bindings.arguments(&launch)?)?;
+            let (kernel, work) = prepare(&launch)?;
             let label = Label {
                 variant: Some(launch.variant),
                 reason: launch.reason,
@@ -159,6 +187,12 @@ impl List {
                 ..Label::plain(kernel.name())
             };
             command.push(Action::Ready(work), label);
+        }
+        // Only now is it certain that the command which writes them joins the list.
+        if let Some(tables) = tables {
+            command.allocations.push(tables.clone());
+            plan.tables.truncate(table_bytes);
+            self.workspace.keep_tables(plan.tables, tables);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Embeds `libze_zerun.so` in the `zerun` command, since `cargo install` installs only programs.
+//! Embeds shared libraries in the `zerun` command, since `cargo install` installs only programs.
 //!
 //! Cargo builds a dependency's `cdylib` together with its `rlib`, before the crate that depends on
 //! it. So the library is there to be included, with no nested build that would compile everything
@@ -6,14 +6,15 @@
 
 use proc_macro::{Literal, TokenStream};
 
-/// The bytes of the driver library, in a crate that depends on `zerun-driver`. They are empty under
-/// `cargo check`, `clippy` and `doc`, which build no libraries.
+/// `shared_library!(NAME)` is the bytes of `libNAME.so`, in a crate that depends on the one that
+/// builds it. They are empty under `cargo check`, `clippy` and `doc`, which build no libraries.
 #[proc_macro]
-pub fn driver_library(_: TokenStream) -> TokenStream {
+pub fn shared_library(name: TokenStream) -> TokenStream {
+    let prefix = format!("{name}=");
     let library = std::env::args_os().find_map(|argument| {
         let stem = argument
             .to_str()?
-            .strip_prefix("ze_zerun=")?
+            .strip_prefix(&prefix)?
             .strip_suffix(".rlib")?;
         std::path::absolute(format!("{stem}.so")).ok()
     });

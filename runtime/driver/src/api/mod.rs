@@ -30,7 +30,6 @@ pub(crate) use device::Device;
 pub(crate) use driver::Driver;
 pub(crate) use event::{Event, EventPool};
 pub(crate) use image::Image;
-pub(crate) use image_format::Format;
 pub(crate) use kernel::Kernel;
 pub(crate) use list::CommandList;
 pub(crate) use module::{BuildLog, Module};

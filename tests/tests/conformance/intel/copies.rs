@@ -102,6 +102,7 @@ fn images() -> Result<()> {
                     extent: [2048 / u32::next_power_of_two(texel_bytes), 4, 3],
                     texel_bytes,
                     pitched,
+                    is_1d_array: false,
                 };
                 there_and_back(&runtime, &device, shape, random)?;
             }

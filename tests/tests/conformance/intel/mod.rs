@@ -1,14 +1,27 @@
 //! The evidence that zerun suits Intel GPUs, short of running on one.
 
+mod compiler;
 mod copies;
+mod effects;
 mod labels;
-mod ocloc;
+mod mock;
 mod opencl;
 mod raycast;
 mod remap;
 mod samples;
+mod sweep;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use zerun_builtins::DeviceTraits;
+use zerun_test_support::c;
+
+/// The program of `tests/c/intel`, for a test that has found a mock GPU and so a compiler.
+fn c_cases() -> &'static Path {
+    static BUILT: OnceLock<PathBuf> = OnceLock::new();
+    BUILT.get_or_init(|| c::build_cases(&c::compiler().unwrap(), "intel"))
+}
 
 /// What the planners know of an Intel GPU.
 const GPU: DeviceTraits = DeviceTraits {

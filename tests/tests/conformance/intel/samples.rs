@@ -1,23 +1,64 @@
 //! Requests that between them choose every variant. Their plans are compiled, but never run.
 
+use std::collections::BTreeSet;
+
+use zerun_builtins::components::{self, Connectivity};
 use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
 use zerun_builtins::labels::{self, IdType};
-use zerun_builtins::raycast::{self, Frame, Guard, Mode, PixelFormat, Pixels, Style, Volume};
-use zerun_builtins::remap::{self, Border, ElementType, Interpolation, Map};
-use zerun_builtins::{Address, DeviceTraits, Launch, Plan, Result, Span, View};
+use zerun_builtins::raycast::{self, AxisOrder, Frame, Guard, Mode, PixelFormat, Pixels};
+use zerun_builtins::raycast::{Source, Storage, Style, Volume};
+use zerun_builtins::remap::{self, Border, Interpolation, Map};
+use zerun_builtins::{Address, DeviceTraits, ElementType, Launch, Plan, Result, Span, View};
 
 use super::{CPU, GPU};
 
+fn launches_of(plans: impl IntoIterator<Item = Result<Plan>>) -> Vec<Launch> {
+    plans
+        .into_iter()
+        .flat_map(|plan| plan.unwrap().launches)
+        .collect()
+}
+
+/// Those for an Intel GPU come first.
 pub fn launches() -> Vec<Launch> {
-    let mut plans = Vec::new();
-    for device in [&GPU, &CPU] {
-        plans.extend(copies(device));
-        plans.extend(image_copies(device));
+    let mut launches = on_intel_gpus(true);
+    launches.extend(launches_of(image_copies(&GPU, true)));
+    for plans in [
+        copies(&CPU),
+        image_copies(&CPU, true),
+        remaps(&CPU, 1),
+        labellings(&CPU),
+    ] {
+        launches.extend(launches_of(plans));
     }
-    plans.extend(generators().chain(remaps()).chain(exclusions()));
-    plans.extend(raycasts());
-    let launches = plans.into_iter().map(|plan| plan.unwrap().launches);
-    launches.flatten().collect()
+    let mut with_tables = Plan {
+        tables: vec![0],
+        ..Plan::default()
+    };
+    launches.extend(with_tables.table_writes());
+    launches
+}
+
+/// The variants that an API can choose on an Intel GPU.
+pub fn variants_on_intel_gpus(has_images: bool) -> BTreeSet<&'static str> {
+    on_intel_gpus(has_images)
+        .iter()
+        .map(|it| it.variant.name)
+        .collect()
+}
+
+fn on_intel_gpus(has_images: bool) -> Vec<Launch> {
+    let mut plans = copies(&GPU);
+    if has_images {
+        plans.extend(image_copies(&GPU, false));
+    }
+    plans.extend(
+        generators()
+            .chain(remaps(&GPU, usize::MAX))
+            .chain(exclusions()),
+    );
+    plans.extend(labellings(&GPU).into_iter().chain(raycast_helpers()));
+    [launches_of(plans), common_raycasts()].concat()
 }
 
 /// One of several memories that lie far apart.
@@ -49,15 +90,16 @@ fn copies(device: &DeviceTraits) -> Vec<Result<Plan>> {
     plans
 }
 
-fn image_copies(device: &DeviceTraits) -> Vec<Result<Plan>> {
+fn image_copies(device: &DeviceTraits, is_pitched: bool) -> Vec<Result<Plan>> {
     let mut plans = Vec::new();
-    for texel_bytes in [6, 16, 8, 4, 3, 2, 1] {
-        for (offset, is_pitched) in [(0, false), (1, false), (1, true)] {
-            let extent = [256, 9, 9];
+    for texel_bytes in [4, 6, 16, 8, 3, 2, 1] {
+        for (offset, is_1d_array) in [(0, false), (1, false), (0, true)] {
+            let extent = [256, 1, 9];
             let image = ImageShape {
                 extent,
                 texel_bytes,
                 pitched: is_pitched,
+                is_1d_array,
             };
             let texels = ImageBox {
                 image,
@@ -87,7 +129,7 @@ fn generators() -> impl Iterator<Item = Result<Plan>> {
     sequences.into_iter().chain(tasks).chain([fill])
 }
 
-fn remaps() -> Vec<Result<Plan>> {
+fn remaps(device: &DeviceTraits, most: usize) -> Vec<Result<Plan>> {
     use Interpolation::{Cubic, Lanczos4, Linear, Nearest};
     let request = |element_type, channels, interpolation, border, offset| remap::Request {
         source: pitched(1, offset),
@@ -103,22 +145,23 @@ fn remaps() -> Vec<Result<Plan>> {
             ..Default::default()
         },
     };
-    let on_cpu = request(ElementType::U8, 1, Linear, Border::Constant, 0);
-    let mut plans = vec![remap::plan(&on_cpu, &CPU)];
+    let mut plans = Vec::new();
     for interpolation in [Linear, Nearest, Cubic, Lanczos4] {
         for (element_type, channels, border, offset) in [
             (ElementType::U8, 1, Border::Constant, 0),
+            (ElementType::F32, 4, Border::Transparent, 0),
+            (ElementType::U8, 8, Border::Reflect, 0),
             (ElementType::U8, 3, Border::Reflect101, 0),
             (ElementType::U8, 4, Border::Constant, 0),
             (ElementType::I16, 2, Border::Wrap, 1),
             (ElementType::U16, 3, Border::Replicate, 0),
             (ElementType::F32, 1, Border::Constant, 0),
-            (ElementType::F32, 4, Border::Transparent, 0),
         ] {
             let request = request(element_type, channels, interpolation, border, offset);
-            plans.push(remap::plan(&request, &GPU));
+            plans.push(remap::plan(&request, device));
         }
     }
+    plans.truncate(most);
     plans
 }
 
@@ -141,43 +184,110 @@ fn exclusions() -> Vec<Result<Plan>> {
     plans
 }
 
-fn raycasts() -> Vec<Result<Plan>> {
-    let (volume, style) = (Volume::new([64; 3]), Style::default());
-    let source = raycast::Source {
+fn labellings(device: &DeviceTraits) -> Vec<Result<Plan>> {
+    let mut plans = Vec::new();
+    for id_type in [IdType::U32, IdType::U8] {
+        for (binary, offset) in [(false, 0), (true, 4)] {
+            let request = components::Request {
+                input: memory(1, offset),
+                output: memory(2, 0),
+                count: memory(3, 0),
+                id_type,
+                extent: [64; 3],
+                connectivity: Connectivity::default(),
+                binary,
+            };
+            plans.push(components::plan(&request, device));
+        }
+    }
+    plans
+}
+
+fn scalars(style: &Style, element_type: ElementType, scale: f64) -> Source<'_> {
+    Source {
         view: memory(1, 0).into(),
         components: 1,
-        storage: raycast::Storage::default(),
+        storage: Storage {
+            element_type,
+            scale,
+            ..Storage::default()
+        },
         guard: Guard::None,
-        style: &style,
-    };
-    let chained = Style::default().chain("length | pow(0.5)".parse().unwrap());
-    let field = raycast::Source {
-        components: 3,
-        style: &chained,
-        ..source
-    };
-    let picture = Pixels {
-        view: memory(2, 0).into(),
-        format: PixelFormat::Rgba8,
-    };
-    let layer = Pixels {
-        view: source.view,
-        format: PixelFormat::RgbaF32,
-    };
+        style,
+    }
+}
+
+fn pixels(which: u64, format: PixelFormat) -> Pixels {
+    let view = memory(which, 0).into();
+    Pixels { view, format }
+}
+
+fn raycast_helpers() -> [Result<Plan>; 2] {
+    let (style, picture) = (Style::default(), pixels(2, PixelFormat::Rgba8));
+    let source = scalars(&style, ElementType::F32, 1.0);
+    let layers = [pixels(1, PixelFormat::RgbaF32)];
+    [
+        raycast::update_guard(&GPU, &Volume::new([64; 3]), &source, picture.view),
+        raycast::composite(&GPU, [256; 2], &layers, [0.0; 4], picture),
+    ]
+}
+
+/// In volume mode with and without skipping and light, as surfaces, and as a projection.
+fn raycasts(volume: Volume, sources: &[Source<'_>]) -> Vec<Launch> {
     let frame = Frame::new([256; 2]);
     let frames = [
         frame.clone(),
         frame.clone().skip_empty_space(false),
-        frame.mode(Mode::Iso),
+        frame.clone().mode(Mode::Iso),
+        frame.clone().mode(Mode::Maximum),
+        frame.lighting(true),
     ];
-    let mut plans = vec![
-        raycast::update_guard(&GPU, &volume, &source, picture.view),
-        raycast::composite(&GPU, [256; 2], &[layer], [0.0; 4], picture),
+    let picture = pixels(2, PixelFormat::Rgba8);
+    launches_of(frames.map(|frame| raycast::draw(&GPU, &volume, sources, &frame, picture)))
+}
+
+/// Scalars as scanners and microscopes store them, alone and as two channels. A quick run takes
+/// the first alone.
+pub fn common_raycasts() -> Vec<Launch> {
+    use ElementType::{F32, I16, U8, U16};
+    let style = Style::default();
+    let of = |element_type, scale| scalars(&style, element_type, scale);
+    let scenes = [
+        vec![of(F32, 1.0)],
+        vec![of(U8, 1.0)],
+        vec![of(U16, 1.0)],
+        vec![of(I16, 0.5)],
+        vec![of(F32, 1.0); 2],
+        vec![of(U16, 1.0); 2],
     ];
-    for sources in [&[source][..], &[source, field]] {
-        for frame in &frames {
-            plans.push(raycast::draw(&GPU, &volume, sources, frame, picture));
-        }
-    }
-    plans
+    let scenes = scenes.iter().take(if zerun_test_support::full() {
+        scenes.len()
+    } else {
+        1
+    });
+    scenes
+        .flat_map(|sources| raycasts(Volume::new([64; 3]), sources))
+        .collect()
+}
+
+/// Chains, vectors, mixed types, reordered axes and shear.
+pub fn heavy_raycasts() -> Vec<Launch> {
+    let plain = Style::default();
+    let chained = Style::default().chain("length | pow(0.5)".parse().unwrap());
+    let vectors = Source {
+        components: 3,
+        ..scalars(&chained, ElementType::F32, 1.0)
+    };
+    let mut flipped = scalars(&plain, ElementType::I16, 0.5);
+    flipped.storage.order = AxisOrder {
+        reversed: [false, true, false],
+        ..AxisOrder::default()
+    };
+    let cube = Volume::new([64; 3]);
+    let sheared = cube.directions([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.3, 1.0]]);
+    [
+        raycasts(cube, &[vectors]),
+        raycasts(sheared, &[flipped, vectors]),
+    ]
+    .concat()
 }

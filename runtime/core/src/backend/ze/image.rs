@@ -5,17 +5,16 @@ use std::sync::Arc;
 use level_zero_sys::*;
 use parking_lot::Mutex;
 use spirv::{ImageChannelDataType as Type, ImageChannelOrder as Order, SamplerAddressingMode};
+use zerun_ze::{Handle, ImageHandle, Session, call, create_view, plain_format, tagged};
 
-use super::Session;
-use super::api::{Handle, call, tagged};
-use crate::error::{Result, unsupported};
-use crate::{ImageFormat, ImageKind, ImageShape, Sampler};
+use super::error::is_out_of_memory;
+use crate::error::{Error, Result, unsupported};
+use crate::{ImageFormat, ImageKind, ImageShape, MemoryKind, Sampler};
 
 pub(super) struct NativeImage {
-    views: Mutex<Vec<(ImageFormat, Handle<_ze_image_handle_t>)>>,
-    handle: Handle<_ze_image_handle_t>,
-    /// None if nothing is known but the size of a texel.
-    format: Option<ImageFormat>,
+    views: Mutex<Vec<(ImageFormat, ImageHandle)>>,
+    handle: ImageHandle,
+    format: ImageFormat,
     session: Arc<Session>,
 }
 
@@ -32,40 +31,34 @@ impl NativeImage {
                     image
                 ))
             }
+        });
+        let handle = handle.map_err(|error| match is_out_of_memory(&error) {
+            true => Error::OutOfMemory {
+                bytes: shape.extent.map(u64::from).iter().product::<u64>()
+                    * u64::from(shape.format.texel_bytes),
+                kind: MemoryKind::Device,
+            },
+            false => error.into(),
         })?;
-        Ok(Self::from_handle(session, handle, Some(shape.format)))
-    }
-
-    pub fn from_handle(
-        session: &Arc<Session>,
-        handle: Handle<_ze_image_handle_t>,
-        format: Option<ImageFormat>,
-    ) -> Self {
-        Self {
+        Ok(Self {
             views: Mutex::default(),
             handle,
-            format,
+            format: shape.format,
             session: Arc::clone(session),
-        }
+        })
     }
 
     /// The image in the format of `shape`. The handle lives as long as the image.
     pub fn view(&self, shape: &ImageShape) -> Result<ze_image_handle_t> {
-        if self.format == Some(shape.format) {
+        if self.format == shape.format {
             return Ok(self.handle.raw());
         }
         let mut views = self.views.lock();
         if let Some((_, view)) = views.iter().find(|(format, _)| *format == shape.format) {
             return Ok(view.raw());
         }
-        let (context, device) = (self.session.context(), self.session.device());
-        let (wanted, image) = (describe(shape)?, self.handle.raw());
-        // SAFETY: the handles, the descriptor and the result are live.
-        let view = Handle::create(Loader::zeImageDestroy, |view| unsafe {
-            let created = call!(zeImageViewCreateExt(context, device, &wanted, image, view));
-            // Loaders and drivers before 1.5 have it under its experimental name only.
-            created.or_else(|_| call!(zeImageViewCreateExp(context, device, &wanted, image, view)))
-        })?;
+        // SAFETY: the views are dropped before the image and the session.
+        let view = unsafe { create_view(&self.session, self.handle.raw(), &describe(shape)?) }?;
         let raw = view.raw();
         views.push((shape.format, view));
         Ok(raw)
@@ -83,19 +76,13 @@ fn describe(shape: &ImageShape) -> Result<ze_image_desc_t> {
     };
     let format = shape.format;
     let lacking = || unsupported!("the ze device has no images of {format:?}");
+    let (layout, channels) = layout(format).ok_or_else(lacking)?;
     Ok(tagged!(
         ze_image_desc_t,
         ZE_STRUCTURE_TYPE_IMAGE_DESC,
         flags: ZE_IMAGE_FLAG_KERNEL_WRITE,
         type_: kind,
-        format: ze_image_format_t {
-            layout: layout(format).ok_or_else(lacking)?,
-            type_: channel_type(format).ok_or_else(lacking)?,
-            x: ZE_IMAGE_FORMAT_SWIZZLE_R,
-            y: ZE_IMAGE_FORMAT_SWIZZLE_G,
-            z: ZE_IMAGE_FORMAT_SWIZZLE_B,
-            w: ZE_IMAGE_FORMAT_SWIZZLE_A,
-        },
+        format: plain_format(layout, channels, channel_type(format).ok_or_else(lacking)?),
         width: width.into(),
         height: height,
         depth: depth,
@@ -103,18 +90,19 @@ fn describe(shape: &ImageShape) -> Result<ze_image_desc_t> {
     ))
 }
 
-fn layout(format: ImageFormat) -> Option<ze_image_format_layout_t> {
+/// With its number of channels.
+fn layout(format: ImageFormat) -> Option<(ze_image_format_layout_t, u32)> {
     Some(
         match (Order::from_u32(format.channel_order)?, format.texel_bytes) {
-            (Order::R, 1) => ZE_IMAGE_FORMAT_LAYOUT_8,
-            (Order::R, 2) => ZE_IMAGE_FORMAT_LAYOUT_16,
-            (Order::R, 4) => ZE_IMAGE_FORMAT_LAYOUT_32,
-            (Order::RG, 2) => ZE_IMAGE_FORMAT_LAYOUT_8_8,
-            (Order::RG, 4) => ZE_IMAGE_FORMAT_LAYOUT_16_16,
-            (Order::RG, 8) => ZE_IMAGE_FORMAT_LAYOUT_32_32,
-            (Order::RGBA, 4) => ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8,
-            (Order::RGBA, 8) => ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16,
-            (Order::RGBA, 16) => ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32,
+            (Order::R, 1) => (ZE_IMAGE_FORMAT_LAYOUT_8, 1),
+            (Order::R, 2) => (ZE_IMAGE_FORMAT_LAYOUT_16, 1),
+            (Order::R, 4) => (ZE_IMAGE_FORMAT_LAYOUT_32, 1),
+            (Order::RG, 2) => (ZE_IMAGE_FORMAT_LAYOUT_8_8, 2),
+            (Order::RG, 4) => (ZE_IMAGE_FORMAT_LAYOUT_16_16, 2),
+            (Order::RG, 8) => (ZE_IMAGE_FORMAT_LAYOUT_32_32, 2),
+            (Order::RGBA, 4) => (ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4),
+            (Order::RGBA, 8) => (ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 4),
+            (Order::RGBA, 16) => (ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 4),
             _ => return None,
         },
     )
@@ -134,7 +122,7 @@ fn channel_type(format: ImageFormat) -> Option<ze_image_format_type_t> {
 pub(super) fn create_sampler(
     session: &Session,
     sampler: Sampler,
-) -> Result<Handle<_ze_sampler_handle_t>> {
+) -> zerun_ze::Result<Handle<_ze_sampler_handle_t>> {
     let addressing = match SamplerAddressingMode::from_u32(sampler.addressing) {
         Some(SamplerAddressingMode::ClampToEdge) => ZE_SAMPLER_ADDRESS_MODE_CLAMP,
         Some(SamplerAddressingMode::Clamp) => ZE_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,

@@ -1,66 +1,33 @@
-//! Native kernels, and their launches on any native list.
+//! Programs that the driver builds, and their launches.
 
-use std::ffi::{CString, c_void};
-use std::ptr::{from_ref, null, null_mut};
+use std::ffi::CString;
+use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use parking_lot::Mutex;
 use zerun_builtins::{Address, Span};
+use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Session, call};
 
-use super::api::{Handle, call, tagged};
 use super::image::{NativeImage, create_sampler};
-use super::stream::wait_list;
-use super::{Session, module};
 use crate::backend::{Opaque, Program, Source, recover};
 use crate::error::{Error, Result, invalid};
 use crate::{Argument, KernelResources, Range};
 
 pub(super) struct NativeProgram {
-    kernels: Vec<OnceLock<Result<Arc<NativeKernel>>>>,
+    kernels: Vec<OnceLock<Result<Arc<Kernel>>>>,
     reflection: Arc<zerun_spirv::Module>,
-    module: Arc<NativeModule>,
-}
-
-struct NativeModule {
-    handle: Handle<_ze_module_handle_t>,
-    session: Arc<Session>,
-}
-
-struct NativeKernel {
-    /// A native kernel holds its arguments, so setting them and appending is one step.
-    state: Mutex<KernelState>,
-    resources: KernelResources,
-    _module: Arc<NativeModule>,
-}
-
-struct KernelState {
-    handle: Handle<_ze_kernel_handle_t>,
-    global_offset: [u32; 3],
-}
-
-pub(super) struct Launch {
-    arguments: Vec<NativeArgument>,
-    group_size: [u32; 3],
-    group_count: [u32; 3],
-    global_offset: [u32; 3],
-    kernel: Arc<NativeKernel>,
-}
-
-enum NativeArgument {
-    Bytes(Vec<u8>),
-    /// A pointer or an image's handle.
-    Word(u64),
-    Local(u64),
-    Sampler(Handle<_ze_sampler_handle_t>),
+    module: Arc<Module>,
+    follows_stored_pointers: bool,
 }
 
 impl NativeProgram {
     pub fn new(session: &Arc<Session>, source: Source) -> Result<Self> {
-        let module = NativeModule {
-            handle: module::build(session, &source)?,
-            session: Arc::clone(session),
-        };
+        let binaries = source.binaries.iter().zip(&source.constants);
+        let binaries = binaries.map(|(spirv, constants)| Binary {
+            spirv,
+            constants: constants.iter().map(|(&id, &bits)| (id, bits)).collect(),
+        });
+        let module = Module::build(session, &binaries.collect::<Vec<_>>())?;
         Ok(Self {
             kernels: source
                 .module
@@ -69,13 +36,20 @@ impl NativeProgram {
                 .map(|_| OnceLock::new())
                 .collect(),
             reflection: source.module,
-            module: Arc::new(module),
+            module,
+            follows_stored_pointers: source.follows_stored_pointers,
         })
     }
 
-    fn kernel(&self, index: usize) -> Result<Arc<NativeKernel>> {
+    fn kernel(&self, index: usize) -> Result<Arc<Kernel>> {
         let name = &self.reflection.kernels()[index].name;
-        let create = || NativeKernel::new(&self.module, name).map(Arc::new);
+        let create = || {
+            Ok(Kernel::new(
+                &self.module,
+                name,
+                self.follows_stored_pointers,
+            )?)
+        };
         self.kernels[index].get_or_init(create).clone()
     }
 
@@ -85,7 +59,7 @@ impl NativeProgram {
             Argument::Pointer(address) => NativeArgument::Word(address.0),
             Argument::Local(bytes) => NativeArgument::Local(*bytes),
             Argument::Sampler(sampler) => {
-                NativeArgument::Sampler(create_sampler(&self.module.session, *sampler)?)
+                NativeArgument::Sampler(create_sampler(self.module.session(), *sampler)?)
             }
             Argument::Image(image) => {
                 let native = image
@@ -99,7 +73,7 @@ impl NativeProgram {
 
 impl Program for NativeProgram {
     fn variable(&self, name: &str) -> Option<Span> {
-        let (name, module) = (CString::new(name).ok()?, self.module.handle.raw());
+        let (name, module) = (CString::new(name).ok()?, self.module.raw());
         let (mut bytes, mut start) = (0, null_mut());
         // SAFETY: the module, the name and the results are live.
         unsafe {
@@ -116,7 +90,13 @@ impl Program for NativeProgram {
     }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {
-        Ok(self.kernel(kernel)?.resources)
+        let found = self.kernel(kernel)?.properties()?;
+        Ok(KernelResources {
+            local_bytes: found.localMemSize.into(),
+            private_bytes: u64::from(found.privateMemSize) + u64::from(found.spillMemSize),
+            sub_group_size: found.maxSubgroupSize,
+            max_group_items: found.maxSubgroupSize.saturating_mul(found.maxNumSubgroups),
+        })
     }
 
     fn prepare(&self, index: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
@@ -126,127 +106,26 @@ impl Program for NativeProgram {
                 "the global offset is {offset:?}, but Level Zero takes 32 bits"
             ));
         }
-        let launch = Launch {
-            arguments: arguments
-                .iter()
-                .map(|a| self.lower(a))
-                .collect::<Result<_>>()?,
+        let range = zerun_ze::Range {
             group_size: range.group_size,
             group_count: range.group_count,
             global_offset: offset.map(|first| first as u32),
-            kernel: self.kernel(index)?,
         };
-        // The limit on groups is each kernel's own, so only the driver can tell.
-        launch
-            .set_range(&mut launch.kernel.state.lock())
-            .map_err(|error| match error {
-                Error::System { .. } => Error::GroupSize {
+        let arguments = arguments.iter().map(|argument| self.lower(argument));
+        match Launch::new(
+            self.kernel(index)?,
+            range,
+            arguments.collect::<Result<_>>()?,
+        ) {
+            Ok(launch) => Ok(Box::new(launch)),
+            Err(error) if error.code == ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION => {
+                Err(Error::GroupSize {
                     kernel: self.reflection.kernels()[index].name.clone(),
                     size: range.group_size,
                     rule: error.to_string(),
-                },
-                error => error,
-            })?;
-        Ok(Box::new(launch))
-    }
-}
-
-impl NativeKernel {
-    fn new(module: &Arc<NativeModule>, name: &str) -> Result<Self> {
-        let name = CString::new(name).map_err(|error| Error::Build(error.to_string()))?;
-        let wanted =
-            tagged!(ze_kernel_desc_t, ZE_STRUCTURE_TYPE_KERNEL_DESC, pKernelName: name.as_ptr());
-        let mut found = tagged!(ze_kernel_properties_t, ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES);
-        // Memory that a kernel reaches through stored pointers is resident only if it says so.
-        let any_memory = ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST
-            | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE
-            | ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
-        // SAFETY: the module, the descriptor and the results are live.
-        let handle = unsafe {
-            let handle = Handle::create(Loader::zeKernelDestroy, |kernel| {
-                call!(zeKernelCreate(module.handle.raw(), &wanted, kernel))
-            })?;
-            call!(zeKernelSetIndirectAccess(handle.raw(), any_memory))?;
-            call!(zeKernelGetProperties(handle.raw(), &mut found))?;
-            handle
-        };
-        let global_offset = [0; 3];
-        Ok(Self {
-            state: Mutex::new(KernelState {
-                handle,
-                global_offset,
-            }),
-            resources: KernelResources {
-                local_bytes: found.localMemSize.into(),
-                private_bytes: u64::from(found.privateMemSize) + u64::from(found.spillMemSize),
-                sub_group_size: found.maxSubgroupSize,
-                max_group_items: found.maxSubgroupSize.saturating_mul(found.maxNumSubgroups),
-            },
-            _module: Arc::clone(module),
-        })
-    }
-}
-
-impl Launch {
-    /// # Safety
-    /// The handles are live and of the kernel's context, no other thread uses the list, and the
-    /// kernel is sound with these arguments. `signal` may be null.
-    pub unsafe fn append(
-        &self,
-        list: ze_command_list_handle_t,
-        signal: ze_event_handle_t,
-        waits: &[ze_event_handle_t],
-    ) -> Result<()> {
-        let mut state = self.kernel.state.lock();
-        self.set_range(&mut state)?;
-        let kernel = state.handle.raw();
-        let [x, y, z] = self.group_count;
-        let groups = ze_group_count_t {
-            groupCountX: x,
-            groupCountY: y,
-            groupCountZ: z,
-        };
-        let (wait_count, waits) = wait_list(waits);
-        // SAFETY: the kernel is locked, and the caller vouches for the rest.
-        unsafe {
-            for (index, argument) in (0..).zip(&self.arguments) {
-                argument.set(kernel, index)?;
+                })
             }
-            call!(zeCommandListAppendLaunchKernel(
-                list, kernel, &groups, signal, wait_count, waits
-            ))
+            Err(error) => Err(error.into()),
         }
-    }
-
-    fn set_range(&self, state: &mut KernelState) -> Result<()> {
-        let (kernel, [width, height, depth]) = (state.handle.raw(), self.group_size);
-        // SAFETY: the kernel is locked.
-        unsafe {
-            call!(zeKernelSetGroupSize(kernel, width, height, depth))?;
-            // Offsets are an extension, which most launches do not need.
-            if state.global_offset != self.global_offset {
-                let [x, y, z] = self.global_offset;
-                call!(zeKernelSetGlobalOffsetExp(kernel, x, y, z))?;
-                state.global_offset = self.global_offset;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl NativeArgument {
-    unsafe fn set(&self, kernel: ze_kernel_handle_t, index: u32) -> Result<()> {
-        let sampler;
-        let (size, value): (usize, *const c_void) = match self {
-            Self::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-            Self::Word(word) => (size_of::<u64>(), from_ref(word).cast()),
-            Self::Local(bytes) => (*bytes as usize, null()),
-            Self::Sampler(handle) => {
-                sampler = handle.raw();
-                (size_of_val(&sampler), from_ref(&sampler).cast())
-            }
-        };
-        // SAFETY: the caller has the kernel to itself, and the value is live.
-        unsafe { call!(zeKernelSetArgumentValue(kernel, index, size, value)) }
     }
 }

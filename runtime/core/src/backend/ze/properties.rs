@@ -3,20 +3,9 @@
 use std::ffi::{CStr, c_char};
 
 use level_zero_sys::*;
+use zerun_ze::{DeviceReport, Session, call, enumerate, tagged};
 
-use super::api::{call, enumerate, tagged};
-use crate::error::{Result, unsupported};
-use crate::{ImageLimits, Interval, LaunchLimits, MemoryProperties, Properties};
-
-pub(super) struct Description {
-    pub properties: Properties,
-    pub is_gpu: bool,
-    /// The group of queues that run kernels. Copy engines take neither all fills nor all images.
-    pub compute_ordinal: u32,
-    /// A larger allocation needs the relaxed limits.
-    pub plain_allocation_bytes: u64,
-    pub clock: Clock,
-}
+use crate::{ImageLimits, Interval, LaunchLimits, MemoryProperties, Properties, Result};
 
 /// The counter that stamps kernels.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +15,19 @@ pub(super) struct Clock {
 }
 
 impl Clock {
+    pub fn of(general: &ze_device_properties_t) -> Self {
+        // Asked with the tag of 1.2, a driver gives ticks per second, but an older one nanoseconds.
+        let tick_ns = match general.timerResolution as f64 {
+            resolution if resolution < 10_000.0 => resolution,
+            ticks_per_second => 1e9 / ticks_per_second,
+        };
+        let valid_bits = general.kernelTimestampValidBits;
+        Self {
+            tick_ns,
+            valid_bits,
+        }
+    }
+
     /// Converts two stamps, given one later moment by both clocks. The counter may have wrapped.
     pub fn interval(self, stamps: [u64; 2], ticks_now: u64, now_ns: u64) -> Interval {
         let mask = u64::MAX >> (64 - self.valid_bits.clamp(1, 64));
@@ -37,125 +39,87 @@ impl Clock {
     }
 }
 
-impl Description {
-    /// # Safety
-    /// `device` is live.
-    pub unsafe fn of(device: ze_device_handle_t) -> Result<Self> {
-        let mut general = tagged!(
-            ze_device_properties_t,
-            ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
-        );
-        let mut modules = tagged!(
-            ze_device_module_properties_t,
-            ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES
-        );
-        // SAFETY: the device and the results are live.
-        unsafe {
-            call!(zeDeviceGetProperties(device, &mut general))?;
-            call!(zeDeviceGetModuleProperties(device, &mut modules))?;
-            let properties = Properties {
-                name: text(&general.name),
-                description: "SPIR-V through the Level Zero loader".into(),
-                vendor_id: general.vendorId,
-                device_id: general.deviceId,
-                uuid: general.uuid.id,
-                pci_address: None,
-                discrete: general.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED == 0,
-                shares_address_space: false,
-                serial_groups: false,
-                clock_mhz: general.coreClockRate,
-                compute_units: (general.numSlices * general.numSubslicesPerSlice).max(1),
-                sub_groups_per_unit: general.numEUsPerSubslice * general.numThreadsPerEU,
-                memory: memory(device, &general)?,
-                limits: limits(device)?,
-                fp64: modules.flags & ZE_DEVICE_MODULE_FLAG_FP64 != 0,
-                images: images(device),
-            };
-            Ok(Self {
-                properties,
-                is_gpu: general.type_ == ZE_DEVICE_TYPE_GPU,
-                compute_ordinal: compute_ordinal(device)?,
-                plain_allocation_bytes: general.maxMemAllocSize,
-                clock: clock(&general),
-            })
-        }
-    }
-
-    /// Raises the largest allocation to all of the memory, if the driver allows that.
-    ///
-    /// # Safety
-    /// `driver` is live.
-    pub unsafe fn note_extensions(&mut self, driver: ze_driver_handle_t) -> Result<()> {
-        let extensions = enumerate(Default::default(), |count, items| {
-            // SAFETY: there is room for what is counted.
-            unsafe { call!(zeDriverGetExtensionProperties(driver, count, items)) }
-        })?;
-        let relaxed = [
-            ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME,
-            ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME,
-        ];
-        let mut names = extensions.iter().map(|extension| text(&extension.name));
-        if names.any(|name| {
-            relaxed
-                .iter()
-                .any(|known| known.to_bytes() == name.as_bytes())
-        }) {
-            let memory = &mut self.properties.memory;
-            memory.max_allocation_bytes = memory.max_allocation_bytes.max(memory.total_bytes);
-        }
-        Ok(())
-    }
+/// # Safety
+/// `driver` is the session's.
+pub(super) unsafe fn describe(driver: ze_driver_handle_t, session: &Session) -> Result<Properties> {
+    let (report, general) = (&session.report, &session.report.general);
+    let mut modules = tagged!(
+        ze_device_module_properties_t,
+        ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES
+    );
+    // SAFETY: the handles and the result are live.
+    let (memory, versions) = unsafe {
+        call!(zeDeviceGetModuleProperties(session.device(), &mut modules))?;
+        (memory(driver, session)?, super::versions::describe(driver)?)
+    };
+    Ok(Properties {
+        name: text(&general.name),
+        description: versions,
+        vendor_id: general.vendorId,
+        device_id: general.deviceId,
+        uuid: general.uuid.id,
+        pci_address: None,
+        discrete: general.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED == 0,
+        shares_address_space: false,
+        serial_groups: false,
+        clock_mhz: general.coreClockRate,
+        compute_units: report.compute_units(),
+        sub_groups_per_unit: general.numEUsPerSubslice * general.numThreadsPerEU,
+        memory,
+        limits: limits(report),
+        fp64: modules.flags & ZE_DEVICE_MODULE_FLAG_FP64 != 0,
+        images: report.images.map(|limits| ImageLimits {
+            side_1d: limits.maxImageDims1D,
+            side_2d: limits.maxImageDims2D,
+            side_3d: limits.maxImageDims3D,
+            layers: limits.maxImageArraySlices,
+        }),
+    })
 }
 
-fn text(name: &[c_char]) -> String {
+pub(super) fn text(name: &[c_char]) -> String {
     let name = CStr::from_bytes_until_nul(bytemuck::cast_slice(name));
     name.unwrap_or_default().to_string_lossy().into()
 }
 
-fn clock(general: &ze_device_properties_t) -> Clock {
-    // Asked with the tag of 1.2, a driver gives ticks per second, but an older one nanoseconds.
-    let tick_ns = match general.timerResolution as f64 {
-        resolution if resolution < 10_000.0 => resolution,
-        ticks_per_second => 1e9 / ticks_per_second,
-    };
-    let valid_bits = general.kernelTimestampValidBits;
-    Clock {
-        tick_ns,
-        valid_bits,
-    }
-}
-
-unsafe fn memory(
-    device: ze_device_handle_t,
-    general: &ze_device_properties_t,
-) -> Result<MemoryProperties> {
+unsafe fn memory(driver: ze_driver_handle_t, session: &Session) -> Result<MemoryProperties> {
+    let general = &session.report.general;
     let blank = tagged!(
         ze_device_memory_properties_t,
         ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
     );
     // SAFETY: there is room for what is counted.
-    let banks = enumerate(blank, |n, items| unsafe {
-        call!(zeDeviceGetMemoryProperties(device, n, items))
+    let banks = enumerate(blank, |count, items| unsafe {
+        call!(zeDeviceGetMemoryProperties(session.device(), count, items))
     })?;
+    // SAFETY: the same.
+    let extensions = enumerate(Default::default(), |count, items| unsafe {
+        call!(zeDriverGetExtensionProperties(driver, count, items))
+    })?;
+    let relaxed = [
+        ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME,
+        ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME,
+    ];
+    let mut names = extensions.iter().map(|extension| text(&extension.name));
+    let is_relaxed = names.any(|name| relaxed.iter().any(|it| it.to_bytes() == name.as_bytes()));
+    let total_bytes: u64 = banks.iter().map(|bank| bank.totalSize).sum();
     Ok(MemoryProperties {
-        total_bytes: banks.iter().map(|bank| bank.totalSize).sum(),
-        max_allocation_bytes: general.maxMemAllocSize,
+        total_bytes,
+        max_allocation_bytes: match is_relaxed {
+            true => general.maxMemAllocSize.max(total_bytes),
+            false => general.maxMemAllocSize,
+        },
         ecc: general.flags & ZE_DEVICE_PROPERTY_FLAG_ECC != 0,
         ..MemoryProperties::default()
     })
 }
 
-unsafe fn limits(device: ze_device_handle_t) -> Result<LaunchLimits> {
-    let mut limits = tagged!(
-        ze_device_compute_properties_t,
-        ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES
-    );
-    // SAFETY: the result is live.
-    unsafe { call!(zeDeviceGetComputeProperties(device, &mut limits)) }?;
+fn limits(report: &DeviceReport) -> LaunchLimits {
+    let limits = &report.compute;
     let sizes = limits.subGroupSizes.into_iter();
     let mut sub_group_sizes: Vec<_> = sizes.take(limits.numSubGroupSizes as usize).collect();
     sub_group_sizes.sort_unstable();
-    Ok(LaunchLimits {
+    LaunchLimits {
         group_items: limits.maxTotalGroupSize,
         group_size: [
             limits.maxGroupSizeX,
@@ -170,38 +134,7 @@ unsafe fn limits(device: ze_device_handle_t) -> Result<LaunchLimits> {
         local_bytes: limits.maxSharedLocalMemory.into(),
         preferred_sub_group_size: sub_group_sizes.last().map_or(1, |&size| size.max(1)),
         sub_group_sizes,
-    })
-}
-
-/// A part without images reports limits of zero, or refuses the question.
-unsafe fn images(device: ze_device_handle_t) -> Option<ImageLimits> {
-    let mut limits = tagged!(
-        ze_device_image_properties_t,
-        ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES
-    );
-    // SAFETY: the result is live.
-    unsafe { call!(zeDeviceGetImageProperties(device, &mut limits)) }.ok()?;
-    (limits.maxImageDims3D > 0).then_some(ImageLimits {
-        side_1d: limits.maxImageDims1D,
-        side_2d: limits.maxImageDims2D,
-        side_3d: limits.maxImageDims3D,
-        layers: limits.maxImageArraySlices,
-    })
-}
-
-unsafe fn compute_ordinal(device: ze_device_handle_t) -> Result<u32> {
-    let blank = tagged!(
-        ze_command_queue_group_properties_t,
-        ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES
-    );
-    let groups = enumerate(blank, |count, items| {
-        // SAFETY: there is room for what is counted.
-        unsafe { call!(zeDeviceGetCommandQueueGroupProperties(device, count, items)) }
-    })?;
-    let computes = |flags| flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0;
-    let ordinal = groups.iter().position(|group| computes(group.flags));
-    let ordinal = ordinal.ok_or_else(|| unsupported!("a Level Zero device runs no kernels"))?;
-    Ok(ordinal as u32)
+    }
 }
 
 #[cfg(test)]

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use level_zero_sys::*;
 use parking_lot::Mutex;
 use zerun_builtins::{Address, Region};
+use zerun_ze::{Handle, Launch, Session, barrier, call, tagged};
 
-use super::Session;
-use super::api::{Handle, call, tagged};
 use super::events::{EventMarker, EventStore};
-use super::program::Launch;
-use crate::Result;
 use crate::backend::{Interest, Marker, Stream, Transfer, Work, recover};
+use crate::error::{Result, unsupported};
+
+/// The most that one fill or copy of the driver's is given. On some parts, Intel's aborts at 4 GiB.
+const PIECE_BYTES: u64 = 1 << 30;
 
 pub(super) struct ListStream {
     state: Mutex<State>,
@@ -28,10 +29,12 @@ struct State {
 
 impl ListStream {
     pub fn new(session: &Arc<Session>) -> Result<Self> {
+        // Copy engines take neither all fills nor all images.
+        let ordinal = session.report.compute_ordinals().next();
         let wanted = tagged!(
             ze_command_queue_desc_t,
             ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-            ordinal: session.description.compute_ordinal,
+            ordinal: ordinal.ok_or_else(|| unsupported!("the Level Zero device runs no kernels"))?,
             mode: ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
         );
         let (context, device) = (session.context(), session.device());
@@ -41,8 +44,8 @@ impl ListStream {
         })?;
         Ok(Self {
             state: Mutex::new(State { list, end: None }),
-            plain_events: EventStore::new(session, false),
-            timed_events: EventStore::new(session, true),
+            plain_events: EventStore::new(session, 0),
+            timed_events: EventStore::new(session, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP),
         })
     }
 
@@ -54,22 +57,26 @@ impl ListStream {
         let mut state = self.state.lock();
         state.end = None;
         let (list, pattern) = (state.list.raw(), c"".as_ptr().cast());
-        // SAFETY: the list is locked, and the caller vouches for the memory.
-        unsafe {
-            let (start, bytes, none) = (start.0 as _, bytes as usize, null_mut());
-            call!(zeCommandListAppendMemoryFill(
-                list,
-                start,
-                pattern,
-                1,
-                bytes,
-                none,
-                0,
-                null_mut()
-            ))?;
-        }
+        let filled = pieces(bytes).try_for_each(|(offset, bytes)| {
+            let (start, none) = ((start.0 + offset) as _, null_mut());
+            // SAFETY: the list is locked, and the caller vouches for the memory.
+            unsafe {
+                call!(zeCommandListAppendMemoryFill(
+                    list,
+                    start,
+                    pattern,
+                    1,
+                    bytes,
+                    none,
+                    0,
+                    null_mut()
+                ))
+            }
+        });
         drop(state);
-        self.drain(true).map(drop)
+        // After a failure the memory is freed, so the first pieces must have ended.
+        self.drain(true)?;
+        Ok(filled?)
     }
 }
 
@@ -127,36 +134,23 @@ impl Stream for ListStream {
 impl Drop for ListStream {
     /// All work has ended, but perhaps not the last barrier.
     fn drop(&mut self) {
-        if !crate::exit::is_exiting() {
+        if !zerun_ze::is_exiting() {
             _ = self.drain(true);
         }
     }
 }
 
-/// # Safety
-/// The handles are live, and no other thread uses the list. `signal` may be null.
-pub(super) unsafe fn barrier(
-    list: ze_command_list_handle_t,
-    signal: ze_event_handle_t,
-    waits: &[ze_event_handle_t],
-) -> Result<()> {
-    let (count, waits) = wait_list(waits);
-    // SAFETY: the caller vouches for the handles.
-    unsafe { call!(zeCommandListAppendBarrier(list, signal, count, waits)) }
-}
-
-pub(super) fn wait_list(waits: &[ze_event_handle_t]) -> (u32, *mut ze_event_handle_t) {
-    match waits {
-        [] => (0, null_mut()),
-        waits => (waits.len() as u32, waits.as_ptr().cast_mut()),
-    }
+/// The offset and the size of each piece of a run of bytes.
+fn pieces(bytes: u64) -> impl Iterator<Item = (u64, usize)> {
+    let offsets = (0..bytes).step_by(PIECE_BYTES as usize);
+    offsets.map(move |offset| (offset, PIECE_BYTES.min(bytes - offset) as usize))
 }
 
 unsafe fn copy(
     list: ze_command_list_handle_t,
     transfer: &Transfer,
     signal: ze_event_handle_t,
-) -> Result<()> {
+) -> zerun_ze::Result<()> {
     let sides = narrow(&transfer.destination).zip(narrow(&transfer.source));
     // SAFETY: the caller vouches for the list and the memory.
     unsafe {
@@ -176,10 +170,13 @@ unsafe fn copy(
                 null_mut(),
             ));
         }
-        let mut runs = transfer.runs().peekable();
+        let runs = transfer.runs().flat_map(|run| {
+            pieces(run.bytes).map(move |(at, bytes)| (run.destination + at, run.source + at, bytes))
+        });
+        let mut runs = runs.peekable();
         let mut is_first = true;
-        while let Some(run) = runs.next() {
-            let (to, from, bytes) = (run.destination as _, run.source as _, run.bytes as usize);
+        while let Some((to, from, bytes)) = runs.next() {
+            let (to, from) = (to as _, from as _);
             let is_last = runs.peek().is_none();
             if is_last && !is_first {
                 barrier(list, null_mut(), &[])?;

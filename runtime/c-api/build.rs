@@ -1,0 +1,4 @@
+fn main() {
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libzerun.so");
+    println!("cargo::rerun-if-changed=build.rs");
+}
