@@ -147,6 +147,42 @@ fn queues_that_can_still_signal_each_other_go_on_without_their_events() {
     });
 }
 
+/// The last queue may see the middle one stalled, and then its event reset with no signal to come.
+#[test]
+fn a_chain_of_queues_that_reset_their_events_is_not_taken_for_a_deadlock() {
+    model(500, |device| {
+        let [first, middle, last] = [(); 3].map(|()| queue(device));
+        let (to_middle, to_last, slow) = (event(), event(), script(Fate::Succeeds));
+        slow.is_stalled.store(true, SeqCst);
+        submit(&first, &slow, signalling(&to_middle)).unwrap();
+        let mut list = List::immediate(&middle);
+        list.append_barrier(after(&to_middle)).unwrap();
+        list.append_reset(&to_middle).unwrap();
+        submit(&middle, &script(Fate::Succeeds), signalling(&to_last)).unwrap();
+        submit(&last, &script(Fate::Succeeds), after(&to_last)).unwrap();
+        drop((to_middle, to_last));
+        slow.is_stalled.store(false, SeqCst);
+        wait_somehow(|timeout| last.wait(timeout)).unwrap();
+    });
+}
+
+#[test]
+fn a_conflicting_command_goes_ahead_to_signal_the_event_of_an_earlier_one() {
+    model(300, |device| {
+        let (gate, uses) = (event(), [Usage::new(()).to(Access::Write)]);
+        let (first, second) = (queue(device), queue(device));
+        let [earlier, later] = [after(&gate), signalling(&gate)].map(|events| Dependencies {
+            uses: &uses,
+            ..events
+        });
+        submit(&first, &script(Fate::Succeeds), Dependencies::default()).unwrap();
+        let last = script(Fate::Succeeds);
+        submit(&first, &last, earlier).unwrap();
+        submit(&second, &script(Fate::Succeeds), later).unwrap();
+        idle_until(|| last.has_ended.load(SeqCst));
+    });
+}
+
 #[test]
 fn a_kept_value_outlives_the_work_of_every_queue_and_no_more() {
     struct Kept([Arc<Script>; 2]);

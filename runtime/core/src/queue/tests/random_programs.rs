@@ -105,9 +105,16 @@ fn outcome_of(command: &Submitted) -> Result<()> {
     if let Some(event) = &command.signal {
         assert_eq!(event.wait(Some(Duration::ZERO)), expected);
     }
-    if outcome.is_ok() {
-        assert!(command.script.has_ended.load(SeqCst));
-        assert_eq!(command.script.fate, Fate::Succeeds);
+    match &outcome {
+        Ok(()) => {
+            assert!(command.script.has_ended.load(SeqCst));
+            assert_eq!(command.script.fate, Fate::Succeeds);
+        }
+        // An assertion in a script comes back as an error too.
+        Err(error) => assert!(
+            [fault(), scripted::trap(), refusal()].contains(error),
+            "{error}"
+        ),
     }
     outcome
 }
