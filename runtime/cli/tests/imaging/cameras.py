@@ -277,7 +277,8 @@ class Cameras(Case):
         self.refuses(dump({"K": K * 0, "D": []}), "with fx and fy above 0")
         self.refuses(dump({**PLAIN, "R": np.ones((3, 3))}), "has no inverse")
         self.refuses(dump({"dist": D[:5]}), "it has no camera matrix")
-        self.refuses(write(""), "it has no camera matrix")
+        self.refuses(write(""), "it is empty")
+        self.refuses(write(ROS_FILE.replace("  rows", "\trows")), r'"\trows: 3"')
 
     def test_limits(self) -> None:
         for deep in ["[" * 99999, "a: " + "[" * 999, "<a>" * 99999 + "</a>" * 99999, "- " * 99999]:

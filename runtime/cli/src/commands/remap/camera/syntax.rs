@@ -15,6 +15,7 @@ const MOST_TREE_BYTES: usize = 128 << 20;
 
 pub fn parse(text: &str) -> Result<Node> {
     match text.trim_start().as_bytes() {
+        [] => bail!("it is empty"),
         [b'{' | b'[' | b'/', ..] => json(text),
         [b'<', ..] => xml(
             roxmltree::Document::parse(text.trim_start())?.root_element(),
@@ -29,16 +30,17 @@ pub fn parse(text: &str) -> Result<Node> {
 
 /// OpenCV writes comments into JSON, and Python NaN, so this reads JSON5.
 fn json(text: &str) -> Result<Node> {
-    json5::from_str(text).map_err(|error| {
-        let line = error.position().and_then(|at| text.lines().nth(at.line));
-        match line
-            .map(str::trim)
-            .filter(|line| (2..80).contains(&line.len()))
-        {
-            Some(line) => anyhow!("{error}: {line}"),
-            None => error.into(),
-        }
-    })
+    json5::from_str(text)
+        .map_err(|error| with_line(text, error.position().map(|at| at.line), error))
+}
+
+/// Quotes the line of an error, counted from 0, so that a tab or an odd space shows.
+fn with_line(text: &str, line: Option<usize>, error: impl fmt::Display) -> anyhow::Error {
+    let line = line.and_then(|line| text.lines().nth(line));
+    match line.filter(|line| line.trim().len() > 1 && line.len() < 80) {
+        Some(line) => anyhow!("{error}: {line:?}"),
+        None => anyhow!("{error}"),
+    }
 }
 
 /// Of several documents, as `ros2 topic echo` prints them, this reads the first.
@@ -51,7 +53,13 @@ fn yaml(text: &str) -> Result<Node> {
     // OpenCV 4 and earlier start with `%YAML:1.0`, which is not YAML.
     let text = text.replacen("%YAML", "#YAML", 1);
     let first = serde_norway::Deserializer::from_str(&text).next();
-    Ok(Node::deserialize(first.context("it is empty")?)?)
+    Node::deserialize(first.context("it has no document")?).map_err(|error| {
+        with_line(
+            &text,
+            error.location().map(|at| at.line().saturating_sub(1)),
+            error,
+        )
+    })
 }
 
 impl<'de> Deserialize<'de> for Node {
