@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-WIDTH, HEIGHT, COUNT, TRIALS = 1280, 720, 200, 5
+WIDTH, HEIGHT, COUNT, TRIALS = 1280, 720, 200, 3
 CAMERA = {"fx": 1160, "fy": 1155, "cx": 660, "cy": 380, "k1": -0.27, "k2": 0.09, "k3": -0.19}
 PEER = Path(__file__).resolve().parent / "peers/undistort_opencv.py"
 LEAST_DECIBELS = 40
