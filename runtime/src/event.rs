@@ -11,7 +11,7 @@ use crate::error::{Result, invalid};
 /// It belongs to no device, so it can order the queues of different ones. A wait may be submitted
 /// before the signal is. Clones are the same event.
 ///
-/// If the last clone is dropped, and no list can signal it any more, commands that wait for it fail.
+/// Commands that wait for it fail once the last clone is dropped and no list can signal it.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub(crate) core: zerun_core::Event,

@@ -59,8 +59,8 @@ impl<'a> ModuleBuilder<'a> {
 
     /// Links the modules and loads them on `device`.
     ///
-    /// On `ze` the bytes go on to the GPU driver's own compiler, which may crash on a module that is
-    /// invalid in a way that zerun does not see. So give it only modules that you trust.
+    /// On `ze` the bytes go on to the GPU driver's own compiler, which may crash on a module that
+    /// is invalid in a way that zerun does not see. So give it only modules that you trust.
     pub fn build(mut self, device: &Device) -> Result<Module> {
         for (_, own) in &mut self.parts {
             for (&id, &bits) in &self.constants {

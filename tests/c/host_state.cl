@@ -25,7 +25,8 @@ kernel void round_and_flush(global float* out, const global float* in) {
 
 #define EACH_OF_4(step, n) step(n##0) step(n##1) step(n##2) step(n##3)
 #define EACH(step) EACH_OF_4(step, 1) EACH_OF_4(step, 2) EACH_OF_4(step, 3) EACH_OF_4(step, 4)
-#define DECLARE(n) uint16 v##n = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + id + n * 16;
+#define INDICES (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define DECLARE(n) uint16 v##n = INDICES + id + n * 16;
 #define SQUARE(n) v##n *= v##n;
 #define ADD(n) sum += v##n;
 

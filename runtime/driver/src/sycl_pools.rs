@@ -31,8 +31,8 @@ pub(crate) fn switch_off() -> Result<()> {
         ensure!(
             is_loaded(SECOND_ADAPTER) && choices.all(|choice| choice == "1"),
             ZE_RESULT_ERROR_UNINITIALIZED,
-            "ZERUN_CHECK cannot see into the memory pools of SYCL's first adapter; set {}=1 too, or \
-             use `zerun run --check`",
+            "ZERUN_CHECK cannot see into the memory pools of SYCL's first adapter; set {}=1 too, \
+             or use `zerun run --check`",
             NO_POOLS[0]
         );
         turn_on(USE_SECOND_ADAPTER[0]);

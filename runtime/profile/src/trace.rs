@@ -48,7 +48,7 @@ impl Trace {
         })
     }
 
-    /// A forked child leaves what is pending to its parent, and needs a lock on the file of its own.
+    /// A forked child leaves what is pending to its parent, and needs its own lock on the file.
     fn follow_fork(&mut self) {
         if self.process != std::process::id() {
             self.process = std::process::id();

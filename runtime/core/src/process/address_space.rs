@@ -21,7 +21,7 @@ pub(crate) fn stack_bytes(wanted: usize, count: usize) -> usize {
 }
 
 /// Each thread that calls `malloc` gets an arena while addresses last, which leaves none for
-/// anything else. So arenas are held to an eighth of the limit, unless the user has set their number.
+/// anything else. So arenas are held to an eighth of the limit, unless the user has chosen.
 pub(crate) fn limit_arenas() {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let arenas = (limit() / 8 / ARENA_BYTES).max(1);

@@ -22,9 +22,10 @@ pub fn watch() {
     }
     static REGISTERED: Once = Once::new();
     if !is_unusable_child() {
-        // SAFETY: the handlers are async-signal-safe.
-        REGISTERED
-            .call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) });
+        REGISTERED.call_once(|| {
+            // SAFETY: the handlers are async-signal-safe.
+            unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
+        });
     }
 }
 
@@ -41,8 +42,8 @@ pub fn is_unusable_child() -> bool {
     IS_UNUSABLE_CHILD.load(Relaxed)
 }
 
-pub(crate) const REFUSAL: &str = "this process was forked from one that had opened a device and had \
-    other threads; fork before the first call into zerun, or start a new program, as Python's \
+pub(crate) const REFUSAL: &str = "this process was forked from one that had opened a device and \
+    had other threads; fork before the first call into zerun, or start a new program, as Python's \
     `spawn` and `forkserver` do";
 
 pub(crate) fn refusal() -> Error {

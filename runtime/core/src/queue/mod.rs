@@ -24,7 +24,7 @@
 //! 3. `Scheduler::state`, of one queue at a time
 //! 4. The locks of an event, a signal, a resource's users and `Scheduler::failure`, one at a time
 //!
-//! Back ends, host functions and `tracing` subscribers are never called under 3 or 4.
+//! No work is started or awaited, and no host function or subscriber is called, under 3 or 4.
 //!
 //! # Invariants
 //!

@@ -218,7 +218,9 @@ functions! {
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: CUdeviceptr);
 
-    fn cuMemGetAllocationGranularity(bytes: *mut usize, kind: *const CUmemAllocationProp, option: u32);
+    fn cuMemGetAllocationGranularity(
+        bytes: *mut usize, kind: *const CUmemAllocationProp, option: u32
+    );
     fn cuMemAddressReserve(
         start: *mut CUdeviceptr, bytes: usize, alignment: usize, hint: CUdeviceptr, flags: u64
     );
@@ -227,7 +229,9 @@ functions! {
     fn cuMemRelease(pages: u64);
     fn cuMemMap(start: CUdeviceptr, bytes: usize, offset: usize, pages: u64, flags: u64);
     fn cuMemUnmap(start: CUdeviceptr, bytes: usize);
-    fn cuMemSetAccess(start: CUdeviceptr, bytes: usize, access: *const CUmemAccessDesc, count: usize);
+    fn cuMemSetAccess(
+        start: CUdeviceptr, bytes: usize, access: *const CUmemAccessDesc, count: usize
+    );
 
     fn cuMemcpyAsync(destination: CUdeviceptr, source: CUdeviceptr, bytes: usize, stream: CUstream);
     fn cuMemcpy2DAsync_v2(copy: *const CUDA_MEMCPY2D, stream: CUstream);
