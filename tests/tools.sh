@@ -111,7 +111,7 @@ install_intel() {
     if [[ -n ${ZERUN_TEST_INTEL:-} ]] || holds "$prefix" "${intel_packages[*]}"; then
         return
     elif [[ $(. /etc/os-release && echo "$ID") == debian && $(uname -m) == x86_64 ]]; then
-        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' \
             "Release: $(. /etc/os-release && echo "${VERSION_CODENAME:-sid}")" | sed -n 1p)
     fi
     if [[ -z $mirror ]]; then

@@ -90,13 +90,18 @@ fn a_buffer_past_4_gib_is_zeroed_and_copied() {
 #[test]
 fn a_constant_goes_only_to_the_linked_modules_that_have_it() {
     on_each(mock::all_gpus, |device| {
-        let read = |name| std::fs::read(root().join("tests/c").join(name)).unwrap();
-        // Only the first has a constant 7, and only the others a constant 0.
-        let modules = ["kernels.spv", "exporter.spv", "importer.spv"].map(read);
+        let read = |name| std::fs::read(root().join(name)).unwrap();
+        // Only the first has a constant 1.
+        let modules = [
+            "builtins/kernels/generate.spv",
+            "tests/c/exporter.spv",
+            "tests/c/importer.spv",
+        ]
+        .map(read);
         let builder = modules
             .iter()
             .fold(Module::builder(), |all, one| all.spirv(one));
-        let linked = builder.constant(7, 1u32).constant(0, 2u32).build(device)?;
+        let linked = builder.constant(1, 64u32).constant(0, 0u32).build(device)?;
         let values = device.buffer(8)?;
         let kernel = linked.kernel("both_constants")?;
         let mut list = device.immediate_list()?;

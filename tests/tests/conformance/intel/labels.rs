@@ -1,7 +1,9 @@
-//! Exclusion of labels on Intel's OpenCL CPU runtime.
+//! Labelling, and the exclusion of labels, on Intel's OpenCL CPU runtime.
 
+use zerun_builtins::components;
 use zerun_builtins::labels::{self, IdType};
 use zerun_conformance::Random;
+use zerun_conformance::components::patterns;
 use zerun_conformance::labels::{Problem, Spread};
 
 use super::GPU;
@@ -32,5 +34,25 @@ fn small_and_huge_ids() {
                     .unwrap();
             }
         }
+    }
+}
+
+#[test]
+fn pieces_of_a_mask_and_of_several_values() {
+    let Some(runtime) = OpenCl::open() else {
+        return;
+    };
+    let random = &mut Random::new(2);
+    for (extent, ids) in [([67, 31, 1], &[0, 1][..]), ([21, 19, 11], &[0, 0, 1, 2])] {
+        let ids = patterns::noise(random, extent, ids);
+        let mut output = Memory::new(&ids);
+        let problem = zerun_conformance::components::Problem::new(IdType::U8, extent, ids);
+        let (mut input, mut count) = (Memory::new(&problem.bytes()), Memory::new(&[u32::MAX]));
+        let request = problem.request(input.span(), output.span(), count.span());
+        // SAFETY: the memories outlive the run.
+        unsafe { runtime.run(&components::plan(&request, &GPU).unwrap(), &[]) };
+        problem
+            .check(output.contents(), count.contents()[0])
+            .unwrap();
     }
 }

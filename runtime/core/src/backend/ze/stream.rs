@@ -85,6 +85,11 @@ impl Stream for ListStream {
         false
     }
 
+    /// Intel's driver may make a copy with the CPU, after waiting for all before it.
+    fn waits_for(&self, work: &Work) -> bool {
+        matches!(work, Work::Transfer(_))
+    }
+
     unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
         let marker = match interest {
             Interest::None => None,
