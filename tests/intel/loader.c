@@ -6,17 +6,22 @@
 
 #define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
 
-// How often the program has waited for the device.
-_Atomic unsigned mock_waits;
-// How often it has called each of three functions.
+// How often the program has called each of three functions.
 _Atomic unsigned mock_device_allocations, mock_events_created, mock_images_destroyed;
 // The format of the image that it created last.
 ze_image_format_t mock_image_format;
 // What a query of a timestamp gives.
 ze_result_t mock_timestamp_result;
 
+static _Thread_local unsigned waits;
+
+// How often this thread has waited for the device.
+unsigned mock_waits(void) {
+    return waits;
+}
+
 ze_result_t zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout) {
-    mock_waits += timeout > 0;
+    waits += timeout > 0;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -31,7 +36,7 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
 }
 
 ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
-    mock_waits += timeout > 0;
+    waits += timeout > 0;
     return REAL(zeCommandQueueSynchronize)(queue, timeout);
 }
 

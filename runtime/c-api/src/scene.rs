@@ -297,9 +297,8 @@ impl FrameDesc {
     pub unsafe fn frame(&self) -> Result<Frame> {
         let mut frame = self.settings()?;
         // SAFETY: the caller's promise.
-        for &Plane { point, normal } in
-            unsafe { array(self.p_clip_planes, self.num_clip_planes, "pClipPlanes") }?
-        {
+        let planes = unsafe { array(self.p_clip_planes, self.num_clip_planes, "pClipPlanes") }?;
+        for &Plane { point, normal } in planes {
             frame = frame.clip(point, normal);
         }
         // SAFETY: the caller's promise.

@@ -19,11 +19,11 @@ CASE(an_append_never_waits) {
     zerun_source_desc_t source = scalars(device_memory(BYTES));
     zerun_volume_desc_t volume = cube_of(&source, 1);
     zerun_frame_desc_t frame = frame_in(device_memory(BYTES));
-    unsigned waits = mock_waits;
+    unsigned waits = mock_waits();
     OK(zeCommandListAppendBarrier(list, NULL, 1, &gate));
     OK(zerunAppendMinMax(f.builtins, list, &volume, 0, device_memory(8), NO_EVENTS));
     OK(zerunAppendRaycast(f.builtins, list, &volume, &frame, NO_EVENTS));
-    EQUAL(mock_waits, waits);
+    EQUAL(mock_waits(), waits);
     OK(zeEventHostSignal(gate));
     OK(zeCommandListDestroy(list));
     tear_down(&f);

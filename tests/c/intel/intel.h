@@ -4,7 +4,7 @@
 #include "../builtins/builtins.h"
 
 // Of tests/intel/loader.c.
-extern _Atomic unsigned mock_waits __attribute__((weak));
+unsigned mock_waits(void) __attribute__((weak));
 extern _Atomic unsigned mock_device_allocations __attribute__((weak));
 extern _Atomic unsigned mock_events_created __attribute__((weak));
 extern _Atomic unsigned mock_images_destroyed __attribute__((weak));

@@ -45,9 +45,10 @@ fn an_append_never_waits() {
         list.exclude_edges(&result, labels, Default::default())?;
         list.label_components(&result, labels, Default::default())?;
         assert_eq!(mock::waits(), before);
-        list.finish()?;
+        // Zeroing a new buffer does wait, which shows that the count works.
+        device.buffer(8)?;
         assert!(mock::waits() > before);
-        Ok(())
+        list.finish()
     });
 }
 
@@ -66,11 +67,8 @@ fn only_the_builtins_own_memory_moves() {
         // The driver protects the pages of what it has moved, so a system call cannot read them.
         let (_reader, mut writer) = std::io::pipe().unwrap();
         // SAFETY: the buffers are live, and nothing writes them.
-        let have_moved = starts.map(|it| {
-            writer
-                .write(unsafe { std::slice::from_raw_parts(it, 1) })
-                .is_err()
-        });
+        let firsts = starts.map(|it| unsafe { std::slice::from_raw_parts(it, 1) });
+        let have_moved = firsts.map(|first| writer.write(first).is_err());
         assert_eq!(have_moved, [true, false]);
         Ok(())
     });

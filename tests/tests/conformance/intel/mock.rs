@@ -1,7 +1,5 @@
 //! Runs a test's body in a process of its own, on Intel's driver and a mock GPU.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use level_zero_sys::Loader;
 use libloading::os::unix::Library;
 use zerun_test_support::intel::Gpu;
@@ -46,8 +44,11 @@ pub fn variable<T>(name: &str) -> *mut T {
     }
 }
 
-/// How often the process has waited for the device.
+/// How often this thread has waited for the device.
 pub fn waits() -> u32 {
-    // SAFETY: it is an atomic integer of this size.
-    unsafe { AtomicU32::from_ptr(variable("mock_waits")) }.load(Ordering::SeqCst)
+    // SAFETY: as above, and this is the function's type.
+    unsafe {
+        let loader = Library::new(Loader::LIBRARY).unwrap();
+        loader.get::<extern "C" fn() -> u32>("mock_waits").unwrap()()
+    }
 }
