@@ -124,6 +124,8 @@ ze_result_t zerunAppendBoxCopy(zerun_builtins_handle_t hBuiltins, ze_command_lis
                                const zerun_box_copy_desc_t *desc, ze_event_handle_t hSignalEvent,
                                uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents);
 
+// The handle may keep a view of an image that you copy. Before you destroy that image, call
+// zerunBuiltinsReleaseList or zerunBuiltinsReset.
 typedef struct {
     zerun_structure_type_t stype;
     const void *pNext;

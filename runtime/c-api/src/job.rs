@@ -144,6 +144,7 @@ impl<'a> Job<'a> {
             shares_workspace: lease.is_some(),
             table_writes: prepare(&table_writes)?,
             launches: prepare(&plan.launches)?,
+            start: lease.as_ref().and_then(|it| it.start()),
             marker: lease.as_ref().and_then(|it| it.marker()),
         };
         // SAFETY: the caller's promise, and the lease keeps the rest alive.
@@ -244,6 +245,7 @@ struct Commands {
     shares_workspace: bool,
     table_writes: Vec<Launch>,
     launches: Vec<Launch>,
+    start: Option<ze_event_handle_t>,
     marker: Option<ze_event_handle_t>,
 }
 
@@ -260,7 +262,8 @@ impl Commands {
         // SAFETY: the caller's promise.
         unsafe {
             if self.shares_workspace || !self.table_writes.is_empty() && !waits.is_empty() {
-                barrier(list, no_event, std::mem::take(&mut waits))?;
+                let start = self.start.unwrap_or(no_event);
+                barrier(list, start, std::mem::take(&mut waits))?;
             }
             for write in &self.table_writes {
                 write.append(list, no_event, &[])?;

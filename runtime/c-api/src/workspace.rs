@@ -7,7 +7,8 @@
 //! - A recorded list takes no command between being closed and being reset. So if a marker is
 //!   signalled when the same list takes another builtin, all up to that marker is over for good.
 //! - An immediate list runs nothing twice. Once its last marker is signalled, all that it holds
-//!   may go to another list.
+//!   may go to another list. Where the driver cannot say which lists are immediate, one that starts
+//!   a builtin while it is being appended shows that it is.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -39,11 +40,14 @@ struct Workspace {
     markers: VecDeque<Marker>,
     /// The list is immediate, and the last builtin in this workspace had a marker.
     ends_at_last_marker: bool,
+    /// A marker was signalled while its list was still being recorded, as only a simulator's is.
+    has_false_markers: bool,
 }
 
 /// An event, and what no command after it uses.
 struct Marker {
     event: Event,
+    start: Option<Event>,
     outgrown: Option<Memory>,
     _views: Vec<ImageHandle>,
 }
@@ -88,6 +92,7 @@ impl Workspaces {
             workspace: known.unwrap_or_default(),
             larger: None,
             event: None,
+            start: None,
             is_immediate: list.is_immediate(),
             list,
             owner: self,
@@ -106,6 +111,9 @@ impl Workspaces {
             lease.is_immediate != Some(false) && lease.workspace.markers.len() < MOST_SPARE_MARKERS;
         if frees_something || may_become_idle {
             lease.event = Some(self.events.lock().take()?);
+            if lease.is_immediate.is_none() {
+                lease.start = Some(self.events.lock().take()?);
+            }
         }
         Ok(lease)
     }
@@ -115,7 +123,7 @@ impl Workspaces {
         let mut lists = self.lists.lock();
         for (_, workspace) in lists.extract_if(|&list, _| is_chosen(list)) {
             for marker in workspace.markers {
-                self.events.lock().reuse(marker.event);
+                self.reuse([Some(marker.event), marker.start]);
             }
         }
     }
@@ -137,9 +145,15 @@ impl Workspaces {
         taken
     }
 
+    fn reuse(&self, events: [Option<Event>; 2]) {
+        for event in events.into_iter().flatten() {
+            self.events.lock().reuse(event);
+        }
+    }
+
     fn retire(&self, markers: impl IntoIterator<Item = Marker>) {
         for marker in markers {
-            self.events.lock().reuse(marker.event);
+            self.reuse([Some(marker.event), marker.start]);
             if let Some(block) = marker.outgrown {
                 block.free_later();
             }
@@ -153,6 +167,7 @@ pub(crate) struct Lease<'a> {
     workspace: Workspace,
     larger: Option<Memory>,
     event: Option<Event>,
+    start: Option<Event>,
     is_immediate: Option<bool>,
     list: List,
     owner: &'a Workspaces,
@@ -162,6 +177,11 @@ impl Lease<'_> {
     pub fn scratch(&self) -> u64 {
         let block = self.larger.as_ref().or(self.workspace.scratch.as_ref());
         block.map_or(0, Memory::address)
+    }
+
+    /// What the barrier ahead of the builtin must signal.
+    pub fn start(&self) -> Option<ze_event_handle_t> {
+        self.start.as_ref().map(Event::raw)
     }
 
     /// What the builtin's last launch must signal.
@@ -178,16 +198,19 @@ impl Lease<'_> {
             .and_then(|it| workspace.scratch.replace(it));
         workspace.ends_at_last_marker = false;
         if let Some(event) = self.event.take() {
-            // Only an immediate list can have run the builtin already.
-            let is_immediate = self.is_immediate.unwrap_or_else(|| event.is_signalled());
+            let start = self.start.take();
+            let has_started = || start.as_ref().is_some_and(Event::is_signalled);
+            let is_immediate = self.is_immediate.unwrap_or_else(has_started);
             workspace.ends_at_last_marker = is_immediate && is_whole;
+            workspace.has_false_markers |= self.is_immediate == Some(false) && event.is_signalled();
             workspace.markers.push_back(Marker {
                 event,
+                start,
                 outgrown,
                 _views: views,
             });
         }
-        if is_whole {
+        if is_whole && !workspace.has_false_markers {
             let passed = workspace.passed_markers();
             self.owner.retire(workspace.markers.drain(..passed));
         }
@@ -196,9 +219,7 @@ impl Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        if let Some(unused) = self.event.take() {
-            self.owner.events.lock().reuse(unused);
-        }
+        self.owner.reuse([self.event.take(), self.start.take()]);
         let workspace = std::mem::take(&mut self.workspace);
         self.owner.lists.lock().insert(self.list.raw(), workspace);
     }

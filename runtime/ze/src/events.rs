@@ -26,7 +26,8 @@ impl Event {
     }
 
     pub fn is_signalled(&self) -> bool {
-        self.wait(0) == Ok(true)
+        // SAFETY: the event is live.
+        unsafe { call!(zeEventQueryStatus(self.raw())) }.is_ok()
     }
 }
 

@@ -113,6 +113,25 @@ CASE(frames_keep_nothing) {
     tear_down(&f);
 }
 
+CASE(a_recorded_list_keeps_its_views) {
+    if (!has_images()) {
+        return;
+    }
+    Fixture f = set_up();
+    ze_image_desc_t created =
+        image_desc(ZE_IMAGE_TYPE_2D, ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_TYPE_UNORM);
+    zerun_image_copy_desc_t copy = whole_image(&created, device_memory(BYTES));
+    unsigned views = mock_images_destroyed;
+    for (int i = 0; i < 3; i++) {
+        OK(zerunAppendCopyToImage(f.builtins, f.list, &copy, NO_EVENTS));
+    }
+    run(&f);
+    EQUAL(mock_images_destroyed - views, 0);
+    OK(zerunBuiltinsReleaseList(f.builtins, f.list));
+    EQUAL(mock_images_destroyed - views, 3);
+    tear_down(&f);
+}
+
 CASE(a_list_that_only_copies_is_refused) {
     uint32_t ordinal = copy_only_ordinal();
     if (ordinal == 0) {
