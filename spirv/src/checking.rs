@@ -38,6 +38,7 @@ pub struct Finding {
 
 /// The kind of object that a pointer was derived from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Memory {
     /// An allocation, or nothing if the pointer is wild.
     Heap,

@@ -19,6 +19,22 @@ pub enum Error {
     Internal(String),
 }
 
+impl Error {
+    /// The same error, with the name of the kernel that it was found in.
+    pub(crate) fn in_kernel(self, name: &str) -> Self {
+        let placed = |what| format!("{what}, in kernel `{name}`");
+        match self {
+            Self::Malformed(what) => Self::Malformed(placed(what)),
+            Self::Unsupported(what) => Self::Unsupported(placed(what)),
+            Self::Limit { what, limit } => Self::Limit {
+                what: format!("in kernel `{name}`, {what}"),
+                limit,
+            },
+            other => other,
+        }
+    }
+}
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 macro_rules! malformed {

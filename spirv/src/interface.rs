@@ -40,7 +40,8 @@ pub(crate) mod header {
     pub const CHECKER: u32 = FIRST_GROUP;
     /// u32: the work-items in a group.
     pub const GROUP_ITEMS: u32 = 108;
-    pub const BYTES: u32 = 112;
+    pub const TRAP_FLAG: u32 = 112;
+    pub const BYTES: u32 = 120;
 }
 
 /// The most work-items in a group.
@@ -66,6 +67,8 @@ pub struct Interface {
     pub sub_group_size: u32,
     /// Whether the kernel calls `printf`, and so needs [`LaunchShape::print_buffer`].
     pub prints: bool,
+    /// Whether the kernel can fail its launch, and so needs [`LaunchShape::trap_flag`].
+    pub traps: bool,
     /// The source lines that a checked kernel can name, as `file:line`.
     pub lines: Vec<String>,
     /// The indices of the pointer parameters that a checked kernel never looks at.
@@ -94,8 +97,31 @@ pub struct LaunchShape {
     /// The address of the module's program-scope variables.
     pub globals: u64,
     pub print_buffer: u64,
+    /// The address of a `u32` that is zero, and that the kernel sets to a [`Trap`] to fail.
+    pub trap_flag: u64,
     /// For a checked kernel, the address of its [`Checker`](crate::checking::Checker).
     pub checker: Option<u64>,
+}
+
+/// Why a kernel fails its launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+pub enum Trap {
+    #[error("a work-item ran into a trap")]
+    Explicit = 1,
+    #[error("a work-item reached code that is marked as unreachable")]
+    Unreachable = 2,
+}
+
+impl Trap {
+    /// What a launch left in its [`LaunchShape::trap_flag`].
+    pub fn from_flag(flag: u32) -> Option<Self> {
+        match flag {
+            0 => None,
+            2 => Some(Self::Unreachable),
+            _ => Some(Self::Explicit),
+        }
+    }
 }
 
 /// The value of one parameter.
@@ -231,6 +257,7 @@ impl Interface {
         block.longs(header::GLOBAL_SIZE, &global_size);
         block.longs(header::GLOBALS, &[shape.globals]);
         block.longs(header::PRINT_BUFFER, &[shape.print_buffer]);
+        block.longs(header::TRAP_FLAG, &[shape.trap_flag]);
         block.words(header::FIRST_GROUP, &shape.first_group);
         block.longs(header::CHECKER, shape.checker.as_slice());
         block.words(header::GROUP_ITEMS, &[items as u32]);

@@ -10,6 +10,8 @@ mod analysis;
 pub mod checking;
 mod emit;
 mod error;
+#[cfg(test)]
+mod file_tests;
 mod interface;
 mod ir;
 mod module;
@@ -17,13 +19,14 @@ mod passes;
 mod printing;
 mod read;
 mod reflect;
+mod stack;
 mod target;
 mod translate;
 
 pub use error::Error;
 pub use interface::{
     Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, MAX_GROUP_SIZE,
-    PRINT_BUFFER_BYTES, Packed, Sampler,
+    PRINT_BUFFER_BYTES, Packed, Sampler, Trap,
 };
 pub use module::{Compiled, Module, Specialization};
 pub use printing::{PrintHeader, printed};

@@ -1,18 +1,17 @@
 //! A parsed module, and the way from it to LLVM IR.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::{Error, Result, check_limit, unsupported};
+use crate::ir::Op;
 use crate::read::Program;
+use crate::stack::with_stack;
 use crate::target::WARP_SIZE;
 use crate::translate::{self, translate};
 use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, analysis, emit, passes};
 
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
-/// Inlining and the layout of blocks recurse as deep as their limits allow. Only what they touch
-/// of this is ever backed by memory.
-const STACK_BYTES: usize = 512 << 20;
-
 /// Values of one module's specialization constants: bits by id. Modules that are linked each have
 /// their own, in their order. A module that has none keeps its defaults.
 pub type Specialization = BTreeMap<u32, u64>;
@@ -46,7 +45,7 @@ impl Module {
 
     /// Reads several modules, whose imports are looked up among each other's exports.
     pub fn link(modules: &[&[u8]]) -> Result<Self> {
-        Program::link(modules).map(|program| Self { program })
+        contained(|| Program::link(modules)).map(|program| Self { program })
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -64,14 +63,21 @@ impl Module {
 
     /// The first contents of the block of program-scope variables, were it at `address`.
     pub fn initial_globals(&self, address: u64, constants: &[Specialization]) -> Result<Vec<u8>> {
-        on_own_stack(|| translate::initial_globals(&self.program, address, constants))
+        contained(|| translate::initial_globals(&self.program, address, constants))
     }
 
-    /// Finds what is malformed, unsupported or unresolved in any kernel, without compiling it.
-    pub fn check(&self, constants: &[Specialization]) -> Result<()> {
-        let check =
-            |kernel: &Kernel| translate(&self.program, &kernel.name, constants, 4, false).map(drop);
-        on_own_stack(|| self.kernels().iter().try_for_each(check))
+    /// Reads every kernel without compiling it, and fails at one that is malformed or unresolved.
+    /// Gives the errors of those that only need what is not supported, by name.
+    pub fn check(&self, constants: &[Specialization]) -> Result<BTreeMap<String, Error>> {
+        let mut refused = BTreeMap::new();
+        for Kernel { name, .. } in self.kernels() {
+            match contained(|| translate(&self.program, name, constants, 4, false)) {
+                Ok(_) => {}
+                Err(error @ Error::Unsupported(_)) => _ = refused.insert(name.clone(), error),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(refused)
     }
 
     /// Compiles the kernel named `kernel`.
@@ -89,7 +95,7 @@ impl Module {
         if !CpuTarget::LANES.contains(&lanes) {
             return Err(unsupported!("a sub-group size of {lanes}"));
         }
-        on_own_stack(|| {
+        contained(|| {
             let checked = matches!(target, Target::Cpu(cpu) if cpu.checked);
             let (mut f, mut interface) =
                 translate(&self.program, kernel, constants, lanes, checked)?;
@@ -104,6 +110,10 @@ impl Module {
                 Target::Cpu(_) => passes::prepare_for_cpu(&mut f, lanes),
                 Target::Ptx => passes::prepare_for_ptx(&mut f),
             };
+            let cfg = analysis::Cfg::new(&f);
+            interface.traps = cfg
+                .instructions(&f)
+                .any(|value| matches!(f.op(value), Op::Trap(_)));
             check_limit(
                 "the bytes of private memory",
                 interface.private_bytes,
@@ -130,19 +140,11 @@ impl Module {
     }
 }
 
-/// Runs `work` on a thread with a large stack, whatever the caller's is. A panic becomes an error.
-fn on_own_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let subscriber = tracing::dispatcher::get_default(Clone::clone);
-    let span = tracing::Span::current();
-    let traced = || tracing::dispatcher::with_default(&subscriber, || span.in_scope(work));
-    let builder = std::thread::Builder::new().name("zerun-compiler".into());
-    std::thread::scope(|scope| {
-        let thread = builder.stack_size(STACK_BYTES).spawn_scoped(scope, traced);
-        let thread = thread.map_err(|error| Error::Internal(format!("no thread: {error}")))?;
-        thread.join().unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            let message = message.or(panic.downcast_ref::<&str>().copied());
-            Err(Error::Internal(message.unwrap_or("it panicked").into()))
-        })
+/// A panic becomes an error.
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(|| with_stack(work))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(message.unwrap_or("it panicked").into()))
     })
 }

@@ -1,6 +1,7 @@
 //! SPIR-V modules on a device.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ use crate::{Device, Kernel, Result, fork, with_default_floats};
 pub struct Module {
     device: Device,
     loaded: Arc<Loaded>,
+    /// Why each kernel that the device cannot run is refused, by name.
+    refusals: Arc<BTreeMap<String, zerun_spirv::Error>>,
 }
 
 /// A module without its device, so that the device can keep it.
@@ -46,7 +49,14 @@ impl Module {
         let bytes: usize = binaries.iter().map(|binary| binary.len()).sum();
         let _span = tracing::debug_span!("load", bytes).entered();
         let module = zerun_spirv::Module::link(&binaries)?;
-        module.check(&constants)?;
+        let mut refusals = module.check(&constants)?;
+        if device.backend().has_own_compiler() {
+            refusals.clear();
+        } else if refusals.len() == module.kernels().len()
+            && let Some((_, error)) = refusals.pop_first()
+        {
+            return Err(error.into());
+        }
         let binaries = binaries.iter().map(|binary| Cow::Owned(binary.to_vec()));
         let source = Source {
             binaries: binaries.collect(),
@@ -57,6 +67,7 @@ impl Module {
         Ok(Self {
             device: device.clone(),
             loaded: Loaded::new(device, source)?,
+            refusals: Arc::new(refusals),
         })
     }
 
@@ -70,7 +81,10 @@ impl Module {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        Kernel::new(&self.device, &self.loaded, name)
+        match self.refusals.get(name) {
+            Some(error) => Err(error.clone().into()),
+            None => Kernel::new(&self.device, &self.loaded, name),
+        }
     }
 
     /// Where a program-scope variable lies. It lives as long as the module.

@@ -1,5 +1,7 @@
 //! The order, predecessors and dominators of the blocks that can be reached.
 
+use std::collections::BTreeSet;
+
 use crate::ir::{Block, EdgeId, Function, Table, Value};
 
 pub struct Cfg {
@@ -109,7 +111,7 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder(f: &Function) -> Vec<Block> {
+pub fn reverse_postorder(f: &Function) -> Vec<Block> {
     let mut seen = f.blocks.companion(false);
     let mut order = Vec::new();
     let mut path = vec![Block::ENTRY];
@@ -126,4 +128,17 @@ fn reverse_postorder(f: &Function) -> Vec<Block> {
     }
     order.reverse();
     order
+}
+
+/// The blocks `starts`, and all that `next` leads to from them.
+pub fn reachable<Next: IntoIterator<Item = Block>>(
+    starts: impl IntoIterator<Item = Block>,
+    next: impl Fn(Block) -> Next,
+) -> BTreeSet<Block> {
+    let mut found = BTreeSet::from_iter(starts);
+    let mut pending = Vec::from_iter(found.iter().copied());
+    while let Some(block) = pending.pop() {
+        pending.extend(next(block).into_iter().filter(|&next| found.insert(next)));
+    }
+    found
 }

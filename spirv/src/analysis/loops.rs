@@ -87,4 +87,33 @@ impl Loops {
     pub fn headed_by(&self, block: Block) -> Option<usize> {
         self.innermost[block].filter(|&id| self.all[id].header == block)
     }
+
+    /// The steps of one trip through the loop `level`, or through the function, in order. A step
+    /// is a block, or the header that stands for a whole inner loop.
+    pub fn steps(&self, cfg: &Cfg, level: Option<usize>) -> Vec<Block> {
+        let blocks = level.map_or(&cfg.order, |id| &self.all[id].blocks);
+        let is_step = |&block: &Block| match self.inner_loop(level, block) {
+            Some(inner) => self.all[inner].parent == level,
+            None => self.innermost[block] == level,
+        };
+        blocks.iter().copied().filter(is_step).collect()
+    }
+
+    /// The loop that a step of `level` stands for, if any.
+    pub fn inner_loop(&self, level: Option<usize>, step: Block) -> Option<usize> {
+        self.headed_by(step).filter(|&id| Some(id) != level)
+    }
+
+    /// Where a step of `level` can lead: to other steps, to the header or out of the loop.
+    pub fn after_step(&self, f: &Function, level: Option<usize>, step: Block) -> Vec<Block> {
+        match self.inner_loop(level, step) {
+            Some(inner) => self.exit_blocks(f, inner),
+            None => f.successors(step).collect(),
+        }
+    }
+
+    pub fn exit_blocks(&self, f: &Function, id: usize) -> Vec<Block> {
+        let exits = &self.all[id].exits;
+        exits.iter().map(|&exit| f.edge(exit).to).collect()
+    }
 }

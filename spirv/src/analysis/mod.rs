@@ -3,6 +3,8 @@
 mod allocas;
 mod bytes;
 mod cfg;
+mod cycles;
+mod divergence;
 mod loops;
 mod parameters;
 mod reconvergence;
@@ -11,7 +13,9 @@ mod undefined;
 
 pub use allocas::{AllocaUses, alloca_uses};
 pub use bytes::{Byte, byte_origins};
-pub use cfg::Cfg;
+pub use cfg::{Cfg, reachable, reverse_postorder};
+pub use cycles::{Cycle, cycles};
+pub use divergence::{Divergence, leads_to_convergent};
 pub use loops::{Loop, Loops};
 pub use parameters::unused_pointers;
 pub use shapes::{Shape, Shapes};

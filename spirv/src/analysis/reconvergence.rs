@@ -16,9 +16,9 @@ use crate::ir::{Block, Function};
 pub fn meeting_points(f: &Function, cfg: &Cfg, loops: &Loops, branch: Block) -> Vec<Block> {
     let mut points = Vec::new();
     let mut level = loops.innermost[branch];
-    let mut sides = successors(f, branch);
+    let mut sides: Vec<_> = f.successors(branch).collect();
     while let (true, Some(id)) = (spread(f, cfg, loops, level, &sides, &mut points), level) {
-        sides = exit_blocks(f, loops, id);
+        sides = loops.exit_blocks(f, id);
         points.extend(&sides);
         level = loops.all[id].parent;
     }
@@ -54,21 +54,7 @@ fn spread(
         if pending.is_empty() && departed.is_empty() {
             return false;
         }
-        let block = cfg.order[rank];
-        let next = match loops.headed_by(block) {
-            Some(inner) => exit_blocks(f, loops, inner),
-            None => successors(f, block),
-        };
+        let next = loops.after_step(f, level, cfg.order[rank]);
         arrivals = next.into_iter().map(|to| (to, label)).collect();
     }
-}
-
-fn successors(f: &Function, block: Block) -> Vec<Block> {
-    let edges = f.blocks[block].end.edges();
-    edges.iter().map(|edge| edge.to).collect()
-}
-
-fn exit_blocks(f: &Function, loops: &Loops, id: usize) -> Vec<Block> {
-    let exits = &loops.all[id].exits;
-    exits.iter().map(|&exit| f.edge(exit).to).collect()
 }

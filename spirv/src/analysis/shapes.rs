@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::reconvergence::meeting_points;
 use super::{Cfg, Loops};
-use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Input, Op, Table, Type, Value};
+use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Hint, Input, Op, Table, Type, Value};
 use crate::{LaneLayout, MAX_GROUP_SIZE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +74,27 @@ impl Shapes {
         }
     }
 
-    /// The function must be in loop form.
+    /// For lanes that run in step. The function must be in loop form.
     pub fn new(f: &Function, cfg: &Cfg, loops: &Loops, layout: LaneLayout) -> Self {
+        Self::solve(f, cfg, loops, layout, |_| false)
+    }
+
+    /// For any target and any shape of group. Lanes that are threads may see a shared word change
+    /// between their reads.
+    pub fn of_threads(f: &Function, cfg: &Cfg, loops: &Loops) -> Self {
+        Self::solve(f, cfg, loops, LaneLayout::Packed, |op| match op {
+            Op::Load(access) => access.hint == Hint::Volatile,
+            _ => matches!(op, Op::Alloca { .. } | Op::Atomic(_)),
+        })
+    }
+
+    fn solve(
+        f: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        layout: LaneLayout,
+        always_varies: fn(Op) -> bool,
+    ) -> Self {
         let mut shapes = Self::all_uniform(f);
         for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
             shapes.shapes[value] = match f.op(value) {
@@ -85,7 +104,7 @@ impl Shapes {
                 }
                 Op::Input(Input::LocalId(0)) => Some(Shape::Linear(1)),
                 Op::Input(_) | Op::Const(_) | Op::Undef => Some(Shape::UNIFORM),
-                _ => None,
+                op => always_varies(op).then_some(Shape::Varying),
             };
         }
         let mut divergent = f.blocks.companion(false);

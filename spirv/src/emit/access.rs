@@ -3,6 +3,8 @@
 use super::arithmetic;
 use super::types::{Reg, Ty};
 use super::writer::{INVARIANT, Writer};
+use crate::Trap;
+use crate::interface::header;
 use crate::ir::{Access, AtomicKind, Binary, Hint, Space};
 
 fn volatile(access: Access) -> &'static str {
@@ -30,6 +32,22 @@ pub fn store(w: &mut Writer, access: Access, value: &Reg, pointer: &Reg) {
     w.line(format_args!(
         "store{volatile} {value}, {pointer}, align {align}"
     ));
+}
+
+/// Tells the host that the launch has failed.
+pub fn trap(w: &mut Writer, trap: Trap) {
+    let field = w.offset_by(&Ty::PTR.named("%arguments"), header::TRAP_FLAG.into());
+    let flag = load(w, Access::new(Space::Constant, 8), Ty::PTR, &field);
+    let hint = Hint::Volatile;
+    store(
+        w,
+        Access {
+            hint,
+            ..Access::new(Space::Global, 4)
+        },
+        &Ty::I32.constant(trap as i64),
+        &flag,
+    );
 }
 
 /// Returns the old value. `ordering` is LLVM's word.

@@ -7,6 +7,8 @@ mod display;
 mod evaluate;
 mod fold;
 mod op;
+#[cfg(test)]
+pub mod parse;
 mod table;
 mod verify;
 
@@ -16,7 +18,7 @@ pub use builder::Builder;
 pub use evaluate::{evaluate, float_bits, float_value};
 pub use op::*;
 pub use table::Table;
-pub use verify::verify;
+pub use verify::{verify, verify_edges};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub u32);
@@ -204,6 +206,16 @@ impl Function {
     pub fn definitions(&self, block: Block) -> impl Iterator<Item = Value> {
         let data = &self.blocks[block];
         data.params.iter().chain(&data.body).copied()
+    }
+
+    /// Whether the block holds an operation that `is_wanted`.
+    pub fn holds(&self, block: Block, is_wanted: impl Fn(Op) -> bool) -> bool {
+        let mut body = self.blocks[block].body.iter();
+        body.any(|&value| is_wanted(self.op(value)))
+    }
+
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.blocks[block].end.edges().iter().map(|edge| edge.to)
     }
 
     /// Every operand in a block, those of its end too.

@@ -1,9 +1,11 @@
 //! The types and operations of the IR.
 
+use crate::Trap;
 use crate::checking::{Memory, Site};
 
 /// Every value is one scalar: vectors, structs and arrays are taken apart on the way in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Type {
     Void,
     Bool,
@@ -109,11 +111,15 @@ pub enum Op {
     Atomic(Atomic),
     Prefetch,
     Fence(Scope),
+    /// Makes the launch fail. The work-item goes on to the end of the block.
+    Trap(Trap),
 
     /// Waits for the whole group.
     Barrier,
     /// Waits for the lanes in its operand, a bit for each.
     LaneBarrier,
+    /// Starts a collective that all lanes of the sub-group take part in.
+    Reconverge,
     /// A bit for each lane that runs this instruction.
     ActiveLanes,
     /// Takes a condition and the lanes taking part. Gives a bit for each where it holds.
@@ -160,11 +166,22 @@ impl Op {
         match self {
             Self::Load(access) => access.hint == Hint::Volatile,
             Self::Store(_) | Self::Copy { .. } | Self::Atomic(_) | Self::Prefetch => true,
-            Self::Fence(_) | Self::Barrier | Self::LaneBarrier => true,
+            Self::Fence(_) | Self::Trap(_) => true,
+            Self::Barrier | Self::LaneBarrier | Self::Reconverge => true,
             Self::Set(_) | Self::Save(_) => true,
             Self::Line(_) | Self::Report(_) | Self::Arrive(_) => true,
             _ => false,
         }
+    }
+
+    /// A right program brings all lanes of the sub-group here.
+    pub fn needs_all_lanes(self) -> bool {
+        matches!(self, Self::Barrier | Self::LaneBarrier | Self::Reconverge)
+    }
+
+    /// What it does depends on which lanes run it together.
+    pub fn is_convergent(self) -> bool {
+        self.needs_all_lanes() || matches!(self, Self::ActiveLanes | Self::Ballot | Self::Shuffle)
     }
 }
 
@@ -197,6 +214,7 @@ impl Input {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Unary {
     FNeg,
     FAbs,
@@ -222,6 +240,7 @@ impl Unary {
 
 /// Integer division never traps; by zero it gives some value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Binary {
     Add,
     Sub,
@@ -283,6 +302,7 @@ impl Binary {
 
 /// The comparisons of floats are false if either operand is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Compare {
     Eq,
     Ne,
@@ -305,6 +325,7 @@ impl Compare {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Cast {
     ZExt,
     SExt,
@@ -318,6 +339,7 @@ pub enum Cast {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Space {
     Generic,
     Global,
@@ -354,6 +376,7 @@ impl Access {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Hint {
     Plain,
     Volatile,
@@ -365,8 +388,10 @@ pub enum Hint {
 pub struct Atomic {
     pub kind: AtomicKind,
     pub space: Space,
-    /// Whom the accesses around it are ordered for. None if it is relaxed.
-    pub orders: Option<Scope>,
+    /// Whom it is atomic for.
+    pub scope: Scope,
+    /// Whether it also orders the accesses around it.
+    pub is_ordered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -380,6 +405,7 @@ pub enum AtomicKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Scope {
     Group,
     Device,

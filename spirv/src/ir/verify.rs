@@ -1,9 +1,10 @@
 //! Checks that a function is well typed and that every definition comes before its uses.
 
 use super::*;
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, reverse_postorder};
 
 pub fn verify(f: &Function) -> Result<(), String> {
+    verify_edges(f)?;
     let cfg = Cfg::new(f);
     let mut defined_in = f.values.companion(None);
     for &block in &cfg.order {
@@ -21,10 +22,18 @@ pub fn verify(f: &Function) -> Result<(), String> {
         if data.end.condition().is_some_and(|c| f.ty(c) != Type::Bool) {
             return Err("a branch's condition is not a bool".into());
         }
-        for edge in data.end.edges() {
-            let params = f.blocks[edge.to].params.iter().map(|&param| f.ty(param));
-            if !params.eq(edge.args.iter().map(|&arg| f.ty(arg))) {
-                return Err(format!("the arguments for {:?} do not fit", edge.to));
+    }
+    Ok(())
+}
+
+/// Checks only that each edge sets each phi of its target. This is quick enough for release builds.
+pub fn verify_edges(f: &Function) -> Result<(), String> {
+    for block in reverse_postorder(f) {
+        for edge in f.blocks[block].end.edges() {
+            let types = |values: &[Value]| Vec::from_iter(values.iter().map(|&value| f.ty(value)));
+            let (given, wanted) = (types(&edge.args), types(&f.blocks[edge.to].params));
+            if given != wanted {
+                return Err(format!("an edge sets {given:?} for the phis {wanted:?}"));
             }
         }
     }
@@ -93,7 +102,8 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             number && operands.len() == count && operands.iter().all(|&operand| operand == ty)
         }
         (Op::Copy { .. }, [Ptr, Ptr]) | (Op::Prefetch, [Ptr]) | (Op::Save(_), [_]) => true,
-        (Op::Fence(_) | Op::Barrier, []) | (Op::LaneBarrier, [I32]) => true,
+        (Op::Fence(_) | Op::Trap(_) | Op::Barrier | Op::Reconverge, [])
+        | (Op::LaneBarrier, [I32]) => true,
         (Op::ActiveLanes, []) | (Op::Ballot, [Bool, I32]) | (Op::Shuffle, [I32, I32, I32]) => {
             ty == I32
         }

@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::reducible::restore_loops;
 use super::rewrite::{Rewrite, rewrite};
 use super::simplify::remove_redundant_params;
 use super::variables::{demote, promote};
@@ -15,7 +16,7 @@ use crate::ir::{Block, Builder, Compare, End, Function, Input, Instruction, Op, 
 /// The most instructions that are repeated to spare one slot.
 const RECOMPUTE_LIMIT: usize = 24;
 
-/// Returns whether there were any barriers.
+/// Returns whether there were any barriers. The function stays reducible.
 pub fn split_at_barriers(f: &mut Function) -> bool {
     let barriers = end_blocks_at_barriers(f);
     if barriers.is_empty() {
@@ -63,6 +64,7 @@ pub fn split_at_barriers(f: &mut Function) -> bool {
         b.end(End::Branch(here, [resume.into(), dispatch.into()]));
     }
     f.blocks[dispatch].end = End::Jump(start.into());
+    restore_loops(f, &cfg.rank);
     promote(f);
     remove_redundant_params(f);
     remove_saves_of_unchanged_slots(f);

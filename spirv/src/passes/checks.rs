@@ -14,6 +14,7 @@ use crate::interface::header;
 use crate::ir::{
     Access, AtomicKind, Binary, Block, Builder, Compare, Function, Input, Op, Space, Type, Value,
 };
+use crate::stack::with_stack;
 
 /// All parts are `I64`.
 #[derive(Clone, Copy)]
@@ -179,7 +180,7 @@ impl Extents {
         if let Some(&extent) = self.of_params.get(&pointer).or(self.known.get(&pointer)) {
             return extent;
         }
-        let extent = match b.view(pointer) {
+        let extent = with_stack(|| match b.view(pointer) {
             (Op::Offset, &[base, bytes]) => {
                 let base = self.of(b, base);
                 let offset = b.binary(Binary::Add, base.offset, bytes);
@@ -211,7 +212,7 @@ impl Extents {
             (Op::Undef, _) => Extent::from_parts([b.undef(Type::I64); 4]),
             (Op::Load(access), _) if is_argument(b, pointer, access) => in_heap(b, pointer),
             _ => self.anywhere(b, pointer),
-        };
+        });
         self.known.insert(pointer, extent);
         extent
     }

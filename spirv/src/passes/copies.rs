@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::rewrite::{Rewrite, rewrite};
 use crate::analysis::{Cfg, alloca_uses};
-use crate::ir::{Access, Binary, Builder, Function, Input, Op, Space, Type, Value};
+use crate::ir::{Access, Binary, Builder, Function, Hint, Input, Op, Space, Type, Value};
 
 /// Longer copies become loops.
 const STRAIGHT_LINE_BYTES: u64 = 1024;
@@ -45,7 +45,7 @@ pub fn expand(f: &mut Function) -> bool {
             return Rewrite::Keep;
         };
         let bytes = b.bits(Type::I64, bytes);
-        copy_bytes(b, to, from, bytes, align.into());
+        copy_bytes(b, to, from, bytes, align.into(), Hint::Plain);
         any = true;
         Rewrite::Remove
     });
@@ -53,8 +53,18 @@ pub fn expand(f: &mut Function) -> bool {
 }
 
 /// Copies in words as wide as the alignment, so that a pointer in a struct stays in one piece.
-pub fn copy_bytes(b: &mut Builder<'_>, to: Value, from: Value, bytes: Value, align: u64) {
-    let access = Access::new(Space::Generic, align);
+pub fn copy_bytes(
+    b: &mut Builder<'_>,
+    to: Value,
+    from: Value,
+    bytes: Value,
+    align: u64,
+    hint: Hint,
+) {
+    let access = Access {
+        hint,
+        ..Access::new(Space::Generic, align)
+    };
     let copy = |b: &mut Builder<'_>, offset: Value, access: Access, word: Type, count: u64| {
         let (source, destination) = (b.offset(from, offset), b.offset(to, offset));
         let words = b.load_run(access, word, count as u32, source);

@@ -2,6 +2,7 @@
 
 use crate::analysis::Cfg;
 use crate::ir::{Function, Input, Op, Space, Table, Type, Value};
+use crate::stack::with_stack;
 
 pub fn infer_spaces(f: &mut Function) {
     let cfg = Cfg::new(f);
@@ -63,7 +64,7 @@ fn comes_from_host(f: &Function, value: Value) -> bool {
     match f.view(value) {
         (Op::Load(access), _) => access.space == Space::Constant,
         (Op::Part(_) | Op::Cast(_) | Op::Join, args) => {
-            args.iter().all(|&arg| comes_from_host(f, arg))
+            with_stack(|| args.iter().all(|&arg| comes_from_host(f, arg)))
         }
         _ => false,
     }

@@ -8,8 +8,8 @@
 use std::collections::BTreeSet;
 
 use super::variables::{demote, promote};
-use crate::analysis::{Cfg, Loops};
-use crate::ir::{Block, Builder, Edge, EdgeId, End, Function};
+use crate::analysis::{Cfg, Loops, Shapes};
+use crate::ir::{Block, Builder, Edge, EdgeId, End, Function, Table};
 
 pub fn to_loop_form(f: &mut Function) {
     let cfg = Cfg::new(f);
@@ -27,16 +27,45 @@ pub fn to_loop_form(f: &mut Function) {
     pass_values_through_exits(f);
 }
 
-/// Leads `edges` through one new block on their way to `to`.
-fn gather(f: &mut Function, edges: &[EdgeId], to: Block) {
+/// Which blocks end in a branch on which the lanes that run it may disagree, on any target.
+pub fn divergent_branches(f: &Function) -> Table<Block, bool> {
+    let mut copy = f.clone();
+    to_loop_form(&mut copy);
+    let cfg = Cfg::new(&copy);
+    let shapes = Shapes::of_threads(&copy, &cfg, &Loops::new(&copy, &cfg));
+    let mut divergent = copy.blocks.companion(false);
+    for &block in &cfg.order {
+        let condition = copy.blocks[block].end.condition();
+        divergent[block] = condition.is_some_and(|condition| !shapes.is_uniform(condition));
+    }
+    divergent
+}
+
+/// Leads `edges` through one new block on their way to `to`, and returns it. An argument that they
+/// share needs no parameter there, and so stays uniform where lanes meet.
+pub fn gather(f: &mut Function, edges: &[EdgeId], to: Block) -> Block {
     let block = f.add_block();
-    let params = f.blocks[to].params.clone();
-    let relay = |&param| f.add_param(block, f.ty(param));
-    let args = params.iter().map(relay).collect();
+    let mut args = f.edge(edges[0]).args.clone();
+    let differs = |position: usize| {
+        edges
+            .iter()
+            .any(|&edge| f.edge(edge).args[position] != args[position])
+    };
+    let relayed: Vec<_> = (0..args.len())
+        .filter(|&position| differs(position))
+        .collect();
+    for &position in &relayed {
+        args[position] = f.add_param(block, f.ty(args[position]));
+    }
     f.blocks[block].end = End::Jump(Edge { to, args });
     for &edge in edges {
-        f.edge_mut(edge).to = block;
+        let args = relayed
+            .iter()
+            .map(|&position| f.edge(edge).args[position])
+            .collect();
+        *f.edge_mut(edge) = Edge { to: block, args };
     }
+    block
 }
 
 fn exits(f: &Function, cfg: &Cfg, loops: &Loops) -> Vec<EdgeId> {

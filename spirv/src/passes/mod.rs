@@ -1,49 +1,57 @@
 //! The passes between translation and emission, and their order.
 
-mod barriers;
-mod checks;
-mod copies;
-mod dead_code;
-mod if_conversion;
-mod infer_spaces;
-mod loop_form;
-mod merge_blocks;
-mod pack_accesses;
-mod private_memory;
-mod reducible;
+pub mod active_lanes;
+pub mod barriers;
+pub mod checks;
+pub mod collectives;
+pub mod copies;
+pub mod dead_code;
+pub mod expand_atomics;
+pub mod if_conversion;
+pub mod infer_spaces;
+pub mod loop_form;
+pub mod merge_blocks;
+pub mod pack_accesses;
+pub mod private_memory;
+pub mod reducible;
 mod rewrite;
-mod simplify;
-mod split_allocas;
-mod unroll;
-mod variables;
+mod router;
+pub mod simplify;
+pub mod split_allocas;
+pub mod unroll;
+pub mod variables;
 
 pub use copies::copy_bytes;
 
 use crate::analysis::Cfg;
 use crate::ir::{self, Function, Op};
 
-/// Runs a pass in a span of its own. Debug builds verify what it leaves.
+/// Runs a pass in a span of its own. Debug builds verify all that it leaves, and others its edges.
 macro_rules! run {
     ($f:ident, $pass:path $(, $argument:expr)*) => {{
         let _span = tracing::trace_span!(stringify!($pass)).entered();
         let outcome = $pass($f $(, $argument)*);
-        if cfg!(debug_assertions) && let Err(fault) = ir::verify($f) {
+        let verify = if cfg!(debug_assertions) { ir::verify } else { ir::verify_edges };
+        if let Err(fault) = verify($f) {
             panic!("after {}: {fault}", stringify!($pass));
         }
         outcome
     }};
 }
 
-/// Rounds beyond these would only find what is not worth the time.
+/// Bounds the time of passes that feed each other. The code is right after any number of rounds.
 const MAX_ROUNDS: usize = 64;
 
 /// What every target wants: values in place of private memory, and no code that constants rule out.
 pub fn optimise(f: &mut Function) {
     run!(f, variables::promote);
     run!(f, reducible::make_reducible);
-    scalarise(f);
+    // Unrolling copies collectives, so lanes must be in step before it.
+    scalarise(f, false);
+    run!(f, collectives::reconverge_at_collectives);
+    scalarise(f, true);
     if run!(f, copies::expand) {
-        scalarise(f);
+        scalarise(f, true);
     }
     run!(f, infer_spaces::infer_spaces);
 }
@@ -57,6 +65,8 @@ pub fn instrument(f: &mut Function, argument_bytes: u32) {
 /// Returns the bytes of private memory that a work-item needs.
 pub fn prepare_for_ptx(f: &mut Function) -> u64 {
     run!(f, pack_accesses::pack_accesses, false);
+    run!(f, active_lanes::track_active_lanes);
+    run!(f, expand_atomics::expand_atomics);
     clean(f);
     let size = |value| match f.op(value) {
         Op::Alloca { bytes, .. } => bytes,
@@ -78,7 +88,6 @@ pub fn prepare_for_cpu(f: &mut Function, lanes: u32) -> u64 {
         clean(f);
     }
     if run!(f, barriers::split_at_barriers) {
-        run!(f, reducible::make_reducible);
         clean(f);
     }
     run!(f, loop_form::to_loop_form);
@@ -88,12 +97,12 @@ pub fn prepare_for_cpu(f: &mut Function, lanes: u32) -> u64 {
 
 /// Splitting one alloca frees the pointers in it, and unrolling makes indices constant, so these
 /// feed each other.
-fn scalarise(f: &mut Function) {
+fn scalarise(f: &mut Function, unrolls: bool) {
     for _ in 0..MAX_ROUNDS {
         clean(f);
         let changed = run!(f, copies::read_in_place)
             || run!(f, split_allocas::split_allocas)
-            || run!(f, unroll::unroll_loops);
+            || unrolls && run!(f, unroll::unroll_loops);
         if !changed {
             return;
         }
@@ -101,7 +110,7 @@ fn scalarise(f: &mut Function) {
     clean(f);
 }
 
-fn clean(f: &mut Function) {
+pub fn clean(f: &mut Function) {
     let mut blocks = 0;
     for _ in 0..MAX_ROUNDS {
         let removed_params = run!(f, simplify::remove_redundant_params);

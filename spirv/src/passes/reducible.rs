@@ -1,84 +1,112 @@
-//! Gives every cycle a single entry.
+//! Makes each cycle a loop with one entry, whose trips start at a chosen block.
 //!
-//! A cycle with several entries gets a new header. Each edge into one of the old entries notes
-//! where it wanted to go and goes to the header, which sends it on. No code is duplicated.
+//! Lanes start each trip of a loop together, so the choice decides which lanes meet. A cycle that
+//! is entered elsewhere gets a guard, through which its entering edges and its edges to the chosen
+//! block pass. In a first trip each lane runs from its own entry up to the chosen block. No other
+//! edge changes, so inner loops stay inner loops, and no code is duplicated.
 
 use std::collections::BTreeSet;
 
-use super::variables::repair_dominance;
-use crate::analysis::Cfg;
-use crate::ir::{Block, Builder, Compare, Edge, End, Function, Type};
+use super::loop_form::gather;
+use super::router::{Router, restore_ssa};
+use crate::analysis::{Cfg, Cycle, cycles, reachable};
+use crate::ir::{Block, Builder, EdgeId, End, Function, Op, Table};
 
+/// Starts the trips of a cycle with several entries at one that leads straight to a convergent
+/// operation, so that lanes from the others catch up before it.
 pub fn make_reducible(f: &mut Function) {
-    loop {
-        let cfg = Cfg::new(f);
-        let Some(entries) = competing_entries(f, &cfg) else {
-            return;
-        };
-        funnel(f, &cfg, &entries);
-        repair_dominance(f);
-    }
-}
-
-/// The entries of an outermost cycle that has more than one.
-fn competing_entries(f: &Function, cfg: &Cfg) -> Option<Vec<Block>> {
-    let retreats = |&to: &Block| {
-        let mut from = cfg.predecessors(to);
-        from.any(|from| cfg.rank[from] >= cfg.rank[to] && !cfg.dominates(to, from))
+    let cfg = Cfg::new(f);
+    let closes_no_loop = |&to: &Block| {
+        let mut sources = cfg.predecessors(to);
+        sources.any(|from| cfg.rank[from] >= cfg.rank[to] && !cfg.dominates(to, from))
     };
-    let first = cfg.order.iter().copied().find(retreats)?;
-    // Blocks of lower rank on a cycle through `first` head proper loops around it.
-    let inside = |block: &Block| cfg.rank[*block] >= cfg.rank[first];
-    let forwards = closure(first, |block| {
-        let targets = f.blocks[block].end.edges().iter().map(|edge| edge.to);
-        targets.filter(inside).collect()
-    });
-    let cycle = closure(first, |block| {
-        let sources = cfg.predecessors(block);
-        sources.filter(|from| forwards.contains(from)).collect()
-    });
-    let is_entry = |&block: &Block| cfg.predecessors(block).any(|from| !cycle.contains(&from));
-    Some(cycle.iter().copied().filter(is_entry).collect())
-}
-
-fn closure(start: Block, next: impl Fn(Block) -> Vec<Block>) -> BTreeSet<Block> {
-    let mut found = BTreeSet::from([start]);
-    let mut pending = vec![start];
-    while let Some(block) = pending.pop() {
-        pending.extend(next(block).into_iter().filter(|&next| found.insert(next)));
+    if !cfg.order.iter().any(closes_no_loop) {
+        return;
     }
-    found
+    nest_cycles(f, |f, now, cycle| {
+        let entries: BTreeSet<_> = cycle.entering.iter().map(|&edge| f.edge(edge).to).collect();
+        let blocks = cycle.blocks.iter().copied();
+        let convergent = blocks.filter(|&block| f.holds(block, Op::is_convergent));
+        let before_convergent = reachable(convergent, |block| {
+            let is_inside = !entries.contains(&block);
+            now.predecessors(block).filter(move |_| is_inside)
+        });
+        let preference = |&entry: &Block| (!before_convergent.contains(&entry), cfg.rank[entry]);
+        entries
+            .iter()
+            .copied()
+            .min_by_key(preference)
+            .expect("a cycle can be reached")
+    });
 }
 
-fn funnel(f: &mut Function, cfg: &Cfg, entries: &[Block]) {
-    let header = f.add_block();
-    let destination = f.variables.push(Type::I32);
-    let mut test = header;
-    for (number, &entry) in (0..).zip(entries) {
-        let params = f.blocks[entry].params.clone();
-        let carry = |&param| f.variables.push(f.values[param].ty);
-        let carriers: Vec<_> = params.iter().map(carry).collect();
-        for &edge in &cfg.incoming[entry] {
-            let args = f.edge(edge).args.clone();
-            let note = f.split_edge(edge);
-            let mut b = Builder::new(f, note);
-            let number = b.bits(Type::I32, number);
-            b.set(destination, number);
-            for (&carrier, arg) in carriers.iter().zip(args) {
-                b.set(carrier, arg);
+/// For a function that had the block order `rank` before it gained entries: what is left of each
+/// loop keeps its header.
+pub fn restore_loops(f: &mut Function, rank: &Table<Block, usize>) {
+    nest_cycles(f, |_, _, cycle| former_header(cycle, rank));
+}
+
+/// The header of the smallest loop that held the whole cycle, when the blocks had the order `rank`.
+pub fn former_header(cycle: &Cycle, rank: &Table<Block, usize>) -> Block {
+    let known = cycle
+        .blocks
+        .iter()
+        .filter_map(|&block| Some((rank.get(block)?, block)));
+    known
+        .min()
+        .expect("new blocks make no cycle of their own")
+        .1
+}
+
+/// Asks `choose` where each cycle's trips start, from the outermost cycles inwards.
+pub fn nest_cycles(f: &mut Function, choose: impl Fn(&Function, &Cfg, &Cycle) -> Block) {
+    let mut cfg = Cfg::new(f);
+    let mut regions = vec![BTreeSet::from_iter(cfg.order.iter().copied())];
+    let mut routers = Vec::new();
+    while !regions.is_empty() {
+        let level: Vec<_> = regions
+            .drain(..)
+            .flat_map(|region| cycles(f, &cfg, &region))
+            .collect();
+        let starts: Vec<_> = level.iter().map(|cycle| choose(f, &cfg, cycle)).collect();
+        for (mut cycle, start) in level.into_iter().zip(starts) {
+            if cycle.entering.iter().any(|&edge| f.edge(edge).to != start) {
+                routers.push(add_guard(f, &cfg, &cycle, start));
             }
-            b.end(End::Jump(header.into()));
+            cycle.blocks.remove(&start);
+            regions.push(cycle.blocks);
         }
-        let mut b = Builder::new(f, test);
-        let args = carriers.iter().map(|&carrier| b.get(carrier)).collect();
-        let onward = Edge { to: entry, args };
-        if entries.last() == Some(&entry) {
-            b.end(End::Jump(onward));
-        } else {
-            let wanted = b.get(destination);
-            let here = b.compare_with(Compare::Eq, wanted, number);
-            test = b.add_block();
-            b.end(End::Branch(here, [onward, test.into()]));
+        if !routers.is_empty() {
+            cfg = Cfg::new(f);
         }
     }
+    if !routers.is_empty() {
+        restore_ssa(f, &routers);
+    }
+}
+
+fn add_guard(f: &mut Function, cfg: &Cfg, cycle: &Cycle, start: Block) -> Router {
+    let (mut router, guard) = (Router::new(f), f.add_block());
+    let mut repeating = cfg.incoming[start].clone();
+    repeating.retain(|edge| cycle.blocks.contains(&edge.from));
+    // Lanes that enter at the start sit out the first trip.
+    let mut early = cycle.entering.clone();
+    early.retain(|&edge| f.edge(edge).to == start);
+    if !early.is_empty() {
+        let from = gather(f, &early, start);
+        repeating.push(EdgeId { from, index: 0 });
+    }
+    let mut entries = BTreeSet::new();
+    for &edge in &cycle.entering {
+        entries.insert(f.edge(edge).to);
+        router.divert(f, edge, guard);
+    }
+    for edge in repeating {
+        router.divert(f, edge, guard);
+    }
+    let mut b = Builder::new(f, guard);
+    router.dispatch(&mut b, entries);
+    let onward = router.onward(&mut b, start);
+    b.end(End::Jump(onward));
+    router
 }

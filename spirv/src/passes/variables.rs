@@ -35,8 +35,8 @@ pub fn demote(f: &mut Function, cfg: &Cfg, values: &BTreeSet<Value>) -> BTreeMap
     variables
 }
 
-/// Demotes whatever is used in a block that its definition does not dominate, and promotes it.
-pub fn repair_dominance(f: &mut Function) {
+/// Demotes whatever is used in a block that its definition does not dominate.
+pub fn demote_undominated(f: &mut Function) {
     let cfg = Cfg::new(f);
     let homes = cfg.homes(f);
     let mut broken = BTreeSet::new();
@@ -44,7 +44,6 @@ pub fn repair_dominance(f: &mut Function) {
         broken.extend(f.uses(block).filter(|&v| !cfg.dominates(homes[v], block)));
     }
     demote(f, &cfg, &broken);
-    promote(f);
 }
 
 /// Cytron's construction. A variable that is read before it is set is undefined.

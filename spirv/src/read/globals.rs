@@ -7,24 +7,23 @@ use std::collections::BTreeSet;
 
 use spirv::{Decoration, Op, StorageClass};
 
+use super::support::PROVISIONAL_HOST_ACCESS;
 use super::{Id, Item, Program, Unit};
 use crate::error::{Result, check_limit};
 use crate::reflect::GlobalVariable;
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 32;
 
-/// SPV_INTEL_global_variable_decorations numbers `HostAccessINTEL` so.
-const PROVISIONAL_HOST_ACCESS: u32 = 6147;
-
 impl Program {
     pub(super) fn place_globals(&mut self) -> Result<()> {
         for (number, unit) in self.units.iter().enumerate() {
             for id in unit.variables_for_block()? {
+                unit.check_decorations(id)?;
                 let info = unit.ty(unit.pointee(unit.declaration(id)?.id(0)?)?.1)?;
                 let offset = self
                     .globals
                     .bytes
-                    .next_multiple_of(unit.alignment(id, info));
+                    .next_multiple_of(unit.static_alignment(id, info)?);
                 let bytes = info.bytes;
                 self.globals.bytes = offset + bytes.max(1);
                 check_limit("the bytes of variables", offset + bytes, MAX_GLOBAL_BYTES)?;

@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass};
 
-use super::{Id, Kind, Program, Unit};
+use super::{Id, Kind, Program, Unit, support};
 use crate::error::{Result, check_limit, malformed};
 use crate::interface::header;
 use crate::reflect::{Kernel, Parameter, ParameterKind};
@@ -13,7 +13,9 @@ impl Program {
     pub(super) fn reflect_kernels(&mut self) -> Result<()> {
         for (number, unit) in self.units.iter().enumerate() {
             for (function, name) in &unit.entry_points {
-                self.kernels.push(unit.reflect_kernel(*function, name)?);
+                let kernel = unit.reflect_kernel(*function, name);
+                self.kernels
+                    .push(kernel.map_err(|error| error.in_kernel(name))?);
                 self.entries.push((number, *function));
             }
         }
@@ -55,10 +57,18 @@ impl Unit {
                 Some(ExecutionMode::SubgroupSize) => {
                     kernel.required_sub_group_size = Some(size(0)?);
                 }
+                // `check_execution_modes` judges the others.
                 _ => {}
             }
         }
         Ok(kernel)
+    }
+
+    pub fn check_execution_modes(&self, function: Id) -> Result<()> {
+        for &at in self.execution_modes.get(&function).into_iter().flatten() {
+            support::check_execution_mode(self.instruction(at)?.word(1)?)?;
+        }
+        Ok(())
     }
 
     /// What a parameter takes, and its alignment.
@@ -68,7 +78,7 @@ impl Unit {
             check_limit("the bytes of a parameter", info.bytes, MAX_ARGUMENT_BYTES)?;
             Ok((
                 ParameterKind::Value(info.bytes as u32),
-                self.alignment(id, info),
+                self.alignment(id, info)?,
             ))
         };
         match self.ty(ty)?.kind {

@@ -6,10 +6,11 @@ mod globals;
 mod instruction;
 mod kernels;
 mod program;
+mod support;
 mod types;
 mod unit;
 
 pub use instruction::{Id, Instruction};
 pub use program::{Item, Program, library_function};
-pub use types::{Kind, TypeInfo};
-pub use unit::{Body, Unit};
+pub use types::{Kind, Run, TypeInfo};
+pub use unit::{BLOCK_ALIGNMENT, BasicBlock, Body, Unit};

@@ -108,14 +108,17 @@ impl Program {
         found.ok_or(Error::Unresolved(name))
     }
 
-    /// Types are laid out before constants are given, so an array's length cannot change.
+    /// Types are laid out before constants are given, so an array's length cannot change. Nor can
+    /// the group size that a kernel requires.
     pub fn check_layout_constants(&self, constants: &[Specialization]) -> Result<()> {
         for unit in &self.units {
             for &id in &unit.layout_constants {
                 if let Some(given) = self.specialized(Item { unit, id }, constants)
                     && given != unit.literal(id)?
                 {
-                    return Err(unsupported!("specializing an array's length to {given}"));
+                    return Err(unsupported!(
+                        "specializing an array's length or a group's size to {given}"
+                    ));
                 }
             }
         }

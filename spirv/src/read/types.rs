@@ -3,7 +3,7 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use super::{Id, Instruction, Unit};
-use crate::error::{Result, check_limit, malformed, unsupported};
+use crate::error::{Error, Result, check_limit, malformed, unsupported};
 use crate::ir::Type;
 
 const MAX_TYPE_BYTES: u64 = 1 << 40;
@@ -18,6 +18,9 @@ pub struct TypeInfo {
     pub align: u64,
     /// How many values of the IR make one of this type.
     pub scalars: u64,
+    /// The width of an integer, or of a vector's integers, if no type of the IR has it. It is held in
+    /// the next wider type, extended with zeros.
+    pub odd_bits: Option<u32>,
     nesting: u64,
 }
 
@@ -40,7 +43,7 @@ pub enum Kind {
     Sampler,
     /// An image of the given type, then a sampler.
     SampledImage(Id),
-    /// Harmless until a value has it.
+    /// Harmless until a kernel needs its values or its size.
     Unsupported(String),
 }
 
@@ -50,6 +53,7 @@ pub struct Run {
     pub offset: u64,
     pub ty: Type,
     pub count: u32,
+    pub odd_bits: Option<u32>,
 }
 
 impl TypeInfo {
@@ -59,20 +63,39 @@ impl TypeInfo {
             kind,
             bytes,
             align: bytes.max(1),
+            odd_bits: None,
             nesting: 0,
         }
+    }
+
+    /// The bits of a literal that count for this type.
+    pub fn value_mask(&self) -> u64 {
+        self.odd_bits.map_or(u64::MAX, |bits| (1 << bits) - 1)
     }
 }
 
 impl Unit {
     pub fn ty(&self, id: Id) -> Result<&TypeInfo> {
-        let found = self.types.get(&id);
-        found.ok_or_else(|| malformed!("{id} is not a type"))
+        match self.types.get(&id) {
+            Some(TypeInfo {
+                kind: Kind::Unsupported(what),
+                ..
+            }) => Err(unsupported!("{what}")),
+            Some(info) => Ok(info),
+            None => Err(malformed!("{id} is not a type")),
+        }
     }
 
     pub(super) fn declare_type(&mut self, declaration: Instruction<'_>) -> Result<()> {
         let id = declaration.id(0)?;
-        let info = self.describe(id, declaration.skip(1))?;
+        let described = self
+            .check_decorations(id)
+            .and_then(|()| self.describe(id, declaration.skip(1)));
+        // What holds a type that is not supported has no known layout either.
+        let info = match described {
+            Err(Error::Unsupported(what)) => TypeInfo::leaf(Kind::Unsupported(what), 0),
+            described => described?,
+        };
         check_limit("a type's size in bytes", info.bytes, MAX_TYPE_BYTES)?;
         check_limit("the nesting of types", info.nesting, MAX_NESTING)?;
         let is_pointer = |info: &TypeInfo| matches!(info.kind, Kind::Pointer(..));
@@ -87,17 +110,24 @@ impl Unit {
 
     fn describe(&mut self, id: Id, i: Instruction<'_>) -> Result<TypeInfo> {
         let scalar = |ty: Type| TypeInfo::leaf(Kind::Scalar(ty), ty.bytes());
-        let refused = |what: String| TypeInfo::leaf(Kind::Unsupported(what), 8);
         Ok(match (i.op(), i.operands) {
             (Op::TypeVoid, _) => TypeInfo::leaf(Kind::Void, 0),
             (Op::TypeBool, _) => scalar(Type::Bool),
-            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => {
-                scalar(Type::integer((bits / 8).into()))
+            (Op::TypeInt, &[bits @ 1..=64, _]) => {
+                let holder = Type::integer(bits.div_ceil(8).next_power_of_two().into());
+                let odd_bits = (bits != holder.bits()).then_some(bits);
+                self.has_odd_integers |= odd_bits.is_some();
+                TypeInfo {
+                    odd_bits,
+                    ..scalar(holder)
+                }
             }
             (Op::TypeFloat, [16]) => scalar(Type::F16),
             (Op::TypeFloat, [32]) => scalar(Type::F32),
             (Op::TypeFloat, [64]) => scalar(Type::F64),
-            (Op::TypeInt | Op::TypeFloat, operands) => refused(format!("{i} {operands:?}")),
+            (Op::TypeInt | Op::TypeFloat, operands) => {
+                return Err(unsupported!("the type {i} {operands:?}"));
+            }
             (Op::TypeEvent, _) => scalar(Type::Ptr),
             (Op::TypeVector, &[element, count @ 1..=64]) => self.vector(Id(element), count)?,
             (Op::TypeArray, _) => {
@@ -106,8 +136,8 @@ impl Unit {
             }
             (Op::TypeStruct, _) => self.structure(id, i)?,
             (Op::TypePointer | Op::TypeForwardPointer, &[class, ref pointee @ ..]) => {
-                let class = StorageClass::from_u32(class);
-                let class = class.ok_or_else(|| malformed!("{id} has no known storage class"))?;
+                let known = StorageClass::from_u32(class);
+                let class = known.ok_or_else(|| unsupported!("the storage class {class}"))?;
                 let pointee = pointee.first().map_or(id, |&pointee| Id(pointee));
                 TypeInfo::leaf(Kind::Pointer(class, pointee), 8)
             }
@@ -120,19 +150,22 @@ impl Unit {
                 scalars: 2,
                 ..TypeInfo::leaf(Kind::SampledImage(i.id(0)?), 16)
             },
-            _ => refused(i.to_string()),
+            _ => return Err(unsupported!("the type {i}")),
         })
     }
 
     fn vector(&self, element: Id, count: u32) -> Result<TypeInfo> {
         let info = self.ty(element)?;
-        let bytes = info.bytes * u64::from(count.next_power_of_two());
+        let bytes = match info.odd_bits {
+            Some(bits) => (bits * count).div_ceil(8).next_power_of_two().into(),
+            None => info.bytes * u64::from(count.next_power_of_two()),
+        };
         Ok(match &info.kind {
             Kind::Scalar(_) | Kind::Pointer(..) => TypeInfo {
                 scalars: count.into(),
+                odd_bits: info.odd_bits,
                 ..TypeInfo::leaf(Kind::Vector(element, count), bytes)
             },
-            Kind::Unsupported(_) => info.clone(),
             _ => return Err(malformed!("a vector of {element}, which is not a scalar")),
         })
     }
@@ -144,6 +177,7 @@ impl Unit {
             bytes: info.bytes.saturating_mul(length),
             align: info.align,
             scalars: info.scalars.saturating_mul(length),
+            odd_bits: None,
             nesting: info.nesting + 1,
         })
     }
@@ -209,10 +243,16 @@ impl Unit {
 
     fn collect_runs(&self, id: Id, offset: u64, runs: &mut Vec<Run>) -> Result<()> {
         let info = self.ty(id)?;
-        let run = |offset, ty, count| Run { offset, ty, count };
+        let odd_bits = info.odd_bits;
+        let run = |offset, ty, count| Run {
+            offset,
+            ty,
+            count,
+            odd_bits,
+        };
         match info.kind {
             _ if info.scalars == 0 => {}
-            Kind::Void => {}
+            Kind::Void | Kind::Unsupported(_) => {}
             Kind::Scalar(ty) => runs.push(run(offset, ty, 1)),
             Kind::Pointer(..) | Kind::Image { .. } => runs.push(run(offset, Type::Ptr, 1)),
             Kind::Sampler => runs.push(run(offset, Type::I32, 1)),
@@ -233,7 +273,6 @@ impl Unit {
                     self.collect_runs(member, offset + at, runs)?;
                 }
             }
-            Kind::Unsupported(ref what) => return Err(unsupported!("the type {what}")),
         }
         Ok(())
     }

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use spirv::{AddressingModel, Decoration, ExecutionModel, LinkageType, Op};
+use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, Op};
 
 use super::instruction::{HEADER_WORDS, words};
-use super::{Id, Instruction, TypeInfo};
+use super::{Id, Instruction, TypeInfo, support};
 use crate::error::{Result, check_limit, malformed, unsupported};
 
 /// The number of `DebugSource` among the debugging instructions.
 const DEBUG_SOURCE: u32 = 35;
 const MAX_DECORATIONS_OF_ID: u64 = 1024;
+/// How far each block of private, local, constant and program-scope memory is aligned.
+pub const BLOCK_ALIGNMENT: u64 = 256;
 
 /// Where things are, as the index of their first word.
 #[derive(Debug, Default)]
@@ -21,14 +23,18 @@ pub struct Unit {
     pub(super) declarations: BTreeMap<Id, usize>,
     pub(super) functions: BTreeMap<Id, Body>,
     decorations: HashMap<Id, Vec<usize>>,
+    /// The first decoration of an id that is not understood. It matters if a kernel uses the id.
+    pub(super) refusals: HashMap<Id, String>,
     names: HashMap<Id, usize>,
     /// Strings, and the debugging instructions that make a source file of one.
     files: HashMap<Id, usize>,
     instruction_sets: HashMap<Id, String>,
     pub(super) entry_points: Vec<(Id, String)>,
     pub(super) execution_modes: HashMap<Id, Vec<usize>>,
-    /// The constants that give the length of an array.
+    /// The constants that give the length of an array or the size of a group.
     pub(super) layout_constants: BTreeSet<Id>,
+    /// Whether any integer type has another width than 8, 16, 32 or 64.
+    pub has_odd_integers: bool,
 }
 
 /// A function. One that is imported has no blocks.
@@ -38,8 +44,15 @@ pub struct Body {
     /// The type and id of each.
     pub parameters: Vec<(Id, Id)>,
     pub entry: Option<Id>,
-    /// Where the instructions after each label start.
-    pub blocks: HashMap<Id, usize>,
+    pub blocks: HashMap<Id, BasicBlock>,
+}
+
+#[derive(Debug)]
+pub struct BasicBlock {
+    /// Where the instructions after its label start.
+    pub start: usize,
+    /// Where its phis are. Hints and debugging instructions may stand among them.
+    pub phis: Vec<usize>,
 }
 
 impl Unit {
@@ -71,6 +84,8 @@ impl Unit {
             Op::MemoryModel if i.word(0)? != AddressingModel::Physical64 as u32 => {
                 return Err(unsupported!("an addressing model other than Physical64"));
             }
+            Op::MemoryModel => support::check_memory_model(i.word(1)?)?,
+            Op::Capability => support::check_capability(i.word(0)?)?,
             Op::EntryPoint if i.word(0)? != ExecutionModel::Kernel as u32 => {
                 return Err(unsupported!(
                     "an entry point that is a shader, not a kernel"
@@ -79,12 +94,22 @@ impl Unit {
             Op::EntryPoint => self.entry_points.push((i.id(1)?, i.skip(2).string())),
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.execution_modes.entry(i.id(0)?).or_default().push(at);
+                if i.word(1)? == ExecutionMode::LocalSizeId as u32 {
+                    self.layout_constants.extend(i.skip(2).ids());
+                }
             }
             Op::ExtInstImport => _ = self.instruction_sets.insert(i.id(0)?, i.skip(1).string()),
             Op::Name => _ = self.names.insert(i.id(0)?, at),
             Op::String => _ = self.files.insert(i.id(0)?, at),
-            Op::ExtInst if i.word(3) == Ok(DEBUG_SOURCE) => _ = self.files.insert(i.id(1)?, at),
-            Op::Decorate | Op::DecorateString => self.decorate(i.id(0)?, &[at])?,
+            Op::ExtInst if self.is_debug_information(i)? && i.word(3)? == DEBUG_SOURCE => {
+                _ = self.files.insert(i.id(1)?, at)
+            }
+            Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate(i.id(0)?, &[at])?,
+            Op::MemberDecorate | Op::MemberDecorateString if support::is_hint(i.word(2)?) => {}
+            Op::MemberDecorate | Op::MemberDecorateString => {
+                let what = format!("{} on a member", support::decoration_name(i.word(2)?));
+                self.refusals.entry(i.id(0)?).or_insert(what);
+            }
             Op::GroupDecorate => {
                 let group = self.decorations.get(&i.id(0)?).cloned().unwrap_or_default();
                 for target in i.skip(1).ids() {
@@ -94,16 +119,47 @@ impl Unit {
             Op::TypeStructContinuedINTEL
             | Op::ConstantCompositeContinuedINTEL
             | Op::SpecConstantCompositeContinuedINTEL => return Err(unsupported!("{i}")),
-            op if op.is_type() || op == Op::TypeForwardPointer => self.declare_type(i)?,
-            op if op.is_constant() || matches!(op, Op::Variable | Op::Undef) => {
-                self.declarations.insert(i.id(1)?, at);
-            }
-            _ => {}
+            _ if support::declares_type(i) => self.declare_type(i)?,
+            _ if support::declares_value(i) => _ = self.declarations.insert(i.id(1)?, at),
+            _ => self.pass_over(i)?,
         }
         Ok(())
     }
 
+    fn pass_over(&self, i: Instruction<'_>) -> Result<()> {
+        match self.is_ignorable(i)? {
+            true => Ok(()),
+            false => Err(unsupported!("{i}")),
+        }
+    }
+
+    /// Whether the instruction cannot change what a right kernel computes.
+    pub fn is_ignorable(&self, i: Instruction<'_>) -> Result<bool> {
+        Ok(support::is_ignorable(i) || self.is_debug_information(i)?)
+    }
+
+    pub fn is_debug_information(&self, i: Instruction<'_>) -> Result<bool> {
+        if !matches!(i.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return Ok(false);
+        }
+        let set = self.instruction_set(i.id(2)?)?;
+        Ok(set.starts_with("NonSemantic.") || support::DEBUG_SETS.contains(&set))
+    }
+
+    /// Refuses an id that has a decoration which is neither honoured nor a hint.
+    pub fn check_decorations(&self, id: Id) -> Result<()> {
+        match self.refusals.get(&id) {
+            Some(what) => Err(unsupported!("{what}")),
+            None => Ok(()),
+        }
+    }
+
     fn decorate(&mut self, target: Id, decorations: &[usize]) -> Result<()> {
+        for &at in decorations {
+            if let Some(what) = support::refused_decoration(self.instruction(at)?.skip(1))? {
+                self.refusals.entry(target).or_insert(what);
+            }
+        }
         let all = self.decorations.entry(target).or_default();
         all.extend(decorations);
         check_limit(
@@ -122,6 +178,7 @@ impl Unit {
             entry: None,
             blocks: HashMap::new(),
         };
+        let mut label = None;
         loop {
             let i = Instruction::at(words, at)?;
             at += i.length();
@@ -129,9 +186,19 @@ impl Unit {
                 Op::FunctionParameter => body.parameters.push((i.id(0)?, i.id(1)?)),
                 Op::Label => {
                     body.entry.get_or_insert(i.id(0)?);
-                    body.blocks.insert(i.id(0)?, at);
+                    let (start, phis) = (at, Vec::new());
+                    body.blocks
+                        .insert(*label.insert(i.id(0)?), BasicBlock { start, phis });
+                }
+                Op::Phi
+                    if let Some(block) = label.and_then(|label| body.blocks.get_mut(&label)) =>
+                {
+                    block.phis.push(at - i.length());
                 }
                 Op::FunctionEnd => break,
+                Op::Function => {}
+                _ if label.is_none() => self.pass_over(i)?,
+                // The rest is judged when a kernel reaches it.
                 _ => {}
             }
         }
@@ -203,10 +270,29 @@ impl Unit {
     }
 
     /// The alignment of a variable that holds `info`.
-    pub fn alignment(&self, variable: Id, info: &TypeInfo) -> u64 {
-        let stated = self.decoration_word(variable, Decoration::Alignment);
-        let stated = stated.filter(|align| align.is_power_of_two());
-        info.align.max(stated.unwrap_or(1).into()).min(256)
+    pub fn alignment(&self, variable: Id, info: &TypeInfo) -> Result<u64> {
+        let stated = match self.decoration(variable, Decoration::AlignmentId) {
+            Some(decoration) => self.literal(decoration.id(0)?)?,
+            None => self
+                .decoration_word(variable, Decoration::Alignment)
+                .unwrap_or(0)
+                .into(),
+        };
+        if stated != 0 && !stated.is_power_of_two() {
+            return Err(malformed!("{variable} has the alignment {stated}"));
+        }
+        Ok(info.align.min(BLOCK_ALIGNMENT).max(stated))
+    }
+
+    /// The same for a variable whose address is fixed within a block of memory.
+    pub fn static_alignment(&self, variable: Id, info: &TypeInfo) -> Result<u64> {
+        let align = self.alignment(variable, info)?;
+        check_limit(
+            "the alignment of a program-scope variable",
+            align,
+            BLOCK_ALIGNMENT,
+        )?;
+        Ok(align)
     }
 
     /// An integer constant, or the default of a specialization constant.

@@ -59,6 +59,10 @@ impl<'p> Translator<'p, '_> {
             .decoration_word(result, Decoration::FPFastMathMode);
         let mode = FPFastMathMode::from_bits_retain(mode.unwrap_or(0));
         mode.intersects(FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT)
+            && self
+                .unit()
+                .decoration(result, Decoration::NoContraction)
+                .is_none()
     }
 
     /// `x + y` or `x - y`, which takes in the multiplication of one of them if it may.

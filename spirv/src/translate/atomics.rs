@@ -3,7 +3,7 @@
 use spirv::{MemorySemantics, Op as Spv};
 
 use super::{Operation, Outcome, Translator};
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::ir::{Atomic, AtomicKind, Binary, Compare, Op, Scope, Type, Value};
 use crate::read::Instruction;
 
@@ -58,10 +58,14 @@ impl<'p> Translator<'p, '_> {
         operands: &[Value],
     ) -> Result<Value> {
         let pointer = self.pointer(i.id(0)?)?;
+        if let Some(bits) = self.unit().ty(pointer.pointee)?.odd_bits {
+            return Err(unsupported!("{i} on an integer of {bits} bits"));
+        }
         let atomic = Atomic {
             kind,
             space: pointer.access.space,
-            orders: self.ordered_scope(i.skip(1))?,
+            scope: self.memory_scope(i.skip(1))?,
+            is_ordered: self.ordered_scope(i.skip(1))?.is_some(),
         };
         let is_arithmetic = matches!(kind, AtomicKind::Update(_));
         let stored = if is_arithmetic { ty } else { ty.as_integer() };

@@ -40,7 +40,7 @@ impl<'p> Translator<'p, '_> {
         }
         match i.op() {
             Spv::Line => self.set_line(i.id(0)?, i.word(1)?.into()),
-            Spv::ExtInst if self.is_debug_information(i)? => {
+            Spv::ExtInst if self.unit().is_debug_information(i)? => {
                 if i.word(3)? == DEBUG_LINE {
                     self.set_line(i.id(4)?, self.unit().literal(i.id(5)?)?);
                 }

@@ -1,15 +1,18 @@
 //! Functions, calls, blocks and branches.
 //!
-//! Each phi and each function's result is a variable, which a later pass turns into SSA.
+//! A phi becomes parameters of its block, so the verifier sees that every edge sets it. A function's
+//! result is a variable, which a later pass turns into SSA.
 
 use std::collections::HashMap;
 
 use spirv::{Op as Spv, StorageClass};
 
 use super::{Operand, Operation, Outcome, Translator};
+use crate::Trap;
 use crate::error::{Error, Result, check_limit, malformed};
-use crate::ir::{Block, Compare, End, Type, Value, Variable};
-use crate::read::{Body, Id, Instruction, Item, Unit, library_function};
+use crate::ir::{Block, Compare, Edge, End, Op, Type, Value, Variable};
+use crate::read::{BasicBlock, Body, Id, Instruction, Item, Unit, library_function};
+use crate::stack::with_stack;
 
 const MAX_DEPTH: u64 = 256;
 const MAX_INSTRUCTIONS: u64 = 2_000_000;
@@ -27,7 +30,7 @@ pub struct Frame<'p> {
     blocks: HashMap<Id, Block>,
     /// Labels that a branch leads to and that are not translated yet.
     pending: Vec<Id>,
-    phis: HashMap<Id, Vec<Variable>>,
+    phis: HashMap<Id, Vec<Value>>,
     /// Where the function returns from, and what.
     returns: Vec<(Block, Vec<Value>)>,
 }
@@ -50,11 +53,11 @@ impl<'p> Frame<'p> {
 
 impl<'p> Translator<'p, '_> {
     pub(super) fn control(&mut self, operation: Operation<'p>) -> Outcome {
-        let Operation { ty, result, i } = operation;
+        let Operation { result, i, .. } = operation;
         Ok(Some(match i.op() {
             Spv::Phi => {
-                let variables = self.phi_variables(ty, result)?.into_iter();
-                variables.map(|variable| self.b.get(variable)).collect()
+                let params = self.frame.phis.get(&result).cloned();
+                params.ok_or_else(|| malformed!("no branch leads to phi {result}"))?
             }
             Spv::FunctionCall if let Some(scalars) = self.call_by_name(operation)? => scalars,
             Spv::FunctionCall => {
@@ -78,7 +81,7 @@ impl<'p> Translator<'p, '_> {
         self.depth += 1;
         let outer = std::mem::replace(&mut self.frame, Frame::new(unit));
         self.frame.calling_line = outer.line;
-        let result = work(self);
+        let result = with_stack(|| work(self));
         self.frame = outer;
         self.depth -= 1;
         result
@@ -109,6 +112,7 @@ impl<'p> Translator<'p, '_> {
 
     pub(super) fn call(&mut self, function: Item<'p>, arguments: &[Value]) -> Result<Vec<Value>> {
         let body = function.unit.function(function.id)?;
+        function.unit.check_decorations(function.id)?;
         let entry = body.entry;
         let entry = entry.ok_or_else(|| malformed!("function {} has no body", function.id))?;
         self.nested(function.unit, |this| {
@@ -125,12 +129,14 @@ impl<'p> Translator<'p, '_> {
     fn bind_parameters(&mut self, body: &Body, arguments: &[Value]) -> Result<()> {
         let mut arguments = arguments.iter().copied();
         for &(ty, id) in &body.parameters {
+            self.unit().check_decorations(id)?;
             let count = self.unit().ty(ty)?.scalars as usize;
             let scalars = arguments.by_ref().take(count).collect();
             let mut operand = self.typed(ty, scalars, || format!("the argument for {id}"))?;
             if let (true, [pointer]) = (self.unit().is_by_value(id), &mut operand.scalars[..]) {
                 *pointer = self.private_copy(id, self.unit().pointee(ty)?.1, *pointer)?;
             }
+            self.note_volatile(id, &operand);
             self.frame.values.insert(id, operand);
         }
         match arguments.next() {
@@ -157,7 +163,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     fn block(&mut self, body: &Body, label: Id) -> Result<()> {
-        let mut at = start_of(body, label)?;
+        let mut at = find_block(body, label)?.start;
         self.frame.line = self.frame.calling_line;
         loop {
             self.count_instruction()?;
@@ -173,7 +179,10 @@ impl<'p> Translator<'p, '_> {
                     let cases = self.cases(i)?;
                     return self.branch(body, label, cases, i.id(1)?);
                 }
-                Spv::Unreachable | Spv::Kill => return Ok(()),
+                Spv::Unreachable => {
+                    self.b.effect(Op::Trap(Trap::Unreachable), &[]);
+                    return Ok(());
+                }
                 Spv::Return => Vec::new(),
                 Spv::ReturnValue => self.scalars(i.id(0)?)?,
                 Spv::Label | Spv::FunctionEnd => return Err(malformed!("{label} does not end")),
@@ -196,11 +205,13 @@ impl<'p> Translator<'p, '_> {
         } else {
             1
         };
+        let ty = self.operand(switch.id(0)?)?.ty;
+        let mask = self.unit().ty(ty)?.value_mask();
         let case = |start| {
             let case = switch.skip(start);
-            let matches = self
-                .b
-                .compare_with(Compare::Eq, selector, case.take(width).number()?);
+            let matches =
+                self.b
+                    .compare_with(Compare::Eq, selector, case.take(width).number()? & mask);
             Ok((matches, case.id(width)?))
         };
         (2..switch.operands.len())
@@ -226,52 +237,44 @@ impl<'p> Translator<'p, '_> {
                 }
                 None => {
                     let (taken, other) = (self.arrive(body, from, target)?, self.b.add_block());
-                    self.b
-                        .end(End::Branch(condition, [taken.into(), other.into()]));
+                    self.b.end(End::Branch(condition, [taken, other.into()]));
                     self.b.block = other;
                 }
             }
         }
-        let block = self.arrive(body, from, default)?;
-        self.b.end(End::Jump(block.into()));
+        let edge = self.arrive(body, from, default)?;
+        self.b.end(End::Jump(edge));
         Ok(())
     }
 
-    /// Sets the phis of block `to` for the edge from `from`. Returns the block to jump to.
-    fn arrive(&mut self, body: &Body, from: Id, to: Id) -> Result<Block> {
-        let mut at = start_of(body, to)?;
-        loop {
-            self.count_instruction()?;
-            let i = self.unit().instruction(at)?;
-            at += i.length();
-            match i.op() {
-                Spv::Phi => {
-                    let (ty, phi) = (i.id(0)?, i.id(1)?);
-                    let (pairs, _) = i.skip(2).operands.as_chunks::<2>();
-                    let pair = pairs.iter().find(|[_, label]| Id(*label) == from);
-                    let [id, _] = pair.ok_or_else(|| malformed!("phi {phi} leaves out {from}"))?;
-                    let scalars = self.scalars(Id(*id))?;
-                    let value = self.typed(ty, scalars, || format!("a value of phi {phi}"))?;
-                    let variables = self.phi_variables(ty, phi)?;
-                    self.set_all(&variables, value.scalars);
-                }
-                Spv::Line | Spv::NoLine | Spv::ExtInst => {}
-                _ => break,
-            }
-        }
-        let block = self.frame.blocks.entry(to).or_insert_with(|| {
+    /// The edge between two labels, with the values of the phis that it leads to.
+    fn arrive(&mut self, body: &Body, from: Id, to: Id) -> Result<Edge> {
+        let block = *self.frame.blocks.entry(to).or_insert_with(|| {
             self.frame.pending.push(to);
             self.b.add_block()
         });
-        Ok(*block)
-    }
-
-    fn phi_variables(&mut self, ty: Id, phi: Id) -> Result<Vec<Variable>> {
-        if !self.frame.phis.contains_key(&phi) {
-            let variables = self.variables_for(ty)?;
-            self.frame.phis.insert(phi, variables);
+        let mut args = Vec::new();
+        for &at in &find_block(body, to)?.phis {
+            self.count_instruction()?;
+            let i = self.unit().instruction(at)?;
+            let (ty, phi) = (i.id(0)?, i.id(1)?);
+            let (pairs, _) = i.skip(2).operands.as_chunks::<2>();
+            let pair = pairs.iter().find(|[_, label]| Id(*label) == from);
+            let [id, _] = pair.ok_or_else(|| malformed!("phi {phi} leaves out {from}"))?;
+            let scalars = self.scalars(Id(*id))?;
+            let scalars = self
+                .typed(ty, scalars, || format!("a value of phi {phi}"))?
+                .scalars;
+            self.frame.phis.entry(phi).or_insert_with(|| {
+                let param = |&scalar| {
+                    let ty = self.b.ty(scalar);
+                    self.b.add_param(block, ty)
+                };
+                scalars.iter().map(param).collect()
+            });
+            args.extend(scalars);
         }
-        Ok(self.frame.phis[&phi].clone())
+        Ok(Edge { to: block, args })
     }
 
     fn variables_for(&mut self, ty: Id) -> Result<Vec<Variable>> {
@@ -286,7 +289,7 @@ impl<'p> Translator<'p, '_> {
     }
 }
 
-fn start_of(body: &Body, label: Id) -> Result<usize> {
-    let start = body.blocks.get(&label).copied();
-    start.ok_or_else(|| malformed!("{label} is not a block of this function"))
+fn find_block(body: &Body, label: Id) -> Result<&BasicBlock> {
+    let block = body.blocks.get(&label);
+    block.ok_or_else(|| malformed!("{label} is not a block of this function"))
 }

@@ -4,7 +4,7 @@ use spirv::{Decoration, FPRoundingMode as Rounding, Op as Spv};
 
 use super::memory::space_of;
 use super::{Operation, Outcome, Translator, suffix};
-use crate::error::{Result, malformed};
+use crate::error::Result;
 use crate::ir::{Binary, Builder, Cast, Compare, Op, Space, Type, Unary, Value};
 
 impl<'p> Translator<'p, '_> {
@@ -60,10 +60,12 @@ impl<'p> Translator<'p, '_> {
             }
             Spv::Bitcast => {
                 let scalars = self.scalars(i.id(0)?)?;
-                if to == Type::Bool || scalars.iter().any(|&x| self.b.ty(x) == Type::Bool) {
-                    return Err(malformed!("{result} takes bools for bits"));
+                let from = self.operand(i.id(0)?)?.ty;
+                if self.fills_bytes(from)? && self.fills_bytes(ty)? {
+                    Ok(self.b.regroup(&scalars, to))
+                } else {
+                    self.regroup_bits(&scalars, from, ty)
                 }
-                Ok(self.b.regroup(&scalars, to))
             }
             _ => return Ok(None),
         }

@@ -1,13 +1,15 @@
 //! Constants and program-scope variables, translated when they are first used.
 
-use spirv::{Decoration, Op as Spv, StorageClass};
+use spirv::{Decoration, Op as Spv, SamplerAddressingMode, StorageClass};
 
+use super::memory::align_up;
+use super::odd_integers::check_storable;
 use super::{Operand, Operation, Translator};
 use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
 use crate::interface::header;
-use crate::ir::{Block, Function, Input, Type, Value};
-use crate::read::{Id, Instruction, Item, Program};
+use crate::ir::{Access, Block, Cast, End, Function, Input, Op, Space, Type, Value};
+use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program};
 use crate::{Sampler, Specialization};
 
 const MAX_TABLE_BYTES: u64 = 64 << 20;
@@ -49,12 +51,14 @@ impl<'p> Translator<'p, '_> {
             return Err(malformed!("{id} is not a constant"));
         }
         let operand = self.typed(operation.ty, scalars, || id.to_string())?;
+        self.note_volatile(id, &operand);
         self.declared.insert(Item { unit, id }, operand.clone());
         Ok(operand)
     }
 
     fn declared_scalars(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
         let Operation { ty, result, i } = operation;
+        self.check_decorations(operation)?;
         let (unit, id) = (self.unit(), result);
         let given = self.program.specialized(Item { unit, id }, self.constants);
         let bits = match i.op() {
@@ -63,6 +67,9 @@ impl<'p> Translator<'p, '_> {
             Spv::ConstantFalse | Spv::SpecConstantFalse => given.is_some_and(|v| v != 0).into(),
             Spv::ConstantNull => 0,
             Spv::ConstantSampler => {
+                if SamplerAddressingMode::from_u32(i.word(0)?).is_none() || i.word(2)? > 1 {
+                    return Err(unsupported!("a sampler with the modes {:?}", i.operands));
+                }
                 let sampler = Sampler {
                     addressing: i.word(0)?,
                     normalized: i.word(1)? != 0,
@@ -82,7 +89,8 @@ impl<'p> Translator<'p, '_> {
             }
             _ => return Ok(self.operation(operation)?.scalars),
         };
-        let types = self.unit().scalar_types(ty)?.into_iter();
+        let bits = bits & unit.ty(ty)?.value_mask();
+        let types = unit.scalar_types(ty)?.into_iter();
         Ok(types.map(|ty| self.b.bits(ty, bits)).collect())
     }
 
@@ -107,26 +115,64 @@ impl<'p> Translator<'p, '_> {
             let start = self.b.offset_by(block, offset);
             return Ok(self.object(Memory::Variable, start, bytes));
         }
-        let align = unit.alignment(result, info);
-        let (memory, offset) = match class {
-            StorageClass::Workgroup => (Input::LocalMemory, self.reserve_local(info.bytes, align)?),
-            StorageClass::UniformConstant => (
-                Input::Tables,
-                self.add_table(info.bytes, align, i.id(1).ok())?,
-            ),
-            StorageClass::Function | StorageClass::Private => {
-                return self.private_variable(Operation { ty, result, i });
+        match class {
+            StorageClass::Workgroup => {
+                let start = self.local_variable(info.bytes, unit.alignment(result, info)?)?;
+                let start = self.object(Memory::Local, start, bytes);
+                if let Ok(initializer) = i.id(1) {
+                    match unit.declaration(initializer)?.op() {
+                        Spv::Undef => {}
+                        Spv::ConstantNull => self.zeroed_locals.push((start, info.bytes)),
+                        other => {
+                            return Err(unsupported!(
+                                "Op{other:?} as a local variable's initializer"
+                            ));
+                        }
+                    }
+                }
+                Ok(start)
             }
-            _ => return Err(unsupported!("a variable of storage class {class:?}")),
-        };
-        let kind = if memory == Input::Tables {
-            Memory::Constant
-        } else {
-            Memory::Local
-        };
-        let memory = self.b.input(memory);
+            StorageClass::UniformConstant => {
+                let align = unit.static_alignment(result, info)?;
+                let offset = self.add_table(info.bytes, align, i.id(1).ok())?;
+                let tables = self.b.input(Input::Tables);
+                let start = self.b.offset_by(tables, offset);
+                Ok(self.object(Memory::Constant, start, bytes))
+            }
+            StorageClass::Function | StorageClass::Private => {
+                self.private_variable(Operation { ty, result, i })
+            }
+            _ => Err(unsupported!("a variable of storage class {class:?}")),
+        }
+    }
+
+    fn local_variable(&mut self, bytes: u64, align: u64) -> Result<Value> {
+        let slack = align.saturating_sub(BLOCK_ALIGNMENT);
+        let offset = self.reserve_local(bytes.saturating_add(slack), align - slack)?;
+        let memory = self.b.input(Input::LocalMemory);
         let start = self.b.offset_by(memory, offset);
-        Ok(self.object(kind, start, bytes))
+        Ok(align_up(&mut self.b, start, align))
+    }
+
+    /// Lets the group fill the local variables that start as zeros, before the kernel's own code.
+    pub(super) fn zero_locals(&mut self) {
+        if self.zeroed_locals.is_empty() {
+            return;
+        }
+        self.b.block = Block::ENTRY;
+        let start = std::mem::replace(&mut self.b.blocks[Block::ENTRY].end, End::Return);
+        let (first, items) = (self.local_index(), self.work_items_in_group());
+        let b = &mut self.b;
+        let (step, zero) = (b.cast(Cast::ZExt, Type::I64, items), b.bits(Type::I8, 0));
+        for &(address, bytes) in &self.zeroed_locals {
+            let end = b.bits(Type::I64, bytes);
+            b.repeat([first, end, step], |b, index| {
+                let byte = b.offset(address, index);
+                b.store(Access::new(Space::Local, 1), byte, &[zero]);
+            });
+        }
+        b.effect(Op::Barrier, &[]);
+        b.end(start);
     }
 
     /// Returns the offset.
@@ -155,6 +201,7 @@ impl<'p> Translator<'p, '_> {
     fn write_constant(&mut self, id: Id, memory: &mut [u8]) -> Result<()> {
         let unit = self.unit();
         let declaration = unit.declaration(id)?;
+        unit.check_decorations(id)?;
         let ty = declaration.id(0)?;
         if unit.ty(ty)?.bytes > memory.len() as u64 {
             return Err(malformed!("initializer {id} is larger than its variable"));
@@ -170,6 +217,7 @@ impl<'p> Translator<'p, '_> {
             _ => {
                 let mut scalars = self.scalars(id)?.into_iter();
                 for run in unit.runs(ty)? {
+                    check_storable(run)?;
                     let slots = memory[run.offset as usize..].chunks_mut(run.ty.bytes() as usize);
                     for (slot, scalar) in slots.take(run.count as usize).zip(&mut scalars) {
                         let bits = self.b.constant(scalar);

@@ -9,12 +9,13 @@ use super::lanes::{has_bit, lanes_counted, shuffle, vote};
 use super::{Operation, Outcome, Translator};
 use crate::MAX_GROUP_SIZE;
 use crate::error::{Result, unsupported};
-use crate::ir::{Access, Binary, Cast, Compare, Input, Op, Scope, Space, Type, Value};
+use crate::ir::{Access, Binary, Cast, Compare, Hint, Input, Op, Scope, Space, Type, Value};
 use crate::passes::copy_bytes;
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
     pub(super) fn group(&mut self, Operation { i, .. }: Operation<'p>) -> Outcome {
+        self.check_non_uniform_scope(i)?;
         match i.op() {
             Spv::GroupAll | Spv::GroupAny => self.group_vote(i),
             Spv::GroupBroadcast => self.broadcast(i),
@@ -33,30 +34,52 @@ impl<'p> Translator<'p, '_> {
         .map(Some)
     }
 
-    pub(super) fn is_sub_group(&self, scope: Id) -> Result<bool> {
-        match spirv::Scope::from_u32(self.unit().literal(scope)? as u32) {
+    pub(super) fn is_sub_group(&mut self, scope: Id) -> Result<bool> {
+        let number = self.known(scope)?;
+        match number.and_then(|number| spirv::Scope::from_u32(number as u32)) {
             Some(spirv::Scope::Subgroup) => Ok(true),
             Some(spirv::Scope::Workgroup) => Ok(false),
-            other => Err(unsupported!("the execution scope {other:?}")),
+            Some(other) => Err(unsupported!("the execution scope {other:?}")),
+            None => Err(unsupported!(
+                "an execution scope that is not a known constant"
+            )),
         }
+    }
+
+    /// The instructions for some lanes have no form for a whole group.
+    pub(super) fn check_non_uniform_scope(&mut self, i: Instruction<'p>) -> Result<()> {
+        let is_non_uniform =
+            (Spv::GroupNonUniformElect..=Spv::GroupNonUniformLogicalXor).contains(&i.op());
+        if (is_non_uniform || i.op() == Spv::GroupNonUniformRotateKHR)
+            && !self.is_sub_group(i.id(0)?)?
+        {
+            return Err(unsupported!("{i} with the execution scope Workgroup"));
+        }
+        Ok(())
     }
 
     pub(super) fn control_barrier(&mut self, i: Instruction<'p>) -> Result<()> {
         if let Some(scope @ (Scope::Device | Scope::System)) = self.ordered_scope(i.skip(1))? {
             self.b.effect(Op::Fence(scope), &[]);
         }
-        self.barrier(self.is_sub_group(i.id(0)?)?);
-        Ok(())
+        self.barrier(i.id(0)?)
     }
 
-    pub(super) fn barrier(&mut self, sub_group: bool) {
+    pub(super) fn barrier(&mut self, scope: Id) -> Result<()> {
         self.interface.uses_groups = true;
-        if sub_group {
+        if self.is_sub_group(scope)? {
             let lanes = self.members();
             self.b.effect(Op::LaneBarrier, &[lanes]);
         } else {
             self.b.effect(Op::Barrier, &[]);
         }
+        Ok(())
+    }
+
+    /// Starts a collective of the whole sub-group. Gives a bit for each of its lanes.
+    fn all_lanes(&mut self) -> Value {
+        self.b.effect(Op::Reconverge, &[]);
+        self.members()
     }
 
     /// Lets `work` see a bool as 0 or 1.
@@ -75,7 +98,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     fn group_vote(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
-        let (condition, members) = (self.scalar(i.id(1)?)?, self.members());
+        let (condition, members) = (self.scalar(i.id(1)?)?, self.all_lanes());
         let all = i.op() == Spv::GroupAll;
         let outcome = vote(&mut self.b, all, condition, members);
         if self.is_sub_group(i.id(0)?)? {
@@ -91,7 +114,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     fn collective(&mut self, sub_group: bool, kind: u32, op: Binary, x: Value) -> Result<Value> {
-        let (members, size) = (self.members(), self.sub_group_size());
+        let (members, size) = (self.all_lanes(), self.sub_group_size());
         let scan = self.inclusive_scan(op, x, members);
         let last = self.b.binary_with(Binary::Sub, size, 1);
         let total = shuffle(&mut self.b, scan, last, members);
@@ -164,7 +187,7 @@ impl<'p> Translator<'p, '_> {
 
     fn broadcast(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
         if self.is_sub_group(i.id(0)?)? {
-            let (source, members) = (self.lane_number(i.id(2)?)?, self.members());
+            let (source, members) = (self.lane_number(i.id(2)?)?, self.all_lanes());
             return self.map(i.skip(1), |b, [x]| shuffle(b, x, source, members));
         }
         let (ids, zero) = (self.scalars(i.id(2)?)?, self.b.bits(Type::I64, 0));
@@ -234,7 +257,7 @@ impl<'p> Translator<'p, '_> {
                 b.element(side.address, index, element.bytes)
             });
             let bytes = b.bits(Type::I64, element.bytes);
-            copy_bytes(b, to, from, bytes, element.align);
+            copy_bytes(b, to, from, bytes, element.align, Hint::Plain);
         });
         self.scalars(i.id(5)?)
     }

@@ -1,6 +1,6 @@
 //! Image instructions, as calls into `library/image.cl` and reads of the image's descriptor.
 
-use spirv::{Dim, Op as Spv};
+use spirv::{Dim, ImageOperands, Op as Spv};
 
 use super::{Operation, Outcome, Translator, suffix};
 use crate::ImageDescriptor;
@@ -99,6 +99,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     fn image_read(&mut self, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+        check_image_operands(i.skip(2))?;
         let (image, at) = (self.image_operand(i.id(0)?)?, self.four(i.id(1)?)?);
         let (element, count) = self.components(ty)?;
         let (texel, coordinate) = (suffix(word_for(element)), suffix(self.b.ty(at[0])));
@@ -113,12 +114,29 @@ impl<'p> Translator<'p, '_> {
     }
 
     pub(super) fn image_write(&mut self, i: Instruction<'p>) -> Result<()> {
+        check_image_operands(i.skip(3))?;
         let image = self.image_operand(i.id(0)?)?;
         let (at, texel) = (self.four(i.id(1)?)?, self.four(i.id(2)?)?);
         let name = format!("zerun_image_write_{}", suffix(self.b.ty(texel[0])));
         let head = [image.descriptor, self.b.bits(Type::I32, image.shape as u64)];
         self.library(&name, &[&head[..], &at, &texel].concat())
             .map(drop)
+    }
+}
+
+/// An image has one level, and its format says how its integers are extended.
+fn check_image_operands(operands: Instruction<'_>) -> Result<()> {
+    let harmless = ImageOperands::LOD
+        | ImageOperands::GRAD
+        | ImageOperands::MIN_LOD
+        | ImageOperands::SIGN_EXTEND
+        | ImageOperands::ZERO_EXTEND
+        | ImageOperands::NONTEMPORAL;
+    let others =
+        ImageOperands::from_bits_retain(operands.word(0).unwrap_or(0)).difference(harmless);
+    match others.is_empty() {
+        true => Ok(()),
+        false => Err(unsupported!("{others:?} on {operands}")),
     }
 }
 

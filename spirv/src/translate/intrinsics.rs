@@ -4,8 +4,9 @@
 use spirv::OpenclStd100Op as Std;
 
 use super::{Operation, Outcome, Translator};
+use crate::Trap;
 use crate::error::Result;
-use crate::ir::{Access, Binary, Cast, Compare, Space, Type, Unary, Value};
+use crate::ir::{Access, Binary, Cast, Compare, Op, Space, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
@@ -16,17 +17,17 @@ impl<'p> Translator<'p, '_> {
             // DPC++ links a version that tells nobody, and leaves it to drivers to replace it.
             Some("__devicelib_assert_fail") => self.fail_assertion(i.skip(1)).map(Some),
             Some(name) if let Some(name) = name.strip_prefix("llvm.") => {
-                self.intrinsic(without_types(name), ty, i.skip(1))
+                self.intrinsic_of_any_width(without_types(name), ty, i.skip(1))
             }
             // The translator's stand-ins, of which some are wrong, keep the intrinsic's name.
             Some(name) if let Some(name) = name.strip_prefix("spirv.llvm_") => {
-                self.intrinsic(without_types(&name.replace('_', ".")), ty, i.skip(1))
+                self.intrinsic_of_any_width(without_types(&name.replace('_', ".")), ty, i.skip(1))
             }
             _ => Ok(None),
         }
     }
 
-    fn intrinsic(&mut self, name: &str, ty: Id, i: Instruction<'p>) -> Outcome {
+    pub(super) fn intrinsic(&mut self, name: &str, ty: Id, i: Instruction<'p>) -> Outcome {
         match name {
             _ if let Some((op, operands)) = standard(name) => {
                 self.standard_instruction(op, ty, i.take(operands))
@@ -48,7 +49,10 @@ impl<'p> Translator<'p, '_> {
             "memcpy" | "memmove" => self.memory_intrinsic("zerun_memmove", i),
             "memset" => self.memory_intrinsic("zerun_memset", i),
             "canonicalize" | "expect" | "ptr.annotation" => self.scalars(i.id(0)?),
-            "trap" | "ubsantrap" => Ok(self.end_work_item()),
+            "trap" | "ubsantrap" => {
+                self.b.effect(Op::Trap(Trap::Explicit), &[]);
+                Ok(self.end_work_item())
+            }
             "assume" | "experimental.noalias.scope.decl" | "var.annotation" => Ok(Vec::new()),
             _ => return Ok(None),
         }
@@ -119,7 +123,12 @@ impl<'p> Translator<'p, '_> {
     fn memory_intrinsic(&mut self, function: &str, i: Instruction<'p>) -> Result<Vec<Value>> {
         let (mut arguments, bytes) = (self.all_scalars(i.take(2))?, self.scalar(i.id(2)?)?);
         arguments.push(self.b.resize(Cast::ZExt, Type::I64, bytes));
-        self.library(function, &arguments)
+        let is_volatile = match i.id(3) {
+            Ok(flag) => self.known(flag)? != Some(0),
+            Err(_) => false,
+        };
+        let suffix = if is_volatile { "_volatile" } else { "" };
+        self.library(&format!("{function}{suffix}"), &arguments)
     }
 }
 
@@ -136,7 +145,7 @@ fn without_types(name: &str) -> &str {
 }
 
 /// The same thing in OpenCL.std, and how many of the operands that takes.
-fn standard(name: &str) -> Option<(Std, usize)> {
+pub fn standard(name: &str) -> Option<(Std, usize)> {
     use Std::*;
     const SAME_NAME: [Std; 27] = [
         acos, asin, atan, atan2, ceil, copysign, cos, cosh, exp, exp10, exp2, fabs, floor, fma,

@@ -3,7 +3,7 @@
 use spirv::{GroupOperation, Op as Spv};
 
 use super::{Operation, Outcome, Translator};
-use crate::error::{Result, malformed};
+use crate::error::{Result, malformed, unsupported};
 use crate::ir::{Binary, Builder, Cast, Compare, Input, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
@@ -65,6 +65,9 @@ impl<'p> Translator<'p, '_> {
                 has_bit(&mut self.b, bits, index)
             }
             Spv::GroupNonUniformBallotBitCount => {
+                if i.word(1)? > GroupOperation::ExclusiveScan as u32 {
+                    return Err(unsupported!("the group operation {} of {i}", i.word(1)?));
+                }
                 let bits = self.ballot_bits(i.id(2)?)?;
                 let counted = lanes_counted(&mut self.b, i.word(1)?, bits);
                 self.b.unary(Unary::PopCount, counted)

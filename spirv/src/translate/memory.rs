@@ -2,11 +2,12 @@
 
 use spirv::{MemoryAccess, Op as Spv, StorageClass};
 
+use super::odd_integers::{check_storable, load_odd, store_odd};
 use super::{Operation, Outcome, Translator};
-use crate::error::{Result, check_limit, malformed};
-use crate::ir::{Access, Binary, Cast, Compare, Hint, Op, Space, Type, Value};
+use crate::error::{Result, check_limit, malformed, unsupported};
+use crate::ir::{Access, Binary, Builder, Cast, Compare, Hint, Op, Space, Type, Value};
 use crate::passes::copy_bytes;
-use crate::read::{Id, Instruction, Kind};
+use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Kind};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 20;
 /// Larger copies stay whole for a while, in case the original can be read in their place.
@@ -36,7 +37,7 @@ impl<'p> Translator<'p, '_> {
         let single = match i.op() {
             Spv::Load => {
                 let pointer = self.pointer(i.id(0)?)?;
-                let access = with_operands(pointer.access, i.skip(1));
+                let access = with_operands(pointer.access, i.skip(1))?;
                 return self.load(ty, pointer.address, access).map(Some);
             }
             Spv::Variable => self.private_variable(operation)?,
@@ -72,10 +73,15 @@ impl<'p> Translator<'p, '_> {
         let operand = self.operand(id)?;
         let (class, pointee) = self.unit().pointee(operand.ty)?;
         let class = self.frame.origins.get(&id).copied().unwrap_or(class);
+        let address = self.scalar(id)?;
+        let mut access = Access::new(space_of(class), self.unit().ty(pointee)?.align);
+        if self.volatile.contains(&address) {
+            access.hint = Hint::Volatile;
+        }
         Ok(Pointer {
-            address: self.scalar(id)?,
+            address,
             pointee,
-            access: Access::new(space_of(class), self.unit().ty(pointee)?.align),
+            access,
         })
     }
 
@@ -99,15 +105,21 @@ impl<'p> Translator<'p, '_> {
     }
 
     pub(super) fn alloca(&mut self, bytes: u64, align: u64) -> Result<Value> {
+        let slack = align.saturating_sub(BLOCK_ALIGNMENT);
+        let bytes = bytes.saturating_add(slack);
         check_limit("the bytes of a private variable", bytes, MAX_VARIABLE_BYTES)?;
-        let align = align as u32;
-        Ok(self.b.emit(Op::Alloca { bytes, align }, Type::Ptr, &[]))
+        let alloca = Op::Alloca {
+            bytes,
+            align: (align - slack) as u32,
+        };
+        let start = self.b.emit(alloca, Type::Ptr, &[]);
+        Ok(align_up(&mut self.b, start, align))
     }
 
     pub(super) fn private_variable(&mut self, operation: Operation<'p>) -> Result<Value> {
         let pointee = self.unit().pointee(operation.ty)?.1;
         let info = self.unit().ty(pointee)?;
-        let align = self.unit().alignment(operation.result, info);
+        let align = self.unit().alignment(operation.result, info)?;
         let address = self.alloca(info.bytes, align)?;
         if let Ok(initializer) = operation.i.id(1) {
             self.store(initializer, address, Access::new(Space::Private, align))?;
@@ -118,7 +130,7 @@ impl<'p> Translator<'p, '_> {
     /// The callee's own copy of a parameter that is passed by value.
     pub(super) fn private_copy(&mut self, parameter: Id, ty: Id, original: Value) -> Result<Value> {
         let info = self.unit().ty(ty)?;
-        let (bytes, align) = (info.bytes, self.unit().alignment(parameter, info));
+        let (bytes, align) = (info.bytes, self.unit().alignment(parameter, info)?);
         let copy = self.alloca(bytes, align)?;
         let align = align as u32;
         self.b.effect(Op::Copy { bytes, align }, &[copy, original]);
@@ -129,6 +141,17 @@ impl<'p> Translator<'p, '_> {
         let mut scalars = Vec::new();
         for run in self.unit().runs(ty)? {
             let at = self.b.offset_by(address, run.offset);
+            if let Some(bits) = run.odd_bits {
+                check_storable(run)?;
+                scalars.push(load_odd(
+                    &mut self.b,
+                    access.at(run.offset),
+                    run.ty,
+                    bits,
+                    at,
+                ));
+                continue;
+            }
             let stored = run.ty.max(Type::I8);
             for scalar in self
                 .b
@@ -152,7 +175,11 @@ impl<'p> Translator<'p, '_> {
                 *element = self.b.bool_as(Type::I8, *element);
             }
             let at = self.b.offset_by(address, run.offset);
-            self.b.store(access.at(run.offset), at, &elements);
+            check_storable(run)?;
+            match run.odd_bits {
+                Some(bits) => store_odd(&mut self.b, access.at(run.offset), bits, at, elements[0]),
+                None => self.b.store(access.at(run.offset), at, &elements),
+            }
         }
         Ok(())
     }
@@ -162,7 +189,7 @@ impl<'p> Translator<'p, '_> {
         self.store(
             i.id(1)?,
             pointer.address,
-            with_operands(pointer.access, i.skip(2)),
+            with_operands(pointer.access, i.skip(2))?,
         )
     }
 
@@ -176,20 +203,49 @@ impl<'p> Translator<'p, '_> {
             let bytes = self.b.resize(Cast::ZExt, Type::I64, bytes);
             (bytes, to.access.at(1), i.skip(3))
         };
-        let mut align = with_operands(natural, operands).align;
-        let of_source = operands.skip(operand_words(operands));
-        if !of_source.operands.is_empty() {
-            align = align.min(with_operands(natural, of_source).align);
-        }
+        let target = with_operands(natural, operands)?;
+        let source = match operands.skip(operand_words(operands)) {
+            own if own.operands.is_empty() => target,
+            own => with_operands(natural, own)?,
+        };
+        let align = target.align.min(source.align);
+        let is_volatile = [target, source, from.access]
+            .iter()
+            .any(|side| side.hint == Hint::Volatile);
         match self.b.constant(bytes) {
-            Some(bytes) if bytes > SMALL_COPY_BYTES => {
+            Some(bytes) if bytes > SMALL_COPY_BYTES && !is_volatile => {
                 self.b
                     .effect(Op::Copy { bytes, align }, &[to.address, from.address]);
             }
-            _ => copy_bytes(&mut self.b, to.address, from.address, bytes, align.into()),
+            _ => {
+                let hint = if is_volatile {
+                    Hint::Volatile
+                } else {
+                    Hint::Plain
+                };
+                copy_bytes(
+                    &mut self.b,
+                    to.address,
+                    from.address,
+                    bytes,
+                    align.into(),
+                    hint,
+                );
+            }
         }
         Ok(())
     }
+}
+
+/// The first address from `start` that is aligned so. `start` is as aligned as its block allows.
+pub fn align_up(b: &mut Builder<'_>, start: Value, align: u64) -> Value {
+    if align <= BLOCK_ALIGNMENT {
+        return start;
+    }
+    let address = b.reinterpret(Type::I64, start);
+    let negated = b.binary_with(Binary::Mul, address, u64::MAX);
+    let gap = b.binary_with(Binary::And, negated, align - 1);
+    b.offset(start, gap)
 }
 
 fn flags(operands: Instruction<'_>) -> MemoryAccess {
@@ -198,21 +254,26 @@ fn flags(operands: Instruction<'_>) -> MemoryAccess {
 
 /// The length of a set of memory operands.
 fn operand_words(operands: Instruction<'_>) -> usize {
-    let bare =
-        MemoryAccess::VOLATILE | MemoryAccess::NONTEMPORAL | MemoryAccess::NON_PRIVATE_POINTER;
+    let bare = MemoryAccess::VOLATILE | MemoryAccess::NONTEMPORAL;
     1 + flags(operands).difference(bare).bits().count_ones() as usize
 }
 
 /// Applies an instruction's memory operands.
-fn with_operands(mut access: Access, operands: Instruction<'_>) -> Access {
+fn with_operands(mut access: Access, operands: Instruction<'_>) -> Result<Access> {
     let flags = flags(operands);
+    let honoured = MemoryAccess::VOLATILE | MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL;
+    let promises = MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK;
+    let others = flags.difference(honoured | promises);
+    if !others.is_empty() {
+        return Err(unsupported!("the memory operand {others:?} on {operands}"));
+    }
     if let (true, Ok(align @ 1..)) = (flags.contains(MemoryAccess::ALIGNED), operands.word(1)) {
-        access = Access::new(access.space, align.into());
+        access.align = Access::new(access.space, align.into()).align;
     }
     if flags.contains(MemoryAccess::VOLATILE) {
         access.hint = Hint::Volatile;
-    } else if flags.contains(MemoryAccess::NONTEMPORAL) {
+    } else if flags.contains(MemoryAccess::NONTEMPORAL) && access.hint == Hint::Plain {
         access.hint = Hint::Streaming;
     }
-    access
+    Ok(access)
 }

@@ -10,11 +10,13 @@ mod composites;
 mod control;
 mod conversions;
 mod declarations;
+mod decorations;
 mod groups;
 mod images;
 mod intrinsics;
 mod lanes;
 mod memory;
+mod odd_integers;
 mod opencl;
 mod operands;
 mod printf;
@@ -70,6 +72,10 @@ struct Translator<'p, 'f> {
     exchange_offset: Option<u64>,
     /// The products that fast maths allows to be fused with a sum.
     fusable: HashSet<Value>,
+    /// The addresses of objects that are decorated as volatile, and those derived from them.
+    volatile: HashSet<Value>,
+    /// The address and size of each local variable that starts as zeros.
+    zeroed_locals: Vec<(Value, u64)>,
     lines: checks::Lines,
 }
 
@@ -90,9 +96,11 @@ pub fn translate(
     translator.interface.sub_group_size = sub_group_size;
     translator.interface.argument_bytes = kernel.argument_bytes();
     translator.interface.local_gap = checked.into();
-    translator.enter(kernel, function)?;
+    translator
+        .enter(kernel, function)
+        .map_err(|error| error.in_kernel(name))?;
     let interface = translator.interface;
-    ir::verify(&f).map_err(|fault| malformed!("in kernel `{name}`, {fault}"))?;
+    ir::verify(&f).map_err(|fault| malformed!("{fault}").in_kernel(name))?;
     Ok((f, interface))
 }
 
@@ -117,12 +125,15 @@ impl<'p, 'f> Translator<'p, 'f> {
             globals_address: None,
             exchange_offset: None,
             fusable: HashSet::new(),
+            volatile: HashSet::new(),
+            zeroed_locals: Vec::new(),
             lines: checks::Lines::default(),
         }
     }
 
     /// Unpacks the arguments and calls the kernel's function.
     fn enter(&mut self, kernel: &Kernel, function: Item<'p>) -> Result<()> {
+        function.unit.check_execution_modes(function.id)?;
         let mut scalars = Vec::new();
         let declared = &function.unit.function(function.id)?.parameters;
         for (parameter, &(ty, id)) in kernel.parameters.iter().zip(declared) {
@@ -150,7 +161,9 @@ impl<'p, 'f> Translator<'p, 'f> {
                 }
             }
         }
-        self.call(function, &scalars).map(drop)
+        self.call(function, &scalars)?;
+        self.zero_locals();
+        Ok(())
     }
 
     fn unit(&self) -> &'p Unit {
@@ -174,19 +187,15 @@ impl<'p, 'f> Translator<'p, 'f> {
     /// Translates an instruction without a result. Returns false if it is not one.
     fn statement(&mut self, i: Instruction<'p>) -> Result<bool> {
         match i.op() {
-            Spv::Nop if i.opcode != Spv::Nop as u32 => return Err(unsupported!("{i}")),
-            Spv::Nop | Spv::Line | Spv::NoLine | Spv::LifetimeStart | Spv::LifetimeStop => {}
-            Spv::LoopMerge | Spv::SelectionMerge | Spv::LoopControlINTEL | Spv::AssumeTrueKHR => {}
-            Spv::AliasDomainDeclINTEL | Spv::AliasScopeDeclINTEL => {}
-            Spv::AliasScopeListDeclINTEL => {}
-            Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR if self.is_debug_information(i)? => {}
+            _ if self.unit().is_ignorable(i)? => {}
+            Spv::Nop => return Err(unsupported!("{i}")),
             Spv::Store => self.store_statement(i)?,
             Spv::CopyMemory | Spv::CopyMemorySized => self.copy_statement(i)?,
             Spv::AtomicStore | Spv::AtomicFlagClear => self.atomic_store(i)?,
             Spv::MemoryBarrier => self.memory_barrier(i)?,
             Spv::ControlBarrier | Spv::ControlBarrierWaitINTEL => self.control_barrier(i)?,
             Spv::ControlBarrierArriveINTEL => self.memory_barrier(i.skip(1))?,
-            Spv::GroupWaitEvents => self.barrier(self.is_sub_group(i.id(0)?)?),
+            Spv::GroupWaitEvents => self.barrier(i.id(0)?)?,
             Spv::SubgroupBlockWriteINTEL => self.block_write(i)?,
             Spv::ImageWrite => self.image_write(i)?,
             _ => return Ok(false),
@@ -194,12 +203,21 @@ impl<'p, 'f> Translator<'p, 'f> {
         Ok(true)
     }
 
-    fn is_debug_information(&self, i: Instruction<'p>) -> Result<bool> {
-        let set = self.unit().instruction_set(i.id(2)?)?;
-        Ok(set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug")
+    fn operation(&mut self, operation: Operation<'p>) -> Result<Operand> {
+        let Operation { ty, result, i } = operation;
+        self.check_decorations(operation)?;
+        let scalars = match self.odd_integer(operation)? {
+            Some(scalars) => scalars,
+            None => self.result_of(operation)?,
+        };
+        let operand = self.typed(ty, scalars, || format!("the result {result} of {i}"))?;
+        self.note_volatile(result, &operand);
+        self.inherit_volatile(i, &operand);
+        Ok(operand)
     }
 
-    fn operation(&mut self, operation: Operation<'p>) -> Result<Operand> {
+    /// Takes each integer to be as wide as the type that holds it.
+    fn result_of(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
         let families = [
             Self::memory,
             Self::arithmetic,
@@ -212,13 +230,12 @@ impl<'p, 'f> Translator<'p, 'f> {
             Self::lane_exchange,
             Self::image,
         ];
-        let Operation { ty, result, i } = operation;
         for family in families {
             if let Some(scalars) = family(self, operation)? {
-                return self.typed(ty, scalars, || format!("the result {result} of {i}"));
+                return Ok(scalars);
             }
         }
-        Err(unsupported!("{i}"))
+        Err(unsupported!("{}", operation.i))
     }
 }
 

@@ -25,6 +25,18 @@ impl<'p> Translator<'p, '_> {
         ty: Id,
         i: Instruction<'p>,
     ) -> Result<Vec<Value>> {
+        match self.unit().ty(ty)?.odd_bits {
+            Some(bits) => self.standard_of_odd_width(op, bits, ty, i),
+            None => self.standard_of_full_width(op, ty, i),
+        }
+    }
+
+    pub(super) fn standard_of_full_width(
+        &mut self,
+        op: Std,
+        ty: Id,
+        i: Instruction<'p>,
+    ) -> Result<Vec<Value>> {
         let fused = |op| move |b: &mut Builder<'_>, x: [Value; 3]| b.emit(op, b.ty(x[0]), &x);
         use Std::*;
         match op {
@@ -106,7 +118,15 @@ impl<'p> Translator<'p, '_> {
         let stride = slots as u64 * element.bytes();
         let align = if aligned { stride } else { element.bytes() };
         let address = self.b.element(pointer.address, index, stride);
-        Ok((address, Access::new(pointer.access.space, align), element))
+        let hint = pointer.access.hint;
+        Ok((
+            address,
+            Access {
+                hint,
+                ..Access::new(pointer.access.space, align)
+            },
+            element,
+        ))
     }
 
     fn vector_load(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
@@ -119,7 +139,10 @@ impl<'p> Translator<'p, '_> {
     fn vector_store(&mut self, op: Std, i: Instruction<'p>) -> Result<Vec<Value>> {
         let mut data = self.scalars(i.id(0)?)?;
         let (address, access, element) = self.vector_place(op, data.len(), i.skip(1))?;
-        let rounding = i.word(3).ok().and_then(FPRoundingMode::from_u32);
+        let known = |mode| {
+            FPRoundingMode::from_u32(mode).ok_or_else(|| unsupported!("the rounding mode {mode}"))
+        };
+        let rounding = i.word(3).ok().map(known).transpose()?;
         for x in data.iter_mut().filter(|_| op != Std::vstoren) {
             *x = self.resize_float(*x, element, rounding)?;
         }

@@ -1,6 +1,7 @@
 //! What the compiler says about modules. The conformance suite runs the code that it makes.
 
 mod damaged;
+mod honoured;
 mod interface;
 mod refusals;
 mod remarks;

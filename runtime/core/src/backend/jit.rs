@@ -10,6 +10,7 @@ use zerun_spirv::{
     Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed, PrintHeader, Target, printed,
 };
 
+use super::traps::TrapFlags;
 use super::{Backend, Memory, Source, Transfer};
 use crate::cache::Cache;
 use crate::error::{Error, Result, invalid};
@@ -21,6 +22,7 @@ pub(super) struct JitModule<Key, Code> {
     source: Source,
     digest: Hash,
     globals: Option<Memory>,
+    trap_flags: TrapFlags,
     kernels: Vec<Mutex<Variants<Key, Code>>>,
 }
 
@@ -42,6 +44,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
         Ok(Self {
             digest: digest.finalize(),
             globals: create_globals(backend, &source)?,
+            trap_flags: TrapFlags::default(),
             kernels: kernels.collect(),
             source,
         })
@@ -133,9 +136,15 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
             global_offset: range.global_offset,
             first_group: [0; 3],
             checker: None,
+            trap_flag: 0,
             globals: self.globals.as_ref().map_or(0, |globals| globals.address.0),
             print_buffer: printer.map_or(0, |printer| printer.buffer.address.0),
         }
+    }
+
+    /// Once a launch of the kernel has ended, whether it failed of its own accord.
+    pub fn outcome(&self, kernel: usize) -> Result<()> {
+        self.trap_flags.check(self.source.module.kernels(), kernel)
     }
 
     pub fn pack(
@@ -148,7 +157,13 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
     ) -> Result<Packed> {
         let arguments = arguments.iter().map(lower).collect::<Result<Vec<_>>>()?;
         let signature = self.signature(kernel);
-        let packed = interface.pack(signature, shape, &arguments)?;
+        let mut shape = *shape;
+        if interface.traps {
+            shape.trap_flag =
+                self.trap_flags
+                    .lend(backend, self.source.module.kernels(), kernel)?;
+        }
+        let packed = interface.pack(signature, &shape, &arguments)?;
         let (needed, limit) = (packed.local_bytes, backend.properties().limits.local_bytes);
         if needed > limit {
             let name = &signature.name;

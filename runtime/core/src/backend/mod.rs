@@ -9,6 +9,7 @@ mod jit;
 #[cfg(test)]
 pub(crate) mod scripted;
 mod transfer;
+mod traps;
 mod ze;
 
 use std::any::Any;
@@ -73,6 +74,11 @@ pub(crate) trait Backend: Send + Sync {
     /// None if the device keeps its images in pitched memory.
     fn create_image(&self, _shape: &ImageShape) -> Result<Option<Opaque>> {
         Ok(None)
+    }
+
+    /// Whether the device has a compiler of its own, which may take what zerun's does not.
+    fn has_own_compiler(&self) -> bool {
+        false
     }
 
     fn load(&self, source: Source) -> Result<Box<dyn Program>>;

@@ -62,9 +62,9 @@ impl Emitter<'_> {
         if matches!(atomic.space, Space::Local | Space::Private) {
             return access::unshared_atomic(&mut self.w, atomic.kind, ty, pointer, operands);
         }
-        let ordering = match atomic.orders {
-            None | Some(Scope::Group) => "monotonic",
-            Some(_) => "seq_cst",
+        let ordering = match atomic.is_ordered && atomic.scope != Scope::Group {
+            true => "seq_cst",
+            false => "monotonic",
         };
         access::atomic(&mut self.w, atomic.kind, ordering, ty, pointer, operands)
     }

@@ -12,6 +12,7 @@ use crate::emit::plain::Machine;
 use crate::emit::types::Ty;
 use crate::emit::writer::{Label, Slot};
 use crate::ir::{Block, Edge, End, Op, Table, Type, Value};
+use crate::stack::with_stack;
 
 pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
     let blocks = &emitter.f.blocks;
@@ -62,6 +63,10 @@ struct Layout<'a, 'f> {
 impl Layout<'_, '_> {
     /// Writes a block and all that it dominates within its loop, under the current mask.
     fn block(&mut self, block: Block) {
+        with_stack(|| self.block_here(block));
+    }
+
+    fn block_here(&mut self, block: Block) {
         let waiting = std::mem::take(&mut self.behind_block[block]);
         for &later in &waiting {
             self.expect(later, false);

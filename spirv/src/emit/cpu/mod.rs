@@ -19,10 +19,10 @@ mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::arithmetic;
 use super::plain::{Machine, emit_blocks, held};
 use super::types::{Reg, Ty};
 use super::writer::Writer;
+use super::{access, arithmetic};
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
 use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
 use crate::{CpuTarget, ENTRY_POINT, Interface, Isa};
@@ -129,8 +129,9 @@ impl Machine for Emitter<'_> {
             Op::Atomic(atomic) => self.atomic(value, atomic),
             Op::Prefetch => return self.prefetch(args[0]),
             // One thread runs the whole group, and the lanes run in step.
-            Op::Fence(Scope::Group) | Op::LaneBarrier => return,
+            Op::Fence(Scope::Group) | Op::LaneBarrier | Op::Reconverge => return,
             Op::Fence(_) => return self.w.line("fence seq_cst"),
+            Op::Trap(trap) => return access::trap(&mut self.w, trap),
             Op::ActiveLanes => self.mask.clone(),
             Op::Ballot => self.lanes_where(args[0]),
             Op::Shuffle => self.shuffle(value, args[0], args[1]),

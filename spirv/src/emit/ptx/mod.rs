@@ -1,9 +1,10 @@
 //! A kernel for NVIDIA GPUs: a work-item is a thread and a sub-group is a warp, or an equal
 //! part of one.
 //!
-//! Barriers, fences and warp operations are inline assembly, since LLVM's intrinsics for them
-//! change between releases.
+//! Barriers, fences, atomics and warp operations are inline assembly, since what LLVM makes of them
+//! changes between releases.
 
+mod atomics;
 mod sub_groups;
 
 use super::plain::{Machine, emit_blocks, held};
@@ -13,10 +14,7 @@ use super::{access, arithmetic};
 use crate::ENTRY_POINT;
 use crate::analysis::Cfg;
 use crate::interface::header;
-use crate::ir::{
-    Access, Atomic, AtomicKind, Binary, Function, Hint, Input, Op, Scope, Space, Table, Type,
-    Unary, Value,
-};
+use crate::ir::{Access, Binary, Function, Input, Op, Scope, Space, Table, Type, Unary, Value};
 
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
@@ -86,7 +84,9 @@ impl Machine for Thread<'_> {
             Op::Fence(scope) => return self.fence(scope),
             Op::Barrier => return self.statement("barrier.sync 0;", &[]),
             Op::LaneBarrier => return self.lane_barrier(&args[0]),
-            Op::ActiveLanes => self.active_lanes(),
+            // Each shuffle and ballot waits for the lanes that it names.
+            Op::Reconverge => return,
+            Op::Trap(trap) => return access::trap(&mut self.w, trap),
             Op::Shuffle => self.shuffle(&args[0], &args[1], &args[2]),
             Op::Ballot => self.ballot(&args[0], &args[1]),
             Op::PointsInto(space) => {
@@ -189,35 +189,6 @@ impl Thread<'_> {
             pointer,
             Ty::scalar(Element::Pointer(space)),
         )
-    }
-
-    /// A relaxed operation between fences, which is all that LLVM 15 can write.
-    fn atomic(&mut self, atomic: Atomic, ty: Ty, args: &[Reg]) -> Reg {
-        let (pointer, operands) = (self.in_space(atomic.space, &args[0]), &args[1..]);
-        if atomic.space == Space::Private {
-            return access::unshared_atomic(&mut self.w, atomic.kind, ty, &pointer, operands);
-        }
-        let volatile = Access {
-            hint: Hint::Volatile,
-            ..Access::new(atomic.space, ty.bytes())
-        };
-        atomic
-            .orders
-            .into_iter()
-            .for_each(|scope| self.fence(scope));
-        let old = match atomic.kind {
-            AtomicKind::Load => access::load(&mut self.w, volatile, ty, &pointer),
-            AtomicKind::Store => {
-                access::store(&mut self.w, volatile, &operands[0], &pointer);
-                operands[0].clone()
-            }
-            kind => access::atomic(&mut self.w, kind, "monotonic", ty, &pointer, operands),
-        };
-        atomic
-            .orders
-            .into_iter()
-            .for_each(|scope| self.fence(scope));
-        old
     }
 
     fn fence(&mut self, scope: Scope) {

@@ -14,11 +14,6 @@ impl Thread<'_> {
         self.statement("bar.warp.sync $0;", &[members]);
     }
 
-    pub(super) fn active_lanes(&mut self) -> Reg {
-        let active = self.word("activemask.b32 $0;", &[]);
-        self.bits_in_sub_group(&active)
-    }
-
     pub(super) fn shuffle(&mut self, value: &Reg, source: &Reg, members: &Reg) -> Reg {
         // The upper byte names the bits of the lane's number that stay as they are.
         let bounds = (WARP_SIZE - self.lanes) << 8 | (WARP_SIZE - 1);

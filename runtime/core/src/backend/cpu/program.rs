@@ -34,8 +34,9 @@ pub(super) struct Launch {
     units: u64,
     printer: Option<Arc<Printer>>,
     _inspector: Option<Arc<Inspector>>,
+    kernel: usize,
     /// Holds the program-scope variables.
-    _module: Arc<JitModule<CpuTarget, Code>>,
+    module: Arc<JitModule<CpuTarget, Code>>,
 }
 
 impl CpuProgram {
@@ -106,7 +107,8 @@ impl Program for CpuProgram {
             units: packed.units,
             printer,
             _inspector: inspector,
-            _module: Arc::clone(module),
+            kernel,
+            module: Arc::clone(module),
         }))
     }
 
@@ -132,6 +134,7 @@ impl Launch {
         match &self.printer {
             Some(printer) => printer.around(cpu, run),
             None => run(),
-        }
+        }?;
+        self.module.outcome(self.kernel)
     }
 }

@@ -44,8 +44,9 @@ pub(super) struct Launch {
     local_bytes: u32,
     grids: Vec<Grid>,
     printer: Option<Arc<Printer>>,
+    kernel: usize,
     /// Holds the program-scope variables.
-    _module: Arc<JitModule<RegisterLimit, Code>>,
+    module: Arc<JitModule<RegisterLimit, Code>>,
 }
 
 struct Grid {
@@ -119,7 +120,8 @@ impl Program for PtxProgram {
             local_bytes,
             grids,
             printer,
-            _module: Arc::clone(module),
+            kernel,
+            module: Arc::clone(module),
         }))
     }
 }
@@ -230,6 +232,10 @@ impl Drop for Code {
 
 impl Launch {
     /// Whether it can print or fail an assertion, so that starting it waits for its end.
+    pub fn outcome(&self) -> Result<()> {
+        self.module.outcome(self.kernel)
+    }
+
     pub fn prints(&self) -> bool {
         self.printer.is_some()
     }

@@ -83,6 +83,13 @@ impl Stream for GpuStream {
         Ok(Some(Arc::new(EventMarker { end, start })))
     }
 
+    fn outcome(&self, work: &Work) -> Result<()> {
+        match work {
+            Work::Launch(launch) => recover::<Launch>(launch)?.outcome(),
+            Work::Transfer(_) | Work::Nothing => Ok(()),
+        }
+    }
+
     fn drain(&self, block: bool) -> Result<bool> {
         let (context, stream) = (self.context, self.handle.0);
         // SAFETY: the stream is live.

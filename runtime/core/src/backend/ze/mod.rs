@@ -132,6 +132,10 @@ impl Backend for Gpu {
         )?)))
     }
 
+    fn has_own_compiler(&self) -> bool {
+        true
+    }
+
     fn load(&self, source: Source) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::NativeProgram::new(
             &self.session,
