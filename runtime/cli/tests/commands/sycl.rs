@@ -112,6 +112,16 @@ fn profiling_outlasts_the_program(oneapi: &Path, program: &Path) {
 }
 
 #[test]
+fn programs_pass_when_lightly_optimised() {
+    let Some(oneapi) = oneapi() else { return };
+    programs_pass(
+        &oneapi,
+        "light",
+        &["bit_fields", "control_flow", "lanes_in_step", "loop_hints"],
+    );
+}
+
+#[test]
 fn programs_pass_under_fast_maths() {
     let Some(oneapi) = oneapi() else { return };
     programs_pass(

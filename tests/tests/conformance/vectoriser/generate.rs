@@ -1,86 +1,98 @@
-//! Random kernels, each piece as OpenCL C and as a closure that does the same in plain Rust.
+//! Random control flow, with each barrier and collective where all that it needs will reach it.
 
 use zerun_conformance::Random;
 
-pub const INPUT_WORDS: u32 = 2048;
-pub const OUTPUTS_PER_ITEM: usize = 4;
-const VARIABLES: usize = 6;
+use super::expressions::simple;
+use super::program::{Block, Collective, Item, Jump, LoopKind, Statement, VARIABLES};
 
-/// One work-item of the reference.
-pub struct Item<'a> {
-    pub input: &'a [u32],
-    pub id: u32,
-    pub local_id: u32,
-    pub group: u32,
-    pub argument: u32,
-    pub variables: [u32; VARIABLES],
-    pub private: [u32; 8],
-    pub outputs: [u32; OUTPUTS_PER_ITEM],
-    pub byte: u8,
-    /// Its share of the atomic sum.
-    pub added: u32,
-}
-
-#[derive(PartialEq)]
-enum Flow {
-    Next,
-    Break,
-    Continue,
-    Return,
-}
-
-struct Expression(String, Box<dyn Fn(&Item) -> u32>);
-struct Statement(String, Box<dyn Fn(&mut Item) -> Flow>);
-
-/// Code that a whole group runs together.
-pub struct Phase(pub String, pub Box<GroupCode>);
-
-type GroupCode = dyn Fn(&mut [Item]);
-
-fn expression(text: String, run: impl Fn(&Item) -> u32 + 'static) -> Expression {
-    Expression(text, Box::new(run))
-}
-
-fn statement(text: String, run: impl Fn(&mut Item) -> Flow + 'static) -> Statement {
-    Statement(text, Box::new(run))
-}
-
-fn simple(text: String, run: impl Fn(&mut Item) + 'static) -> Statement {
-    statement(text, move |item| {
-        run(item);
-        Flow::Next
-    })
+/// Which work-items are sure to run a statement together, if any of them runs it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Agreement {
+    None,
+    SubGroup,
+    Group,
 }
 
 /// Where a statement stands.
 #[derive(Clone, Copy)]
 struct Place {
     depth: u32,
-    may_break: bool,
-    may_return: bool,
+    agreement: Agreement,
+    /// For each [`Jump`] that is possible here, who must take it together.
+    jumps: [Option<Agreement>; 3],
+    /// Whether the source says which lanes run here together, when they are not all.
+    has_known_lanes: bool,
 }
+
+impl Place {
+    fn inside(self, agreement: Agreement) -> Self {
+        Self {
+            depth: self.depth.saturating_sub(1),
+            agreement,
+            ..self
+        }
+    }
+
+    fn with_jump(mut self, jump: Jump, agreement: Option<Agreement>) -> Self {
+        self.jumps[jump as usize] = agreement;
+        self
+    }
+
+    /// For work that only some lanes do, before they catch up with the others.
+    fn catching_up(self) -> Self {
+        Self {
+            jumps: [None; 3],
+            has_known_lanes: false,
+            ..self.inside(Agreement::None)
+        }
+    }
+}
+
+/// Beyond so many statements no more are nested, which keeps a kernel quick to compile.
+const NESTING_BUDGET: u32 = 24;
 
 pub struct Generator {
     random: Random,
     names: u32,
+    statements: u32,
 }
 
 impl Generator {
-    pub fn new(seed: u64) -> Self {
-        let random = Random::new(seed);
-        Self { random, names: 0 }
+    /// A kernel's body. LLVM's optimiser may move or merge what only some lanes run, so a kernel
+    /// that it will see has collectives only where whole sub-groups run.
+    pub fn body(seed: u64, is_optimised: bool) -> Block {
+        let mut generator = Self {
+            random: Random::new(seed),
+            names: 0,
+            statements: 0,
+        };
+        let together = Place {
+            depth: 3,
+            agreement: Agreement::Group,
+            jumps: [None, None, Some(Agreement::Group)],
+            has_known_lanes: !is_optimised,
+        };
+        let apart = Place {
+            agreement: Agreement::None,
+            ..together
+        };
+        let mut body = generator.block(together);
+        body.0.extend(
+            generator
+                .block(apart.with_jump(Jump::Return, Some(Agreement::None)))
+                .0,
+        );
+        let text = "out[id] ^= v0 + 3 * v1 + 5 * v2 + 7 * v3 + 9 * v4 + 11 * v5;";
+        body.0.push(simple(text.into(), |item| {
+            let weighted = (1u32..).step_by(2).zip(item.variables);
+            item.outputs[0] ^= weighted
+                .map(|(w, v)| w.wrapping_mul(v))
+                .fold(0, u32::wrapping_add);
+        }));
+        body
     }
 
-    /// A kernel's body. Work-items return early only behind its last barrier.
-    pub fn body(&mut self) -> Phase {
-        let mut phases: Vec<_> = (0..self.random.within(0..=3))
-            .map(|_| self.phase(2))
-            .collect();
-        phases.push(self.work(true));
-        sequence(phases)
-    }
-
-    fn below(&mut self, count: usize) -> usize {
+    pub(super) fn below(&mut self, count: usize) -> usize {
         self.random.within(0..=count - 1)
     }
 
@@ -89,294 +101,150 @@ impl Generator {
         format!("n{}", self.names)
     }
 
-    fn phase(&mut self, depth: u32) -> Phase {
-        match self.below(if depth == 0 { 2 } else { 3 }) {
-            0 => self.work(false),
-            1 => self.exchange(),
-            _ => {
-                let (counter, more) = (self.name(), self.below(3) as u32);
-                let Phase(text, run) = sequence(vec![self.phase(depth - 1), self.phase(depth - 1)]);
-                let count = format!("(group + {more}) % 3");
-                let text = format!(
-                    "for (uint {counter} = 0; {counter} < {count}; {counter}++) {{\n{text}}}\n"
-                );
-                let repeated = move |items: &mut [Item]| {
-                    (0..(items[0].group + more) % 3).for_each(|_| run(items));
-                };
-                Phase(text, Box::new(repeated))
-            }
-        }
+    /// Mostly the same, sometimes less.
+    fn at_most(&mut self, agreement: Agreement) -> Agreement {
+        use Agreement::*;
+        agreement.min(self.random.pick(&[Group, Group, Group, SubGroup, None]))
     }
 
-    fn exchange(&mut self) -> Phase {
-        let (to, distance, Expression(sent, send)) =
-            (self.below(VARIABLES), self.below(40), self.expression(2));
-        let text = format!(
-            "shared[local_id] = {sent};\nbarrier(CLK_LOCAL_MEM_FENCE);\n\
-             v{to} = shared[(local_id + {distance}) % size];\nbarrier(CLK_LOCAL_MEM_FENCE);\n"
-        );
-        let run = move |items: &mut [Item]| {
-            let shared: Vec<_> = items.iter().map(&send).collect();
-            for (index, item) in items.iter_mut().enumerate() {
-                item.variables[to] = shared[(index + distance) % shared.len()];
-            }
-        };
-        Phase(text, Box::new(run))
-    }
-
-    /// The last work also writes the variables out, unless it returns first.
-    fn work(&mut self, is_last: bool) -> Phase {
-        let Statement(mut text, run) = self.block(Place {
-            depth: 3,
-            may_break: false,
-            may_return: is_last,
-        });
-        if is_last {
-            text += "out[id] ^= v0 + 3 * v1 + 5 * v2 + 7 * v3 + 9 * v4 + 11 * v5;\n";
-        }
-        let each = move |items: &mut [Item]| {
-            for item in items {
-                if run(item) == Flow::Next && is_last {
-                    let weighted = (1u32..).step_by(2).zip(item.variables);
-                    item.outputs[0] ^= weighted
-                        .map(|(w, v)| w.wrapping_mul(v))
-                        .fold(0, u32::wrapping_add);
-                }
-            }
-        };
-        Phase(text, Box::new(each))
-    }
-
-    fn block(&mut self, place: Place) -> Statement {
-        let statements: Vec<_> = (0..=self.below(3)).map(|_| self.statement(place)).collect();
-        let text = statements.iter().map(|s| s.0.as_str()).collect();
-        statement(text, move |item| {
-            let mut flows = statements.iter().map(|s| s.1(item));
-            flows.find(|flow| *flow != Flow::Next).unwrap_or(Flow::Next)
-        })
+    fn block(&mut self, place: Place) -> Block {
+        Block((0..=self.below(3)).map(|_| self.statement(place)).collect())
     }
 
     fn statement(&mut self, place: Place) -> Statement {
-        let inner = Place {
-            depth: place.depth.saturating_sub(1),
-            ..place
-        };
-        match self.below(if place.depth == 0 { 3 } else { 9 }) {
+        let inner = place.inside(self.at_most(place.agreement));
+        self.statements += 1;
+        let may_nest = place.depth > 0 && self.statements < NESTING_BUDGET;
+        match self.below(if may_nest { 13 } else { 6 }) {
             0 | 1 => self.write(),
             2 => self.jump(place),
-            3 | 4 => {
-                let Expression(condition, holds) = self.condition();
-                let (Statement(a, yes), Statement(b, no)) = (self.block(inner), self.block(inner));
-                let text = format!("if ({condition}) {{\n{a}}} else {{\n{b}}}\n");
-                statement(text, move |i| if holds(i) != 0 { yes(i) } else { no(i) })
+            3 | 4 => self.collective(place),
+            5 => self.barrier(place),
+            6 | 7 => Statement::If(
+                self.condition(inner.agreement),
+                self.block(inner),
+                self.block(inner),
+            ),
+            8 | 9 => Statement::Loop {
+                kind: self
+                    .random
+                    .pick(&[LoopKind::For, LoopKind::While, LoopKind::DoWhile]),
+                counter: self.name(),
+                trips: self.trips(inner.agreement, 5),
+                body: self.loop_body(inner),
+            },
+            10 => Statement::Nest {
+                counter: self.name(),
+                trips: self.trips(inner.agreement, 4),
+                start: self.expression(1),
+                inner: self.block(inner.catching_up()),
+                rest: self.loop_body(inner),
+            },
+            11 => {
+                let cases = inner.with_jump(Jump::Break, None);
+                Statement::Switch(
+                    self.value(inner.agreement),
+                    [(); 3].map(|()| self.block(cases)),
+                )
             }
-            5 | 6 => self.counted_loop(inner),
-            7 => self.switch(inner),
             _ => self.loop_with_two_entries(inner),
         }
     }
 
-    fn write(&mut self) -> Statement {
-        let (Expression(value, of), Expression(index, at)) =
-            (self.expression(2), self.expression(1));
-        let (variable, row) = (self.below(VARIABLES), self.below(OUTPUTS_PER_ITEM));
-        match self.below(10) {
-            0 => simple(format!("own[{index} & 7] = {value};\n"), move |i| {
-                i.private[at(i) as usize & 7] = of(i)
-            }),
-            1 => simple(
-                format!("out[({index} & 3) * count + id] += {value};\n"),
-                move |i| {
-                    let row = at(i) as usize & 3;
-                    i.outputs[row] = i.outputs[row].wrapping_add(of(i));
-                },
-            ),
-            2 => simple(format!("out[{row} * count + id] = {value};\n"), move |i| {
-                i.outputs[row] = of(i)
-            }),
-            3 => simple(format!("bytes[id] = (uchar){value};\n"), move |i| {
-                i.byte = of(i) as u8
-            }),
-            4 => simple(format!("atomic_add(sum, {value});\n"), move |i| {
-                i.added = i.added.wrapping_add(of(i))
-            }),
-            _ => simple(format!("v{variable} = {value};\n"), move |i| {
-                i.variables[variable] = of(i)
+    fn jump(&mut self, place: Place) -> Statement {
+        let jump = self
+            .random
+            .pick(&[Jump::Break, Jump::Continue, Jump::Return]);
+        match place.jumps[jump as usize] {
+            Some(needed) if needed <= place.agreement => {
+                Statement::Jump(self.condition(needed), jump)
+            }
+            _ => self.write(),
+        }
+    }
+
+    fn collective(&mut self, place: Place) -> Statement {
+        use Collective::*;
+        let of_all = [Sum, InclusiveMax, ExclusiveSum, BroadcastLast, Any, Rotate];
+        let of_active = [Ballot, ActiveSum, ActiveExclusiveSum, BroadcastFirst];
+        let collective = match place.agreement {
+            Agreement::None if !place.has_known_lanes => return self.write(),
+            Agreement::None => self.random.pick(&of_active),
+            _ => self.random.pick(&[&of_all[..], &of_active].concat()),
+        };
+        Statement::Collective(self.below(VARIABLES), collective, self.expression(1))
+    }
+
+    fn barrier(&mut self, place: Place) -> Statement {
+        match (place.agreement, self.below(4)) {
+            (Agreement::None, _) => self.write(),
+            (Agreement::SubGroup, _) | (_, 0) => Statement::SubGroupBarrier,
+            (_, 1) => Statement::Barrier,
+            _ => Statement::Exchange {
+                variable: self.below(VARIABLES),
+                distance: self.below(40),
+                sent: self.expression(2),
+            },
+        }
+    }
+
+    /// Changes a variable on which the loop's work-items agree, so that its trips differ.
+    fn count_trip(&mut self, agreement: Agreement) -> Statement {
+        let variable = self.below(VARIABLES);
+        match agreement {
+            Agreement::Group => simple("of_group++;".into(), |i| i.of_group += 1),
+            Agreement::SubGroup => simple("of_sub_group++;".into(), |i| i.of_sub_group += 1),
+            Agreement::None => simple(format!("v{variable}++;"), move |i: &mut Item| {
+                i.variables[variable] = i.variables[variable].wrapping_add(1)
             }),
         }
     }
 
-    fn jump(&mut self, place: Place) -> Statement {
-        let (word, flow): (_, fn() -> Flow) = match self.below(3) {
-            0 if place.may_break => ("break", || Flow::Break),
-            1 if place.may_break => ("continue", || Flow::Continue),
-            2 if place.may_return => ("return", || Flow::Return),
-            _ => return self.write(),
-        };
-        let Expression(condition, holds) = self.condition();
-        let text = format!("if ({condition}) {word};\n");
-        statement(
-            text,
-            move |i| if holds(i) != 0 { flow() } else { Flow::Next },
-        )
-    }
-
-    fn counted_loop(&mut self, place: Place) -> Statement {
-        let (left, variable, Expression(count, of)) =
-            (self.name(), self.below(VARIABLES), self.expression(1));
-        let Statement(body, run) = self.block(Place {
-            may_break: true,
-            ..place
-        });
-        let text = format!(
-            "for (uint {left} = {count} % 5; {left}; {left}--) {{\nv{variable}++;\n{body}}}\n"
-        );
-        statement(text, move |item| {
-            for _ in 0..of(item) % 5 {
-                item.variables[variable] = item.variables[variable].wrapping_add(1);
-                match run(item) {
-                    Flow::Break => break,
-                    Flow::Return => return Flow::Return,
-                    Flow::Next | Flow::Continue => {}
-                }
-            }
-            Flow::Next
-        })
-    }
-
-    /// Its first case falls through into the second.
-    fn switch(&mut self, place: Place) -> Statement {
-        let Expression(selector, of) = self.expression(1);
-        let cases = [(); 3].map(|()| {
-            self.block(Place {
-                may_break: false,
-                ..place
-            })
-        });
-        let [a, b, c] = cases.each_ref().map(|case| &case.0);
-        let text =
-            format!("switch ({selector} & 3) {{\ncase 0:\n{a}case 1:\n{b}break;\ncase 2:\n{c}}}\n");
-        statement(text, move |item| match of(item) as usize & 3 {
-            0 if cases[0].1(item) == Flow::Return => Flow::Return,
-            0 | 1 => cases[1].1(item),
-            2 => cases[2].1(item),
-            _ => Flow::Next,
-        })
+    /// Half of the bodies end by parting the lanes, some of which go on to the next trip early.
+    fn loop_body(&mut self, place: Place) -> Block {
+        let all = Some(place.agreement);
+        let place = place
+            .with_jump(Jump::Break, all)
+            .with_jump(Jump::Continue, all);
+        let mut body = vec![self.count_trip(place.agreement)];
+        body.extend(self.block(place).0);
+        if self.below(2) == 0 {
+            let apart = place
+                .inside(Agreement::None)
+                .with_jump(Jump::Continue, Some(Agreement::None));
+            let leaving = Statement::Jump(self.condition(Agreement::None), Jump::Continue);
+            let waiting = match self.below(3) {
+                0 => self.collective(place),
+                _ => self.barrier(place),
+            };
+            body.push(Statement::If(
+                self.condition(place.agreement),
+                Block(vec![waiting]),
+                Block(vec![leaving]),
+            ));
+            body.extend(self.block(apart).0);
+        }
+        Block(body)
     }
 
     fn loop_with_two_entries(&mut self, place: Place) -> Statement {
-        let (name, Expression(count, of), Expression(condition, holds)) =
-            (self.name(), self.expression(1), self.condition());
-        let (Statement(a, first), Statement(b, second)) = (self.block(place), self.block(place));
-        let text = format!(
-            "{{\nuint {name} = {count} % 3;\nif ({condition}) goto {name}b;\n\
-             {name}a:\n{a}{name}b:\n{b}if ({name}--) goto {name}a;\n}}\n"
+        let (last, entry) = (
+            self.below(2),
+            self.random.pick(&[place.agreement, Agreement::None]),
         );
-        statement(text, move |item| {
-            let halves = [&first, &second].into_iter().cycle();
-            let halves = halves.take(2 * (of(item) as usize % 3 + 1));
-            let mut flows = halves
-                .skip(usize::from(holds(item) != 0))
-                .map(|half| half(item));
-            flows.find(|flow| *flow != Flow::Next).unwrap_or(Flow::Next)
-        })
-    }
-
-    /// An index that may wrap round within a vector, against a bound that the lanes share.
-    fn bound_test(&mut self) -> Expression {
-        let (back, limit) = (self.below(40) as u32, self.below(40) as u32);
-        let (text, holds): (_, fn(u32, u32) -> bool) = match self.below(7) {
-            0 => ("a < b", |a, b| a < b),
-            1 => ("a <= b", |a, b| a <= b),
-            2 => ("b < a", |a, b| b < a),
-            3 => ("b == a", |a, b| b == a),
-            4 => ("a != b", |a, b| a != b),
-            5 => ("(int)a < (int)b", |a, b| (a as i32) < b as i32),
-            _ => ("(int)b <= (int)a", |a, b| b as i32 <= a as i32),
+        let other = match entry {
+            Agreement::None => place.catching_up(),
+            _ => place,
         };
-        let text = text.replace('a', &format!("(id - {back})"));
-        let text = text.replace('b', &format!("(group + {limit} - 9)"));
-        expression(text, move |item| {
-            let bound = (item.group + limit).wrapping_sub(9);
-            holds(item.id.wrapping_sub(back), bound).into()
-        })
-    }
-
-    fn condition(&mut self) -> Expression {
-        let (Expression(a, x), Expression(b, y)) = (self.expression(1), self.expression(1));
-        match self.below(6) {
-            4 | 5 => self.bound_test(),
-            0 => expression(format!("{a} < {b}"), move |i| (x(i) < y(i)).into()),
-            1 => expression(format!("({a} & 1) && ({b} & 2)"), move |i| {
-                (x(i) & 1 != 0 && y(i) & 2 != 0).into()
-            }),
-            2 => expression(format!("{a} % 7 == 0 || {b} < 9"), move |i| {
-                (x(i) % 7 == 0 || y(i) < 9).into()
-            }),
-            _ => expression(format!("{a} & 4"), move |i| x(i) & 4),
+        let mut halves = [self.block(other), self.block(place)];
+        halves[1].0.push(self.count_trip(place.agreement));
+        halves.swap(last, 1);
+        Statement::TwoEntries {
+            counter: self.name(),
+            trips: self.trips(place.agreement, 3),
+            skips: self.condition(entry),
+            halves,
+            last,
         }
     }
-
-    fn expression(&mut self, depth: u32) -> Expression {
-        if depth == 0 || self.below(3) == 0 {
-            return self.leaf();
-        }
-        let (Expression(a, x), Expression(b, y)) =
-            (self.expression(depth - 1), self.expression(depth - 1));
-        let (text, combine): (_, fn(&Item, u32, u32) -> u32) = match self.below(14) {
-            0 | 1 => (format!("({a} + {b})"), |_, a, b| a.wrapping_add(b)),
-            2 => (format!("({a} - {b})"), |_, a, b| a.wrapping_sub(b)),
-            3 => (format!("({a} * {b})"), |_, a, b| a.wrapping_mul(b)),
-            4 => (format!("({a} << 1 | {b})"), |_, a, b| a << 1 | b),
-            5 => (format!("min({a}, {b})"), |_, a, b| a.min(b)),
-            6 => (format!("quotient({a}, {b})"), |_, a, b| {
-                a.checked_div(b).unwrap_or(9)
-            }),
-            7 => (format!("({a} & 8 ? {b} : id)"), |i, a, b| {
-                if a & 8 != 0 { b } else { i.id }
-            }),
-            8 => (format!("own[{a} & 7]"), |i, a, _| i.private[a as usize & 7]),
-            9 => (format!("in[{a} & 1023]"), |i, a, _| {
-                i.input[a as usize & 1023]
-            }),
-            10 => (format!("in[(uchar)({a} + 250)]"), |i, a, _| {
-                i.input[a.wrapping_add(250) as usize & 255]
-            }),
-            11 => (format!("in[min({a}, 99u)]"), |i, a, _| {
-                i.input[a.min(99) as usize]
-            }),
-            12 => (format!("vload3({a} & 511, in).z"), |i, a, _| {
-                i.input[3 * (a as usize & 511) + 2]
-            }),
-            _ => (
-                format!("(uint)((int){a} % (int)({b} % 9 + 1))"),
-                |_, a, b| (a as i32 % (b % 9 + 1) as i32) as u32,
-            ),
-        };
-        expression(text, move |item| combine(item, x(item), y(item)))
-    }
-
-    fn leaf(&mut self) -> Expression {
-        let (variable, number) = (self.below(VARIABLES), self.below(20) as u32);
-        match self.below(12) {
-            0 => expression(format!("{number}u"), move |_| number),
-            1 => expression("id".into(), |i| i.id),
-            2 => expression("local_id".into(), |i| i.local_id),
-            3 => expression("group".into(), |i| i.group),
-            4 => expression("argument".into(), |i| i.argument),
-            5 => expression(format!("in[id + {number}]"), move |i| {
-                i.input[(i.id + number) as usize]
-            }),
-            6 => expression("in[1000 - 2 * id]".into(), |i| {
-                i.input[1000 - 2 * i.id as usize]
-            }),
-            _ => expression(format!("v{variable}"), move |i| i.variables[variable]),
-        }
-    }
-}
-
-fn sequence(phases: Vec<Phase>) -> Phase {
-    let text = phases.iter().map(|phase| phase.0.as_str()).collect();
-    let run = move |items: &mut [Item]| phases.iter().for_each(|phase| phase.1(items));
-    Phase(text, Box::new(run))
 }

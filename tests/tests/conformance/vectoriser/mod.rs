@@ -1,16 +1,27 @@
-//! Seeded random kernels with divergent loops, irreducible flow, early returns and barriers must
-//! give the same as plain Rust: unvectorised, at every width, and on any GPU.
+//! Seeded random kernels must give the same as a plain lock-step reference: through clang at each
+//! level of optimisation, unvectorised, at every width, and on any GPU.
+//!
+//! They have divergent loops, irreducible flow, early returns, barriers and collectives.
+//! `ZERUN_TEST_SEEDS=FIRST..END` tries other kernels, each at all widths.
 
+mod expressions;
 mod generate;
+mod lock_step;
+mod program;
 
-use std::fs;
-use std::process::Command;
+use std::ops::Range;
 
-use generate::{Generator, INPUT_WORDS, Item, OUTPUTS_PER_ITEM, Phase};
-use zerun::{CpuOptions, Device, DeviceKind, Kernel};
+use generate::Generator;
+use program::{Block, INPUT_WORDS, Item, OUTPUTS_PER_ITEM};
+use zerun::{Device, DeviceKind, Kernel};
 use zerun_conformance::Random;
-use zerun_test_support::{full, output_of, program};
+use zerun_test_support::full;
 
+use crate::front_end::{from_opencl, with_sub_group_size};
+
+/// The kernels in one module.
+const BATCH: usize = 12;
+const WIDTHS: [u32; 4] = [4, 8, 16, 32];
 const GROUPS: u32 = 3;
 const ARGUMENT: u32 = 6;
 /// Whole vectors, a short last vector, whole rows, and vectors that span rows.
@@ -24,6 +35,7 @@ uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
 uint group = get_group_id(0), count = size * get_num_groups(0);
 uint local_id = get_local_linear_id(), id = group * size + local_id;
 uint v0 = argument, v1 = group, v2 = id, v3 = local_id, v4 = 3, v5 = in[id];
+uint of_group = 0, of_sub_group = 0, zero = in[2047];
 uint own[8] = {0, 1, 2, 3, 4, 5, 6, 7};
 ";
 
@@ -34,13 +46,16 @@ struct Results {
     sum: u32,
 }
 
-fn expected(body: &Phase, input: &[u32], size: u32) -> Results {
+fn expected(body: &Block, input: &[u32], size: u32, lanes: u32) -> Results {
     let start = |id| Item {
         input,
         id,
         local_id: id % size,
         group: id / size,
+        sub_group: id % size / lanes,
         argument: ARGUMENT,
+        of_group: 0,
+        of_sub_group: 0,
         variables: [ARGUMENT, id / size, id, id % size, 3, input[id as usize]],
         private: [0, 1, 2, 3, 4, 5, 6, 7],
         outputs: [0; OUTPUTS_PER_ITEM],
@@ -48,7 +63,9 @@ fn expected(body: &Phase, input: &[u32], size: u32) -> Results {
         added: 0,
     };
     let mut items: Vec<_> = (0..GROUPS * size).map(start).collect();
-    items.chunks_mut(size as usize).for_each(&body.1);
+    for group in items.chunks_mut(size as usize) {
+        lock_step::Group::run(group, body);
+    }
     let row = |row| items.iter().map(move |item: &Item| item.outputs[row]);
     Results {
         outputs: (0..OUTPUTS_PER_ITEM).flat_map(row).collect(),
@@ -89,60 +106,87 @@ fn run(
     })
 }
 
-/// Unoptimised, so that the SPIR-V has the source's control flow and keeps its locals in memory.
-fn spirv_of(source: &str) -> Option<Vec<u8>> {
-    let (clang, translator) = (
-        program("clang-15", "clang-15")?,
-        program("llvm-spirv-15", "llvm-spirv-15")?,
-    );
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("k.cl"), source).unwrap();
-    let flags = "-c -target spir64 -cl-std=CL2.0 -O0 -w -emit-llvm k.cl -o k.bc";
-    output_of(
-        Command::new(clang)
-            .args(flags.split(' '))
-            .current_dir(&folder),
-    );
-    output_of(Command::new(translator).arg("k.bc").current_dir(&folder));
-    Some(fs::read(folder.path().join("k.spv")).unwrap())
+/// The seeds, and whether each runs at all widths.
+fn seeds() -> (Range<u64>, bool) {
+    let Ok(given) = std::env::var("ZERUN_TEST_SEEDS") else {
+        return (0..if full() { 400 } else { 24 }, false);
+    };
+    let (first, end) = given
+        .split_once("..")
+        .expect("ZERUN_TEST_SEEDS is FIRST..END");
+    (first.parse().unwrap()..end.parse().unwrap(), true)
+}
+
+/// Ends with a zero that no compiler can know.
+fn input() -> Vec<u32> {
+    let mut random = Random::new(1);
+    let words = (1..INPUT_WORDS).map(|_| random.bits() as u32 >> random.within(0..=31));
+    words.chain([0]).collect()
+}
+
+fn kernel_text(seed: u64, body: &Block) -> String {
+    let attribute = "__attribute__((intel_reqd_sub_group_size(32)))";
+    format!("{attribute} kernel void k{seed}{PROLOGUE}{body}}}\n")
+}
+
+fn random_kernels_match_the_reference(level: &str) {
+    let ((seeds, at_all_widths), input) = (seeds(), input());
+    let mut failures = Vec::new();
+    for batch in Vec::from_iter(seeds).chunks(BATCH) {
+        let generate = |&seed| (seed, Generator::body(seed, level != "-O0"));
+        let bodies: Vec<_> = batch.iter().map(generate).collect();
+        let kernels: String = bodies
+            .iter()
+            .map(|(seed, body)| kernel_text(*seed, body))
+            .collect();
+        let Some(spirv) = from_opencl(&format!("{HELPERS}{kernels}"), level) else {
+            return;
+        };
+        for device in Device::all() {
+            let widths: &[u32] = match device.kind() {
+                DeviceKind::Cpu => &[1, 4, 8, 16, 32],
+                DeviceKind::Cuda => &WIDTHS,
+                _ => &[16],
+            };
+            for &lanes in widths {
+                let module = device.module(&with_sub_group_size(&spirv, lanes)).unwrap();
+                let is_tried = |seed: u64| {
+                    at_all_widths
+                        || device.kind() != DeviceKind::Cpu
+                        || lanes == 1
+                        || lanes == WIDTHS[seed as usize % 4]
+                };
+                for (seed, body) in bodies.iter().filter(|(seed, _)| is_tried(*seed)) {
+                    let group_size = Random::new(seed << 8 | u64::from(lanes)).pick(&GROUP_SIZES);
+                    let kernel = module.kernel(&format!("k{seed}")).unwrap();
+                    let results = run(&device, &kernel, &input, group_size)
+                        .map_err(|error| error.to_string());
+                    if results != Ok(expected(body, &input, group_size.iter().product(), lanes)) {
+                        let (device, error) =
+                            (device.description(), results.err().unwrap_or_default());
+                        println!(
+                            "seed {seed}, {lanes} lanes, groups of {group_size:?}, {device}: {error}\n{body}"
+                        );
+                        failures.push((*seed, lanes));
+                    }
+                }
+            }
+        }
+    }
+    assert_eq!(failures, [], "wrong at these seeds and widths");
 }
 
 #[test]
-fn random_kernels_match_plain_rust() {
-    let seeds = 0..if full() { 400 } else { 24 };
-    let bodies: Vec<_> = seeds.map(|seed| Generator::new(seed).body()).collect();
-    let kernel =
-        |(seed, body): (usize, &Phase)| format!("kernel void k{seed}{PROLOGUE}{}}}\n", body.0);
-    let kernels: String = bodies.iter().enumerate().map(kernel).collect();
-    let Some(spirv) = spirv_of(&format!("{HELPERS}{kernels}")) else {
-        return;
-    };
-    let with_lanes = |lanes| Device::open_cpu(CpuOptions::default().lanes(lanes)).unwrap();
-    let mut devices = Vec::from([4, 8, 16, 32, 1].map(with_lanes));
-    devices.extend(
-        Device::all()
-            .into_iter()
-            .filter(|gpu| gpu.kind() != DeviceKind::Cpu),
-    );
-    let modules: Vec<_> = devices.iter().map(|d| d.module(&spirv).unwrap()).collect();
+fn random_kernels_at_o0() {
+    random_kernels_match_the_reference("-O0");
+}
 
-    let mut random = Random::new(1);
-    let input: Vec<_> = (0..INPUT_WORDS)
-        .map(|_| random.bits() as u32 >> random.within(0..=31))
-        .collect();
-    for (seed, body) in bodies.iter().enumerate() {
-        let group_size = random.pick(&GROUP_SIZES);
-        let expected = expected(body, &input, group_size.iter().product());
-        // One of the four vector widths, and all that follows them.
-        for index in [seed % 4].into_iter().chain(4..devices.len()) {
-            let (device, kernel) = (
-                &devices[index],
-                modules[index].kernel(&format!("k{seed}")).unwrap(),
-            );
-            let results = run(device, &kernel, &input, group_size);
-            let (device, source) = (device.description(), &body.0);
-            let case = format!("seed {seed}, groups of {group_size:?}, {device}:\n{source}");
-            assert!(results.expect(&case) == expected, "{case}");
-        }
-    }
+#[test]
+fn random_kernels_at_o1() {
+    random_kernels_match_the_reference("-O1");
+}
+
+#[test]
+fn random_kernels_at_o2() {
+    random_kernels_match_the_reference("-O2");
 }
