@@ -74,3 +74,21 @@ fn a_kernel_that_faults_on_a_gpu_fails_its_event() {
         );
     }
 }
+
+#[test]
+fn programs_build_and_run_within_700_mb_of_addresses() {
+    // That case compiles a kernel and starts the pool.
+    for threads in ["2", "32"] {
+        let Some(client) = client(&["signals"]) else {
+            return;
+        };
+        let mut limited = Command::new("sh");
+        limited.args(["-c", "ulimit -v 700000 && exec \"$@\"", "sh"]);
+        limited.arg(client.get_program()).args(client.get_args());
+        limited
+            .env("ZE_ENABLE_ALT_DRIVERS", library())
+            .env_remove("LD_LIBRARY_PATH");
+        limited.env("ZERUN_DEVICE", "cpu").env("ZERUN_CACHE", "off");
+        passes(with("ZERUN_THREADS", threads, Some(limited)));
+    }
+}
