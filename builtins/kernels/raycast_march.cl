@@ -229,8 +229,8 @@ static float skip_empty(Ray ray, const March *march, Bytes distances, float time
 
 static float3 surface_colour(const Path *path, const March *march, uint index, float time) {
     Source source = source_of(path, index);
-    float3 colour = classify(path, source, time)->xyz;
-    return shade_surface(colour, slope_at(path, source, time), march->specular);
+    Slope slope = slope_at(path, source, time);
+    return shade_surface(classify(path, source, time)->xyz, slope, march->specular);
 }
 
 static Progress follow(const Path *path, const March *march, Bytes distances, Times times) {
@@ -259,11 +259,16 @@ static float4 project(Path path, const March *march, Bytes distances, Times time
 
 static float4 trace(const Path *path, const March *march, Bytes distances, Times times) {
     Progress progress = follow(path, march, distances, times);
-    for (uint i = 0; ISO && i < path->source_count; i++) {
-        if (progress.colour.w > OPAQUE && progress.hit == i)
-            progress.colour.xyz = surface_colour(path, march, i, progress.time - 1.0f);
+    if (!ISO)
+        return progress.colour;
+    // Little stays live while a surface is shaded, which takes all of an Intel GPU's registers.
+    uint hit = progress.colour.w > OPAQUE ? progress.hit : path->source_count;
+    float3 colour = 0.0f;
+    for (uint i = 0; i < path->source_count; i++) {
+        if (hit == i)
+            colour = surface_colour(path, march, i, progress.time - 1.0f);
     }
-    return progress.colour;
+    return (float4)(colour, hit < path->source_count ? 1.0f : 0.0f);
 }
 
 kernel void raycast_march(global uchar *pixels, global const float4 *nearer, Bytes tables,
