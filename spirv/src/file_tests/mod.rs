@@ -5,6 +5,7 @@
 //! snapshots, but never what a case gives: the [`interpreter`] runs what the stage leaves.
 
 mod interpreter;
+mod random_graphs;
 mod stages;
 
 use std::path::{Path, PathBuf};

@@ -19,7 +19,7 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         "track_active_lanes" => active_lanes::track_active_lanes(f),
         "split_at_barriers" => _ = barriers::split_at_barriers(f),
         "add_checks" => checks::add_checks(f, 256),
-        "reconverge_at_collectives" => _ = collectives::reconverge_at_collectives(f),
+        "reconverge_at_collectives" => collectives::reconverge_at_collectives(f),
         "read_in_place" => _ = copies::read_in_place(f),
         "expand" => _ = copies::expand(f),
         "remove_dead_code" => dead_code::remove_dead_code(f),

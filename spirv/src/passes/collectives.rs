@@ -14,13 +14,12 @@ use crate::ir::{Block, Function, Op, Table};
 /// The blocks where lanes must wait, each with the loop whose trips are to start there.
 type Waits = BTreeMap<Block, usize>;
 
-/// Returns whether any loop changed.
-pub fn reconverge_at_collectives(f: &mut Function) -> bool {
+pub fn reconverge_at_collectives(f: &mut Function) {
     let cfg = Cfg::new(f);
     let loops = Loops::new(f, &cfg);
     // Most kernels need nothing even if every branch diverges, which is quicker to find out.
     if waits(f, &cfg, &loops, &f.blocks.companion(true)).is_empty() {
-        return false;
+        return;
     }
     let waits = waits(f, &cfg, &loops, &divergent_branches(f));
     let mut starts = Vec::new();
@@ -45,7 +44,6 @@ pub fn reconverge_at_collectives(f: &mut Function) -> bool {
         });
         wait.map_or(header, |&(_, start, _)| start)
     });
-    !waits.is_empty()
 }
 
 fn waits(f: &Function, cfg: &Cfg, loops: &Loops, divergent: &Table<Block, bool>) -> Waits {

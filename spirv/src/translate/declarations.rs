@@ -1,5 +1,7 @@
 //! Constants and program-scope variables, translated when they are first used.
 
+use std::collections::BTreeSet;
+
 use spirv::{Decoration, Op as Spv, SamplerAddressingMode, StorageClass};
 
 use super::memory::align_up;
@@ -9,7 +11,7 @@ use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
 use crate::interface::header;
 use crate::ir::{Access, Block, Cast, End, Function, Input, Op, Space, Type, Value};
-use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program};
+use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Unit};
 use crate::{Sampler, Specialization};
 
 const MAX_TABLE_BYTES: u64 = 64 << 20;
@@ -119,16 +121,11 @@ impl<'p> Translator<'p, '_> {
             StorageClass::Workgroup => {
                 let start = self.local_variable(info.bytes, unit.alignment(result, info)?)?;
                 let start = self.object(Memory::Local, start, bytes);
-                if let Ok(initializer) = i.id(1) {
-                    match unit.declaration(initializer)?.op() {
-                        Spv::Undef => {}
-                        Spv::ConstantNull => self.zeroed_locals.push((start, info.bytes)),
-                        other => {
-                            return Err(unsupported!(
-                                "Op{other:?} as a local variable's initializer"
-                            ));
-                        }
-                    }
+                if let Ok(initializer) = i.id(1)
+                    && !is_undefined(unit, initializer)?
+                {
+                    let contents = self.add_table(info.bytes, 1, Some(initializer))?;
+                    self.initialized_locals.push((start, contents, info.bytes));
                 }
                 Ok(start)
             }
@@ -154,21 +151,22 @@ impl<'p> Translator<'p, '_> {
         Ok(align_up(&mut self.b, start, align))
     }
 
-    /// Lets the group fill the local variables that start as zeros, before the kernel's own code.
-    pub(super) fn zero_locals(&mut self) {
-        if self.zeroed_locals.is_empty() {
+    /// Lets the group fill the local variables that have initializers, before the kernel's own code.
+    pub(super) fn initialize_locals(&mut self) {
+        if self.initialized_locals.is_empty() {
             return;
         }
         self.b.block = Block::ENTRY;
         let start = std::mem::replace(&mut self.b.blocks[Block::ENTRY].end, End::Return);
         let (first, items) = (self.local_index(), self.work_items_in_group());
         let b = &mut self.b;
-        let (step, zero) = (b.cast(Cast::ZExt, Type::I64, items), b.bits(Type::I8, 0));
-        for &(address, bytes) in &self.zeroed_locals {
-            let end = b.bits(Type::I64, bytes);
+        let (step, tables) = (b.cast(Cast::ZExt, Type::I64, items), b.input(Input::Tables));
+        for &(address, contents, bytes) in &self.initialized_locals {
+            let (table, end) = (b.offset_by(tables, contents), b.bits(Type::I64, bytes));
             b.repeat([first, end, step], |b, index| {
-                let byte = b.offset(address, index);
-                b.store(Access::new(Space::Local, 1), byte, &[zero]);
+                let (to, from) = (b.offset(address, index), b.offset(table, index));
+                let byte = b.load(Access::new(Space::Constant, 1), Type::I8, from);
+                b.store(Access::new(Space::Local, 1), to, &[byte]);
             });
         }
         b.effect(Op::Barrier, &[]);
@@ -229,4 +227,20 @@ impl<'p> Translator<'p, '_> {
         }
         Ok(())
     }
+}
+
+/// Whether a constant is `OpUndef`, or is made of nothing else.
+fn is_undefined(unit: &Unit, constant: Id) -> Result<bool> {
+    let (mut pending, mut seen) = (vec![constant], BTreeSet::new());
+    while let Some(id) = pending.pop() {
+        let declaration = unit.declaration(id)?;
+        match declaration.op() {
+            Spv::Undef => {}
+            Spv::ConstantComposite => {
+                pending.extend(declaration.skip(2).ids().filter(|&part| seen.insert(part)))
+            }
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }

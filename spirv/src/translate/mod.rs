@@ -74,8 +74,8 @@ struct Translator<'p, 'f> {
     fusable: HashSet<Value>,
     /// The addresses of objects that are decorated as volatile, and those derived from them.
     volatile: HashSet<Value>,
-    /// The address and size of each local variable that starts as zeros.
-    zeroed_locals: Vec<(Value, u64)>,
+    /// The address of each local variable with an initializer, where that lies in the tables, and its size.
+    initialized_locals: Vec<(Value, u64, u64)>,
     lines: checks::Lines,
 }
 
@@ -126,7 +126,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             exchange_offset: None,
             fusable: HashSet::new(),
             volatile: HashSet::new(),
-            zeroed_locals: Vec::new(),
+            initialized_locals: Vec::new(),
             lines: checks::Lines::default(),
         }
     }
@@ -162,7 +162,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             }
         }
         self.call(function, &scalars)?;
-        self.zero_locals();
+        self.initialize_locals();
         Ok(())
     }
 

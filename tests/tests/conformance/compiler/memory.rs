@@ -3,10 +3,9 @@
 use super::{gives, kernel};
 
 #[test]
-fn a_local_variable_may_start_as_zeros() {
+fn a_local_variable_starts_as_its_initializer() {
     let declarations = "%local = OpTypePointer Workgroup %uint
-        %null = OpConstantNull %uint
-        %count = OpVariable %local Workgroup %null";
+        %count = OpVariable %local Workgroup %two";
     let body = "%old = OpAtomicIAdd %uint %count %two %zero %one
         OpControlBarrier %two %two %zero
         %total = OpLoad %uint %count
@@ -15,7 +14,7 @@ fn a_local_variable_may_start_as_zeros() {
         kernel("", declarations, body),
         8192,
         &[0u32; 8192],
-        &[32; 8192],
+        &[34; 8192],
     );
 }
 
