@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use level_zero_sys::*;
 
-use crate::{Result, is_exiting};
+use crate::{Result, is_exiting, with_loader};
 
 /// The process's loader, or why it cannot be opened.
 pub fn loader() -> std::result::Result<&'static Loader, &'static str> {
@@ -22,10 +22,7 @@ macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::check(
             stringify!($function),
-            match $crate::loader() {
-                Ok(loader) => loader.$function($($argument),*),
-                Err(_) => $crate::sys::ZE_RESULT_ERROR_UNINITIALIZED,
-            },
+            $crate::with_loader(|loader| loader.$function($($argument),*)),
         )
     };
 }
@@ -66,9 +63,9 @@ impl<T> Handle<T> {
 
 impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
-        if let (Some(destroy), Ok(loader), false) = (self.destroy, loader(), is_exiting()) {
+        if let (Some(destroy), false) = (self.destroy, is_exiting()) {
             // SAFETY: the handle is ours, and all work that used it has ended, since each held it.
-            unsafe { destroy(loader, self.raw) };
+            with_loader(|loader| unsafe { destroy(loader, self.raw) });
         }
     }
 }

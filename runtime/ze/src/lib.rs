@@ -18,7 +18,7 @@ pub use api::{Handle, enumerate, loader};
 pub use device::{DeviceReport, Session};
 pub use error::{Error, Result, check};
 pub use events::{Event, EventPools};
-pub use exit::{is_exiting, watch_for_exit};
+pub use exit::{is_exiting, watch_for_exit, with_loader};
 pub use image::{ImageHandle, create_view, plain_format, raw_format};
 pub use kernel::{Argument, Kernel, Launch, Range};
 pub use level_zero_sys as sys;
