@@ -12,16 +12,12 @@ mod layouts;
 pub mod components;
 pub mod copy;
 mod element;
-mod error;
 pub mod labels;
 mod plan;
 pub mod raycast;
-mod region;
 mod registry;
 pub mod remap;
 
 pub use element::ElementType;
-pub use error::{Error, Result};
-pub use plan::{Address, Argument, DeviceTraits, KernelModule, Launch, Plan, Span, Variant};
-pub use region::{Region, View};
+pub use plan::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 pub use registry::{modules, variants};

@@ -1,23 +1,6 @@
 //! What a builtin becomes once its arguments are checked: a fixed sequence of launches.
 
-use std::fmt;
-
-/// An address that a device's kernels can reach.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address(pub u64);
-
-impl fmt::Debug for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#x}", self.0)
-    }
-}
-
-/// A run of bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub start: Address,
-    pub bytes: u64,
-}
+use zerun_types::{Address, Span};
 
 /// What variant choice may know about a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

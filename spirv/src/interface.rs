@@ -9,6 +9,7 @@
 //!   [`Packed::local_bytes`] of dynamic shared memory.
 
 use serde::{Deserialize, Serialize};
+use zerun_types::Sampler;
 
 use crate::error::{Error, Result, check_limit};
 use crate::reflect::{Kernel, ParameterKind};
@@ -163,23 +164,6 @@ impl ImageDescriptor {
         let narrow = self.extent.into_iter().chain(format);
         let wide = wide.into_iter().flat_map(u64::to_le_bytes);
         wide.chain(narrow.flat_map(u32::to_le_bytes)).collect()
-    }
-}
-
-/// How an image is sampled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sampler {
-    /// A value of SPIR-V's Sampler Addressing Mode.
-    pub addressing: u32,
-    pub normalized: bool,
-    pub linear: bool,
-}
-
-impl Sampler {
-    /// The bits of an OpenCL C `sampler_t`.
-    pub(crate) fn bits(self) -> u32 {
-        let filter = if self.linear { 0x20 } else { 0x10 };
-        u32::from(self.normalized) | (self.addressing & 7) << 1 | filter
     }
 }
 

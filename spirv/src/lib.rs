@@ -26,9 +26,9 @@ mod translate;
 pub use error::Error;
 pub use interface::{
     Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, MAX_GROUP_SIZE,
-    PRINT_BUFFER_BYTES, Packed, Sampler, Trap,
+    PRINT_BUFFER_BYTES, Packed, Trap,
 };
 pub use module::{Compiled, Module, Specialization};
 pub use printing::{PrintHeader, printed};
 pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};
-pub use target::{CpuTarget, Isa, LaneLayout, Target};
+pub use target::{CpuTarget, LaneLayout, Target};

@@ -1,5 +1,7 @@
 //! The machines that a kernel can be compiled for.
 
+use zerun_types::Isa;
+
 pub(crate) const WARP_SIZE: u32 = 32;
 
 /// What to compile for.
@@ -55,26 +57,6 @@ impl CpuTarget {
             layout,
             fast_gather: has_fast_gather(isa),
             checked: false,
-        }
-    }
-}
-
-/// A vector instruction set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Isa {
-    Avx512,
-    Avx2,
-    Sse,
-    Neon,
-}
-
-impl Isa {
-    /// The width for a kernel that does not require a sub-group size. Two registers of floats keep
-    /// a narrower unit busy while one of them waits, and halve the share of scalar bookkeeping.
-    pub fn preferred_lanes(self) -> u32 {
-        match self {
-            Self::Avx512 | Self::Avx2 => 16,
-            Self::Sse | Self::Neon => 8,
         }
     }
 }

@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use zerun_spirv::{CpuTarget, Error, Isa, Module, Target};
+use zerun_spirv::{CpuTarget, Error, Module, Target};
+use zerun_types::{Isa};
 
 fn compile(spirv: &[u8]) -> Result<(), Error> {
     let module = Module::parse(spirv)?;

@@ -1,4 +1,4 @@
-// What OpenCL C can say and SYCL cannot. tests/src/engine/language.rs checks the results.
+// What OpenCL C can say and SYCL cannot. tests/conformance/src/engine/language.rs checks the results.
 
 kernel void store_halves(global half *halves, global const float *values) {
     size_t i = get_global_id(0);

@@ -1,12 +1,13 @@
 //! The launches of `kernels/components.cl`, and their arguments.
 
 use bytemuck::NoUninit;
+use zerun_types::Region;
 
 use super::scratch::{MARKS_AT, Scratch, WORD_BITS};
 use super::variants::*;
 use super::{Request, neighbours};
 use crate::labels::grid::{Grid, chunk_constant};
-use crate::{Argument, DeviceTraits, Launch, Plan, Region, Variant};
+use crate::{Argument, DeviceTraits, Launch, Plan, Variant};
 
 /// The ids of the specialization constants.
 mod constant {

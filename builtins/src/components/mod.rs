@@ -7,9 +7,10 @@ mod variants;
 
 pub(crate) use variants::VARIANTS;
 
-use crate::error::{Result, check_limit};
+use zerun_types::{Region, Result, Span, check_limit};
+
 use crate::labels::IdType;
-use crate::{DeviceTraits, Plan, Region, Span};
+use crate::{DeviceTraits, Plan};
 
 /// Voxels, runs and labels are counted in 32 bits, with room to round up.
 pub const MOST_VOXELS: u64 = 4_000_000_000;

@@ -1,11 +1,13 @@
 //! Copies from memory to memory.
 
+use zerun_types::{Region, Result, Span, View};
+
 use super::launch::{
     Choice, ELEMENT_BYTES, SERIAL_GROUP_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
     serial_groups, streams,
 };
 use super::variants::{BOX, COPY};
-use crate::{Argument, DeviceTraits, Plan, Region, Result, Span, Variant, View};
+use crate::{Argument, DeviceTraits, Plan, Variant};
 
 /// Shorter runs would be all head and tail.
 const SHORT_BYTES: u64 = 128;

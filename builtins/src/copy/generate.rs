@@ -3,11 +3,13 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
+use zerun_types::{Error, Region, Result, Span};
+
 use super::launch::{
     Choice, STREAMING, Shape, SplitRows, Traffic, VECTOR_ITEMS, WORD_BYTES, streams,
 };
 use super::variants::{FILL, SEQUENCE_F32, SEQUENCES, TASKS};
-use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, Span, Variant};
+use crate::{Argument, DeviceTraits, Plan, Variant};
 
 pub const MAX_PATTERN_BYTES: usize = 128;
 

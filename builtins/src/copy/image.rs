@@ -1,12 +1,13 @@
 //! Copies to, from and between images.
 
+use zerun_types::{Error, Region, Result, View, check_limit};
+
 use super::launch::{
     ACCESS_BYTES, Choice, ELEMENT_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
     serial_groups, streams, whole_vectors,
 };
 use super::variants::{BETWEEN_IMAGES, BETWEEN_LAYERS, ImageVariants, TO_BUFFER, TO_IMAGE};
-use crate::error::check_limit;
-use crate::{Argument, DeviceTraits, Error, Plan, Region, Result, View};
+use crate::{Argument, DeviceTraits, Plan};
 
 /// Shorter rows would be mostly head and tail.
 const WIDE_ROW_BYTES: u64 = 128;

@@ -1,7 +1,8 @@
 //! Launch shapes, and the choices that copies, fills and image copies share.
 
-use crate::error::check_limit;
-use crate::{Argument, DeviceTraits, Launch, Plan, Region, Result, Variant};
+use zerun_types::{Region, Result, check_limit};
+
+use crate::{Argument, DeviceTraits, Launch, Plan, Variant};
 
 pub(super) const WORD_BYTES: u64 = 16;
 

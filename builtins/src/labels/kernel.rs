@@ -1,12 +1,13 @@
 //! The launches of `kernels/labels.cl`, and their arguments.
 
 use bytemuck::NoUninit;
+use zerun_types::Region;
 
 use super::grid::{Grid, TALLY_BYTES, chunk_constant};
 use super::table::{KEYS_PER_WORD, Table};
 use super::{IdType, Request};
 use crate::registry::kernel_module;
-use crate::{Argument, DeviceTraits, KernelModule, Launch, Region, Variant};
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Variant};
 
 static MODULE: KernelModule = kernel_module!("labels");
 

@@ -6,8 +6,9 @@ mod table;
 
 pub(crate) use kernel::VARIANTS;
 
-use crate::error::Result;
-use crate::{DeviceTraits, Plan, Region, Span};
+use zerun_types::{Region, Result, Span};
+
+use crate::{DeviceTraits, Plan};
 
 /// The type of a label's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,9 +2,10 @@
 
 use std::array;
 
+use zerun_types::{Error, Result};
+
 use super::InvalidSetting;
 use super::vector::{Vector, cross, norm, unit};
-use crate::error::{Error, Result};
 
 /// A 4 × 4 matrix as its rows, which multiplies column vectors.
 pub type Matrix = [[f64; 4]; 4];

@@ -3,8 +3,9 @@
 use std::array;
 use std::str::FromStr;
 
+use zerun_types::{Error, Result};
+
 use super::{InvalidSetting, layout};
-use crate::error::{Error, Result};
 
 /// Turns the components of a sample into the value that is coloured.
 ///

@@ -1,13 +1,13 @@
 //! Pixels in memory, and the joining of several bricks' pictures.
 
 use bytemuck::Zeroable;
+use zerun_types::{Error, Region, Result, View, check_limit};
 
 use super::frame::{check_background, check_size};
 use super::layout::{self, add_scratch, add_table};
 use super::{MOST_NAMED, launch_over, named};
-use crate::error::{Error, Result, check_limit};
 use crate::registry::kernel_module;
-use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant, View};
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
 static MODULE: KernelModule = kernel_module!("raycast_composite");
 

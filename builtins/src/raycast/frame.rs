@@ -1,9 +1,10 @@
 //! The settings of one picture.
 
+use zerun_types::{Error, Result, check_limit};
+
 use super::InvalidSetting;
 use super::camera::{Camera, Matrix, check_finite};
 use super::vector::{Vector, unit};
-use crate::error::{Error, Result, check_limit};
 
 /// The most pixels along a side, so that f32 holds each pixel's centre exactly.
 const LONGEST_SIDE: u32 = 1 << 22;

@@ -2,9 +2,10 @@
 
 use std::array;
 
+use zerun_types::{Error, Result};
+
 use super::InvalidSetting;
 use super::vector::{Vector, combine, dot, dual, norm};
-use crate::error::{Error, Result};
 
 /// How far apart two voxels may lie and count as the same, in voxels. Files round their geometry.
 const TOLERANCE: f64 = 0.05;

@@ -1,11 +1,12 @@
 //! The guard update: a snapshot of a brick with two cells around it.
 
+use zerun_types::{Region, Result, View};
+
 use super::layout::{self, vector};
 use super::source::{Field, GUARD_CELLS};
 use super::{Source, Volume, launch_over};
-use crate::error::Result;
 use crate::registry::kernel_module;
-use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant, View};
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
 static MODULE: KernelModule = kernel_module!("raycast_guard");
 

@@ -1,6 +1,7 @@
 //! Drawing: the march of each brick, after whatever it needs to have measured.
 
 use bytemuck::Zeroable;
+use zerun_types::{Error, Region, Result};
 
 use super::layout::{self, add_scratch, add_table, constant, vector};
 use super::rays::Rays;
@@ -9,9 +10,8 @@ use super::{
     Brick, Frame, MOST_NAMED, Mode, PixelFormat, Pixels, Sampling, Source, Volume, named, range,
     skip,
 };
-use crate::error::{Error, Result};
 use crate::registry::kernel_module;
-use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant};
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
 static MODULE: KernelModule = kernel_module!("raycast_march");
 

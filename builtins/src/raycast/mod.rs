@@ -31,7 +31,9 @@ pub use style::Style;
 pub use transfer::Transfer;
 pub use volume::{Brick, Volume};
 
-use crate::{Argument, DeviceTraits, Error, Launch, Region, Variant};
+use zerun_types::{Error, Region};
+
+use crate::{Argument, DeviceTraits, Launch, Variant};
 
 /// Why a setting cannot be drawn with. The message names the setting, its value and the rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

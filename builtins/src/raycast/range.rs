@@ -2,13 +2,14 @@
 
 use std::slice;
 
+use zerun_types::{Region, Result, View};
+
 use super::layout::{self, add_scratch, add_table, vector};
 use super::source::{Field, constants_for};
 use super::style::ROUND_UP;
 use super::{Brick, LARGEST_GROUP, Source, Volume, launch_over, row_group};
-use crate::error::Result;
 use crate::registry::kernel_module;
-use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Region, Variant, View};
+use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
 static MODULE: KernelModule = kernel_module!("raycast_range");
 

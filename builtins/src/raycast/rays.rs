@@ -2,10 +2,11 @@
 
 use std::array;
 
+use zerun_types::{Error, Result};
+
 use super::layout::{self, vector};
 use super::vector::{Vector, dot, dual, norm, unit};
 use super::{Brick, Frame, Volume};
-use crate::error::{Error, Result};
 
 /// Below 2²³, so that f32 holds the time of every sample exactly.
 const MOST_STEPS: f64 = 8e6;

@@ -3,11 +3,11 @@
 use std::array;
 
 use bytemuck::Zeroable;
+use zerun_types::{Error, Region, Result, View};
 
 use super::layout::{self, add_table, constant, vector};
 use super::{AxisOrder, Brick, Mode, Style, Volume};
-use crate::error::{Error, Result};
-use crate::{ElementType, Plan, Region, View};
+use crate::{ElementType, Plan};
 
 /// The depth of a guard, in cells.
 pub(super) const GUARD_CELLS: u32 = 2;

@@ -1,7 +1,8 @@
 //! How a source's voxels become colours.
 
+use zerun_types::{Error, Result};
+
 use super::{Chain, InvalidSetting, Mode, Transfer};
-use crate::error::{Error, Result};
 
 /// Sixteen such weights still add up in f32.
 const HEAVIEST: f64 = 1e37;

@@ -3,8 +3,9 @@
 use std::array;
 use std::sync::Arc;
 
+use zerun_types::{Error, Result};
+
 use super::InvalidSetting;
-use crate::error::{Error, Result};
 
 /// A table of red, green, blue and alpha, not premultiplied, spread evenly over a source's range.
 ///

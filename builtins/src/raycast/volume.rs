@@ -2,9 +2,10 @@
 
 use std::array;
 
+use zerun_types::{Error, Result};
+
 use super::InvalidSetting;
 use super::vector::{UNIT_AXES, Vector, combine, determinant, dot, norm, unit};
-use crate::error::{Error, Result};
 
 /// The most voxels along an axis, so that f32 holds each voxel's centre exactly.
 const LONGEST_SIDE: u32 = 1 << 22;

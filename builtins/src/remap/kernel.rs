@@ -1,10 +1,11 @@
 //! The constants and arguments of `kernels/remap.cl`.
 
 use bytemuck::NoUninit;
+use zerun_types::{Address, Region};
 
 use super::strategy::{self, Strategy};
 use super::{Map, Regions, Request};
-use crate::{Address, Argument, DeviceTraits, Launch, Region};
+use crate::{Argument, DeviceTraits, Launch};
 
 /// The kernel clamps positions to this, the last float from which all integers below are exact.
 const FARTHEST_POSITION: u64 = 1 << 24;

@@ -4,12 +4,13 @@ mod kernel;
 mod request;
 mod strategy;
 
+use zerun_types::{Error, Region, Result, View, check_limit};
+
 pub use crate::ElementType;
 pub use request::{Border, Interpolation, Map, Precision, Request, Sampling};
 pub(crate) use strategy::VARIANTS;
 
-use crate::error::{Error, Result, check_limit};
-use crate::{DeviceTraits, Plan, Region, View};
+use crate::{DeviceTraits, Plan};
 
 /// The longest side of an image. Twice a mirrored border's period still fits an `int`.
 pub const MOST_PIXELS_ON_A_SIDE: u64 = (1 << 29) - 1;

@@ -1,7 +1,8 @@
 //! What a remap is asked to compute.
 
-use crate::error::{Error, Result};
-use crate::{ElementType, View};
+use zerun_types::{Error, Result, View};
+
+use crate::ElementType;
 
 /// How the source is sampled between the centres of its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,8 +1,10 @@
 //! Chooses how a device moves the bytes of a remap. No choice changes the result.
 
+use zerun_types::Region;
+
 use super::{ElementType, Regions, Request};
 use crate::registry::kernel_module;
-use crate::{DeviceTraits, KernelModule, Region, Variant};
+use crate::{DeviceTraits, KernelModule, Variant};
 
 static MODULE: KernelModule = kernel_module!("remap");
 

@@ -1,7 +1,8 @@
 use proptest::prelude::*;
+use zerun_builtins::DeviceTraits;
 use zerun_builtins::components::{Connectivity, MOST_VOXELS, Request, plan};
 use zerun_builtins::labels::IdType;
-use zerun_builtins::{Address, DeviceTraits, Error, Span};
+use zerun_types::{Address, Error, Span};
 
 use crate::{CPU, GPU, seeded};
 

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
-use zerun_builtins::{Address, Argument, DeviceTraits, Error, Launch, Plan, Result, Span, View};
+use zerun_builtins::{Argument, DeviceTraits, Launch, Plan};
+use zerun_types::{Address, Error, Result, Span, View};
 
 use crate::{CPU, GPU};
 

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use zerun_builtins::labels::{IdType, Request, plan};
-use zerun_builtins::{Address, Argument, DeviceTraits, Plan, Span};
+use zerun_builtins::{Argument, DeviceTraits, Plan};
+use zerun_types::{Address, Span};
 
 use crate::{CPU, GPU, seeded};
 

@@ -4,7 +4,6 @@ mod components;
 mod copy;
 mod labels;
 mod raycast;
-mod region;
 mod registry;
 mod remap;
 

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use zerun_builtins::raycast::*;
-use zerun_builtins::{Address, DeviceTraits, Error, Plan, Result, Span, View};
+use zerun_builtins::{DeviceTraits, Plan};
+use zerun_types::{Address, Error, Result, Span, View};
 
 use crate::{CPU, GPU, seeded};
 

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use zerun_builtins::remap::{
     ElementType, Interpolation, MOST_PIXELS_ON_A_SIDE, Map, Request, Sampling, plan,
 };
-use zerun_builtins::{Address, Argument, DeviceTraits, Launch, Span, View};
+use zerun_builtins::{Argument, DeviceTraits, Launch};
+use zerun_types::{Address, Span, View};
 
 use crate::{CPU, GPU, seeded};
 

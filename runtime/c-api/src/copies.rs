@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use level_zero_sys::ZE_RESULT_ERROR_INVALID_SIZE;
 use zerun_builtins::copy::{self, MAX_PATTERN_BYTES, Number};
-use zerun_builtins::{Error, Span};
+use zerun_types::{Error, Span};
 
 use crate::descriptor::{Descriptor, Head, Pitched, array, check_extent, number};
 use crate::error::{Result, ensure};

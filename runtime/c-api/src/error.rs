@@ -39,9 +39,9 @@ impl From<zerun_ze::Error> for Error {
     }
 }
 
-impl From<zerun_builtins::Error> for Error {
-    fn from(error: zerun_builtins::Error) -> Self {
-        use zerun_builtins::Error::*;
+impl From<zerun_types::Error> for Error {
+    fn from(error: zerun_types::Error) -> Self {
+        use zerun_types::Error::*;
         let code = match error {
             OutOfBounds { .. } => ZE_RESULT_ERROR_INVALID_SIZE,
             Overlap { .. } => ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
@@ -56,7 +56,7 @@ impl From<zerun_builtins::Error> for Error {
 
 impl From<InvalidSetting> for Error {
     fn from(setting: InvalidSetting) -> Self {
-        zerun_builtins::Error::from(setting).into()
+        zerun_types::Error::from(setting).into()
     }
 }
 

@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
 use level_zero_sys::*;
-use zerun_builtins::{Address, Argument, DeviceTraits, Plan, Span, View};
+use zerun_builtins::{Argument, DeviceTraits, Plan};
+use zerun_types::{Address, Span, View};
 use zerun_ze::{ImageHandle, Launch, Range, barrier, call, create_view};
 
 use crate::descriptor::{Descriptor, Pitched, Scratch, non_null};

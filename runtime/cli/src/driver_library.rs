@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use zerun_core::{cache_folder, trusted_folder};
-use zerun_driver_embed::shared_library;
+use zerun_embed::shared_library;
 use zerun_formats::Destination;
 
 use crate::commands::interrupt;

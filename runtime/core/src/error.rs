@@ -17,7 +17,7 @@ pub enum Error {
         rule: String,
     },
     #[error(transparent)]
-    Builtin(#[from] zerun_builtins::Error),
+    Builtin(#[from] zerun_types::Error),
     #[error(transparent)]
     Spirv(#[from] zerun_spirv::Error),
     #[error("{0}")]

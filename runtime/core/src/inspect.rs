@@ -1,6 +1,7 @@
 //! Shows what LLVM makes of a kernel, for any target and without a device.
 
-use zerun_spirv::{Compiled, Isa, Target};
+use zerun_spirv::{Compiled, Target};
+use zerun_types::Isa;
 
 use crate::llvm::{self, Llvm, Machine, Output};
 use crate::{Error, Result};

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use zerun_builtins::Address;
-use zerun_spirv::{ParameterKind, Sampler};
+use zerun_spirv::ParameterKind;
+use zerun_types::{Address, Sampler};
 
 use crate::backend::Work;
 use crate::error::{Error, Result, invalid};

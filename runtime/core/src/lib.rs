@@ -66,5 +66,6 @@ pub use properties::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Pr
 pub use queue::{Queue, Ticket};
 pub use switch::switch;
 pub use usage::{Access, Usage, Use};
-pub use zerun_builtins::{Address, Span, View};
-pub use zerun_spirv::{Isa, ParameterKind, Sampler, Specialization};
+pub use zerun_spirv::{ParameterKind, Specialization};
+pub use zerun_types::{Address, Span, View};
+pub use zerun_types::{Isa, Sampler};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
-use zerun_builtins::{Address, Span};
+use zerun_types::{Address, Span};
 
 use crate::backend::{Memory, Transfer};
 use crate::error::{Error, Result, invalid};

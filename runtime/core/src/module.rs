@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use zerun_builtins::Span;
 use zerun_spirv::Specialization;
+use zerun_types::Span;
 
 use crate::backend::{Program, Source};
 use crate::{Device, Kernel, Result, fork, with_default_floats};

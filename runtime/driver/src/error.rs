@@ -20,7 +20,7 @@ pub(crate) enum Error {
     #[error(transparent)]
     Core(#[from] zerun_core::Error),
     #[error(transparent)]
-    Builtin(#[from] zerun_builtins::Error),
+    Builtin(#[from] zerun_types::Error),
     #[error(transparent)]
     Spirv(#[from] zerun_spirv::Error),
     #[error("bug in zerun: {0}")]
@@ -86,8 +86,8 @@ fn core_code(error: &zerun_core::Error) -> ze_result_t {
     }
 }
 
-fn builtin_code(error: &zerun_builtins::Error) -> ze_result_t {
-    use zerun_builtins::Error::*;
+fn builtin_code(error: &zerun_types::Error) -> ze_result_t {
+    use zerun_types::Error::*;
     match error {
         OutOfBounds { .. } => ZE_RESULT_ERROR_INVALID_SIZE,
         Overlap { .. } => ZE_RESULT_ERROR_OVERLAPPING_REGIONS,

@@ -1,6 +1,7 @@
 //! What a compiled kernel tells the runtime.
 
-use zerun_spirv::{CpuTarget, Isa, Module, Target};
+use zerun_spirv::{CpuTarget, Module, Target};
+use zerun_types::Isa;
 
 use crate::from_opencl;
 

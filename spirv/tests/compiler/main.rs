@@ -9,8 +9,9 @@ mod remarks;
 use std::fs;
 use std::process::Command;
 
-use zerun_spirv::{Compiled, CpuTarget, Error, Isa, Module, Target};
+use zerun_spirv::{Compiled, CpuTarget, Error, Module, Target};
 use zerun_test_support::{output_of, program, root};
+use zerun_types::Isa;
 
 fn cpu() -> Target {
     Target::Cpu(CpuTarget::new(Isa::Avx2, 8, [64, 1, 1]))

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use blake3::Hash;
 use parking_lot::Mutex;
-use zerun_builtins::{Address, Span};
 use zerun_spirv::{
     Interface, LaunchShape, PRINT_BUFFER_BYTES, Packed, PrintHeader, Target, printed,
 };
+use zerun_types::{Address, Span};
 
 use super::traps::TrapFlags;
 use super::{Backend, Memory, Source, Transfer};

@@ -16,8 +16,8 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use zerun_builtins::{Address, Span};
 use zerun_spirv::Specialization;
+use zerun_types::{Address, Span};
 
 use crate::{
     AllocationRequest, Argument, Family, ImageShape, Interval, KernelResources, MemoryKind,

@@ -1,6 +1,6 @@
 //! Copies without a kernel.
 
-use zerun_builtins::{Address, Region, Span};
+use zerun_types::{Address, Region, Span};
 
 use crate::Result;
 

@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use zerun_builtins::Address;
 use zerun_spirv::checking::{GRANULE_BYTES, GRANULES, REGION_BYTES};
+use zerun_types::Address;
 
 use super::{fail, host_access};
 use crate::backend::Memory;

@@ -2,7 +2,7 @@
 //! better way.
 
 use zerun_builtins::copy::{self, ImageBox};
-use zerun_builtins::{Region, Span, View};
+use zerun_types::{Region, Span, View};
 
 use super::List;
 use crate::backend::{Transfer, Work};

@@ -14,7 +14,7 @@ mod plan;
 use std::fmt;
 use std::sync::Arc;
 
-use zerun_builtins::Address;
+use zerun_types::Address;
 
 use crate::backend::Work;
 use crate::command::{Action, Command, Task};

@@ -1,6 +1,7 @@
 //! Appends a builtin's plan, with the scratch memory and the tables that it needs.
 
-use zerun_builtins::{Address, Launch, Plan};
+use zerun_builtins::{Launch, Plan};
+use zerun_types::Address;
 
 use super::List;
 use crate::command::{Action, Command, Task};

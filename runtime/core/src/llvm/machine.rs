@@ -1,6 +1,6 @@
 //! What LLVM is told about the processor.
 
-use zerun_spirv::Isa;
+use zerun_types::Isa;
 
 use super::Llvm;
 

@@ -1,4 +1,5 @@
-use zerun_spirv::{Compiled, Interface, Isa};
+use zerun_spirv::{Compiled, Interface};
+use zerun_types::Isa;
 
 use super::*;
 

@@ -92,7 +92,7 @@ impl Target {
         let mut view = zerun_core::View::from(Allocation::room_at(base));
         view.offset = offset as u64;
         let bytes = size_of::<T>() as u64;
-        let region = zerun_builtins::Region::new("the destination", view, bytes, [1; 3])?;
+        let region = zerun_types::Region::new("the destination", view, bytes, [1; 3])?;
         Ok(Self {
             device: list.device.core.clone(),
             address: region.start(),

@@ -1,11 +1,11 @@
 //! Copies and fills of memory and of images.
 
 use level_zero_sys::*;
-use zerun_builtins::Region;
 use zerun_builtins::copy::MAX_PATTERN_BYTES;
 use zerun_core::{
     Address, Allocation, AllocationRequest, Dependencies, ImageRegion, MemoryKind, Span, View,
 };
+use zerun_types::Region;
 
 use super::{CommandList, Context, Image, commands};
 use crate::abi::{Events, NoExtension, PitchedRegion, array};

@@ -7,7 +7,7 @@ use super::{Context, Device, answer, image};
 use crate::abi::Shared;
 use crate::error::{Result, check_enumeration};
 
-pub(crate) struct Sampler(pub zerun_spirv::Sampler);
+pub(crate) struct Sampler(pub zerun_types::Sampler);
 
 pub(crate) fn create(
     _: &Context,
@@ -33,7 +33,7 @@ pub(crate) fn create(
         ZE_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER => Addressing::Clamp,
         _ => Addressing::RepeatMirrored,
     };
-    let sampler = zerun_spirv::Sampler {
+    let sampler = zerun_types::Sampler {
         addressing: addressing as u32,
         normalized: desc.isNormalized != 0,
         linear: desc.filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR,

@@ -2,9 +2,10 @@
 //!
 //! A load of several elements gives one vector in the order of memory, lane after lane.
 
+use zerun_types::Isa;
+
 use super::Emitter;
 use super::addresses::{Scattered, Strided};
-use crate::Isa;
 use crate::emit::access;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};

@@ -1,7 +1,8 @@
 //! Sets of lanes, as the bits of a scalar and as vectors of bools.
 
+use zerun_types::Isa;
+
 use super::Emitter;
-use crate::Isa;
 use crate::emit::arithmetic;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};

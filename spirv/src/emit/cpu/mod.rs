@@ -19,13 +19,15 @@ mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use zerun_types::Isa;
+
 use super::plain::{Machine, emit_blocks, held};
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use super::{access, arithmetic};
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
 use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
-use crate::{CpuTarget, ENTRY_POINT, Interface, Isa};
+use crate::{CpuTarget, ENTRY_POINT, Interface};
 use addresses::{Scattered, Term};
 use workspace::State;
 

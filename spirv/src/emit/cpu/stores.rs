@@ -1,10 +1,11 @@
 //! Stores: one for all lanes, one wide store, or a store for each lane.
 
+use zerun_types::Isa;
+
 use super::Emitter;
 use super::addresses::Scattered;
 use super::interleave::Interleaved;
 use super::loads::is_dense;
-use crate::Isa;
 use crate::analysis::{Byte, byte_origins};
 use crate::emit::access;
 use crate::emit::plain::Machine;

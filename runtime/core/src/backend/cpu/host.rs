@@ -3,7 +3,8 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
-use zerun_spirv::{CpuTarget, Isa};
+use zerun_spirv::CpuTarget;
+use zerun_types::Isa;
 
 use crate::{ImageLimits, LaunchLimits, MemoryProperties, Properties};
 

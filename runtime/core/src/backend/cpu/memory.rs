@@ -3,7 +3,7 @@
 use std::alloc::{self, Layout};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use zerun_builtins::Address;
+use zerun_types::Address;
 
 use super::host;
 use crate::backend::Memory;

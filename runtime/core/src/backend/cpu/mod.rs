@@ -9,8 +9,8 @@ mod stack;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use zerun_builtins::Address;
-use zerun_spirv::{CpuTarget, Isa};
+use zerun_spirv::CpuTarget;
+use zerun_types::{Address, Isa};
 
 use super::jit::Printer;
 use super::{

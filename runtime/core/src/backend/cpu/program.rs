@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use zerun_builtins::Span;
 use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, Target};
+use zerun_types::Span;
 
 use super::Cpu;
 use super::pool::{Call, Entry, Workspace};

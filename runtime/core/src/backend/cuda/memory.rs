@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use zerun_builtins::Address;
+use zerun_types::Address;
 
 use super::Gpu;
 use super::api::{self as cu, CUresult};

@@ -11,7 +11,7 @@ mod stream;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use zerun_builtins::Address;
+use zerun_types::Address;
 
 use super::jit::Printer;
 use super::{Backend, Discovered, Memory, Program, Source, Stream, Transfer};

@@ -4,8 +4,8 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use zerun_builtins::Span;
 use zerun_spirv::{ENTRY_POINT, Interface, Target};
+use zerun_types::Span;
 
 use super::Gpu;
 use super::api as cu;

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use zerun_builtins::Region;
+use zerun_types::Region;
 
 use super::api as cu;
 use super::context::{Context, Handle, call, has_shut_down};

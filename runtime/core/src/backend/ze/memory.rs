@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use level_zero_sys::*;
-use zerun_builtins::Address;
+use zerun_types::Address;
 use zerun_ze::{MemoryType, Session, call, tagged};
 
 use super::error::is_out_of_memory;

@@ -13,7 +13,7 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use zerun_builtins::Address;
+use zerun_types::Address;
 use zerun_ze::{DeviceReport, Handle, Session, call, enumerate, tagged};
 
 use super::{

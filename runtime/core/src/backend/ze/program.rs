@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use zerun_builtins::{Address, Span};
+use zerun_types::{Address, Span};
 use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Session, call};
 
 use super::image::{NativeImage, create_sampler};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use level_zero_sys::*;
 use parking_lot::Mutex;
-use zerun_builtins::{Address, Region};
+use zerun_types::{Address, Region};
 use zerun_ze::{Handle, Launch, Session, barrier, call, tagged};
 
 use super::events::{EventMarker, EventStore};

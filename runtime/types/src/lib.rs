@@ -1,0 +1,17 @@
+//! The basic types that the compiler, the builtins and the engine share.
+//!
+//! This crate depends on none of zerun's, and is internal: programs use the `zerun` crate.
+
+#![forbid(unsafe_code)]
+
+mod address;
+mod error;
+mod isa;
+mod region;
+mod sampler;
+
+pub use address::{Address, Span};
+pub use error::{Error, Result, check_limit};
+pub use isa::Isa;
+pub use region::{Region, View};
+pub use sampler::Sampler;
