@@ -49,6 +49,10 @@ impl<'a> Bench<'a> {
         self.peers.is_some()
     }
 
+    pub fn has_sycl(&self) -> bool {
+        self.peers.as_ref().is_some_and(Peers::has_sycl)
+    }
+
     /// Adds the row that `measure` gives, if the workload called `name` is wanted.
     pub fn add(&mut self, name: &str, measure: impl FnOnce(&Self) -> Result<Row>) -> Result<()> {
         if (self.is_wanted)(name) {

@@ -1,7 +1,7 @@
 //! The labelling of connected pieces, beside connected-components-3d and CuPy.
 
 use anyhow::{Error, Result, ensure};
-use zerun::{Connectivity, IdType};
+use zerun::{Connectivity, Scalar};
 use zerun_conformance::Random;
 use zerun_conformance::components::{Problem, patterns};
 
@@ -20,9 +20,9 @@ const CELLS: Pattern =
 const NOISY_IDS: Pattern = |random, extent| patterns::noise(random, extent, &[0, 1, 2, 3]);
 
 /// A name, the number of dimensions, and the input. Those of `u8` are masks.
-const WORKLOADS: [(&str, usize, IdType, Pattern, Connectivity); 11] = {
+const WORKLOADS: [(&str, usize, Scalar, Pattern, Connectivity); 11] = {
     use Connectivity::{Corners, Faces};
-    use IdType::{U8, U32};
+    use Scalar::{U8, U32};
     [
         ("2d-discs", 2, U8, BALLS, Corners),
         ("2d-noise", 2, U8, NOISE, Corners),
@@ -75,7 +75,7 @@ fn label(bench: &Bench<'_>, problem: &Problem) -> Result<Row> {
         true => bench.peer("components_cc3d.py"),
         false => bench
             .peer("components_cupy.py")
-            .filter(|_| bench.on_cuda() && problem.id_type == IdType::U8),
+            .filter(|_| bench.on_cuda() && problem.id_type == Scalar::U8),
     };
     if let Some(peer) = peer {
         let settings = [

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use zerun::{ExcludeOptions, IdType, Labels};
+use zerun::{ExcludeOptions, Labels, Scalar};
 
 use crate::Row;
 use crate::bench::{Bench, best_seconds};
@@ -54,7 +54,7 @@ fn exclude(bench: &Bench<'_>, id_step: u32) -> Result<Row> {
     let input = bench.device.buffer_from(&ids)?;
     let output = bench.device.buffer(input.len())?;
     let mut list = bench.device.list();
-    let labels = Labels::new(&input, [side; 3], IdType::U32);
+    let labels = Labels::new(&input, [side; 3], Scalar::U32);
     list.exclude_edges(&output, labels, ExcludeOptions::default())?;
     let mut row = bench.measure(&list, 2 * input.len(), || output.view(is_right)?)?;
 

@@ -1,7 +1,5 @@
 //! An empty launch and the wait for it, beside the CUDA runtime and Intel's OpenCL CPU runtime.
 
-use std::env;
-
 use anyhow::Result;
 
 use crate::Row;
@@ -35,12 +33,5 @@ fn peer<'a>(bench: &'a Bench<'_>) -> Option<Peer<'a>> {
     if bench.on_cuda() {
         return Some(bench.peer("copies.cu")?.arguments(["launch"]));
     }
-    let oneapi = env::var("ZERUN_TEST_ONEAPI").unwrap_or_default();
-    let peer = bench.peer("opencl_launch.cpp").filter(|_| bench.on_cpu())?;
-    Some(peer.build_flags([
-        format!("-I{oneapi}/include"),
-        format!("{oneapi}/lib/intel-ocl-cpu/libintelocl.so"),
-        // The runtime needs the newer C++ library that lies in its prefix.
-        format!("-Wl,-rpath,{oneapi}/lib/intel-ocl-cpu:{oneapi}/lib,--allow-shlib-undefined"),
-    ]))
+    bench.peer("opencl_launch.cpp").filter(|_| bench.on_cpu())
 }

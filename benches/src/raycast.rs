@@ -1,8 +1,6 @@
 //! The raycaster, on a volume that shows throughout and on one that is mostly empty.
 
-use std::env;
 use std::f64::consts::PI;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use zerun::raycast::{PixelFormat, Pixels, Source, Transfer};
@@ -155,26 +153,9 @@ fn compare_with_peers(
             .arguments([low])
             .input("volume", &field.values)
             .input("table", field.transfer.entries())
-            .build_flags(if bench.on_cpu() {
-                ospray_flags()
-            } else {
-                Vec::new()
-            })
             .compare(row, |theirs| check_peer(picture, theirs))?;
     }
     Ok(())
-}
-
-fn ospray_flags() -> Vec<String> {
-    let prefix = env::var_os("ZERUN_BENCH_OSPRAY").map_or("/usr".into(), PathBuf::from);
-    let prefix = prefix.display();
-    vec![
-        format!("-I{prefix}/include"),
-        format!("-L{prefix}/lib"),
-        format!("-Wl,-rpath,{prefix}/lib"),
-        "-Wl,--allow-shlib-undefined".into(),
-        "-lospray".into(),
-    ]
 }
 
 /// Peers place their samples differently, so the pictures agree only on average.

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 
 use anyhow::{Error, Result, ensure};
-use zerun::ElementType::{self, F32, U8, U16};
 use zerun::Interpolation::{self, Cubic, Linear, Nearest};
+use zerun::Scalar::{self, F32, U8, U16};
 use zerun_conformance::Random;
 use zerun_conformance::remap::{Kind, Plane, Problem, values};
 
@@ -18,7 +18,7 @@ const WARPS: [(&str, Warp); 2] = [("remap-lens", lens), ("remap-rotation", rotat
 const FILTERS: [(&str, Interpolation); 3] =
     [("nearest", Nearest), ("linear", Linear), ("cubic", Cubic)];
 /// With NumPy's name for the type.
-const PIXELS: [(&str, ElementType, usize); 5] = [
+const PIXELS: [(&str, Scalar, usize); 5] = [
     ("uint8", U8, 1),
     ("uint8", U8, 3),
     ("uint8", U8, 4),
@@ -140,7 +140,6 @@ fn measure(bench: &Bench<'_>, problem: &Problem, [filter, dtype]: [&str; 2]) -> 
         peer.arguments([filter, dtype])
             .arguments([problem.kind.channels, problem.size[0], problem.size[1]])
             .arguments(is_avx2.then_some("avx2"))
-            .build_flags(["-lnppig", "-lnppc"])
             .input("source", &problem.source.bytes)
             .input("x", &problem.maps[0].bytes)
             .input("y", &problem.maps[1].bytes)

@@ -1,18 +1,9 @@
 //! A SYCL program on zerun's driver, beside Intel's OpenCL CPU runtime and CUDA C.
 
-use std::env;
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 
 use crate::Row;
 use crate::bench::Bench;
-use crate::peer::Peer;
-
-pub const PROGRAM: &str = "kernels_sycl.cpp";
-/// Names a build of [`PROGRAM`], on a machine without DPC++.
-pub const BUILT: &str = "PEER_SYCL_PROGRAM";
-const ONEAPI: &str = "ZERUN_TEST_ONEAPI";
 
 struct Workload {
     name: &'static str,
@@ -33,10 +24,7 @@ const WORKLOADS: [Workload; 6] = [
 ];
 
 pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
-    let can_run = [ONEAPI, BUILT]
-        .into_iter()
-        .any(|name| env::var_os(name).is_some());
-    if can_run && bench.has_peers() && (bench.on_cpu() || bench.on_cuda()) {
+    if bench.has_sycl() && (bench.on_cpu() || bench.on_cuda()) {
         for workload in &WORKLOADS {
             let name = format!("sycl/{}", workload.name);
             bench.add(&name, |bench| measure(bench, workload))?;
@@ -45,40 +33,21 @@ pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
     Ok(())
 }
 
-pub fn compiler() -> PathBuf {
-    oneapi().join("bin/icpx")
-}
-
-fn oneapi() -> PathBuf {
-    env::var_os(ONEAPI).unwrap_or_default().into()
-}
-
 fn measure(bench: &Bench<'_>, workload: &Workload) -> Result<Row> {
     let size = workload.sizes[usize::from(bench.on_cuda())];
     let program = |file| {
         let peer = bench.peer(file).context("peers are off")?;
         anyhow::Ok(peer.arguments([workload.name]).arguments([size]))
     };
-    let ours = with_libraries(program(PROGRAM)?).through([env::current_exe()?]);
-    let ours = ours.through(["run", "--device", &bench.device.id(), "--"]);
-    let (_, seconds, result) = ours.run()?;
+    let (_, seconds, result) = program("sycl-on-zerun")?.run()?;
     let mut row = Row::new(format!("size {size}"), (workload.bytes)(size), seconds);
-    let peer = if bench.on_cuda() {
-        program("kernels.cu")?.build_flags(["--extended-lambda"])
+    let peer = program(if bench.on_cuda() {
+        "kernels.cu"
     } else {
-        let vendors = oneapi().join("etc/OpenCL/vendors");
-        let vendors = format!("OCL_ICD_VENDORS={}", vendors.display());
-        with_libraries(program(PROGRAM)?).through(["ONEAPI_DEVICE_SELECTOR=opencl:cpu", &vendors])
-    };
+        "sycl-on-opencl"
+    })?;
     peer.compare(&mut row, |theirs| check_alike(&result, theirs))?;
     Ok(row)
-}
-
-fn with_libraries(program: Peer<'_>) -> Peer<'_> {
-    let inherited = env::var("LD_LIBRARY_PATH").unwrap_or_default();
-    let libraries = oneapi().join("lib");
-    let path = format!("LD_LIBRARY_PATH={}:{inherited}", libraries.display());
-    program.through(["env", path.trim_end_matches(':')])
 }
 
 /// Compilers may round differently, which moves a few points across the Mandelbrot set's edge.

@@ -5,19 +5,13 @@
 
 #![forbid(unsafe_code)]
 
-#[macro_use]
-#[rustfmt::skip]
-mod layouts;
-
 pub mod components;
 pub mod copy;
-mod element;
 pub mod labels;
 mod plan;
 pub mod raycast;
 mod registry;
 pub mod remap;
 
-pub use element::ElementType;
 pub use plan::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 pub use registry::{modules, variants};

@@ -1,5 +1,6 @@
 //! What a builtin becomes once its arguments are checked: a fixed sequence of launches.
 
+use bytemuck::NoUninit;
 use zerun_types::{Address, Span};
 
 /// What variant choice may know about a device.
@@ -55,7 +56,7 @@ pub enum Argument {
 }
 
 impl Argument {
-    pub fn value<T: bytemuck::NoUninit>(value: T) -> Self {
+    pub fn value<T: NoUninit>(value: T) -> Self {
         Self::Value(bytemuck::bytes_of(&value).to_vec())
     }
 }
@@ -90,4 +91,21 @@ pub struct Plan {
     pub reads: Vec<Span>,
     /// The hull of each region of the caller's memory that is written.
     pub writes: Vec<Span>,
+}
+
+impl Plan {
+    /// Appends `items` to the tables, aligned for any vector, and gives their offset.
+    pub(crate) fn add_table<T: NoUninit>(&mut self, items: &[T]) -> u32 {
+        let offset = self.tables.len().next_multiple_of(16);
+        self.tables.resize(offset, 0);
+        self.tables.extend_from_slice(bytemuck::cast_slice(items));
+        offset as u32
+    }
+
+    /// Sets scratch memory aside, and gives its offset.
+    pub(crate) fn add_scratch(&mut self, bytes: u64) -> u64 {
+        let offset = self.scratch_bytes.next_multiple_of(256);
+        self.scratch_bytes = offset + bytes;
+        offset
+    }
 }

@@ -1,8 +1,10 @@
-//! The contract between a checked kernel and the runtime that judges what it finds.
+//! The contract between a checked kernel and the runtime that reports what it finds.
 //!
 //! All memory that such a kernel may use lies in one heap of three regions. The first holds host
 //! and shared memory. The second has the addresses of device memory, but is never mapped, so that
 //! the host cannot touch it. Its bytes lie in the third, one region further on.
+
+use std::mem::offset_of;
 
 /// The size of each region of the heap.
 pub const REGION_BYTES: u64 = 1 << 41;
@@ -13,17 +15,17 @@ pub const GRANULES: u64 = 2 * REGION_BYTES / GRANULE_BYTES;
 
 /// What [`LaunchShape::checker`](crate::LaunchShape::checker) points to.
 #[repr(C)]
-pub struct Checker {
+pub struct CheckHooks {
     /// If it returns, the kernel goes on.
-    pub report: unsafe extern "C" fn(*const Checker, *const Finding),
+    pub report: unsafe extern "C" fn(*const CheckHooks, *const Finding),
     pub heap: u64,
     /// The address of the table: for each granule, the start and the size of its allocation.
     pub table: u64,
 }
 
-impl Checker {
-    pub(crate) const HEAP: u64 = 8;
-    pub(crate) const TABLE: u64 = 16;
+impl CheckHooks {
+    pub(crate) const HEAP: u64 = offset_of!(Self, heap) as u64;
+    pub(crate) const TABLE: u64 = offset_of!(Self, table) as u64;
 }
 
 /// What a check found, as the kernel writes it.
@@ -89,7 +91,7 @@ impl Site {
 }
 
 impl Finding {
-    pub(crate) const WORDS: u32 = 11;
+    pub(crate) const WORDS: usize = size_of::<Self>() / size_of::<u64>();
 
     /// An index into [`Interface::lines`](crate::Interface::lines), if the source line is known.
     pub fn line(&self) -> Option<usize> {

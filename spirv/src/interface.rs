@@ -8,10 +8,14 @@
 //! - On PTX the block is the entry point's only parameter. A group is a thread block, with
 //!   [`Packed::local_bytes`] of dynamic shared memory.
 
+use std::mem::offset_of;
+
+use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 use zerun_types::Sampler;
 
 use crate::error::{Error, Result, check_limit};
+use crate::header::Header;
 use crate::reflect::{Kernel, ParameterKind};
 
 /// The symbol of every compiled kernel, so that no user's text reaches LLVM.
@@ -19,31 +23,6 @@ pub const ENTRY_POINT: &str = "zerun_kernel";
 
 /// The size of the buffer that `printf` writes to. Its first 8 bytes are zero before a launch.
 pub const PRINT_BUFFER_BYTES: u64 = 1 << 20;
-
-/// Byte offsets of the header's fields.
-pub(crate) mod header {
-    /// 3 × u32.
-    pub const GROUP_SIZE: u32 = 0;
-    pub const DIMENSIONS: u32 = 12;
-    /// 3 × u32.
-    pub const GROUP_COUNT: u32 = 16;
-    /// u32: on a CPU, where the sub-groups' states start in the workspace.
-    pub const STATE_OFFSET: u32 = 28;
-    /// 3 × u64.
-    pub const GLOBAL_OFFSET: u32 = 32;
-    /// 3 × u64.
-    pub const GLOBAL_SIZE: u32 = 56;
-    pub const GLOBALS: u32 = 80;
-    pub const PRINT_BUFFER: u32 = 88;
-    /// 3 × u32.
-    pub const FIRST_GROUP: u32 = 96;
-    /// On a CPU, which has no use for the field above.
-    pub const CHECKER: u32 = FIRST_GROUP;
-    /// u32: the work-items in a group.
-    pub const GROUP_ITEMS: u32 = 108;
-    pub const TRAP_FLAG: u32 = 112;
-    pub const BYTES: u32 = 120;
-}
 
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: u32 = 1024;
@@ -100,7 +79,7 @@ pub struct LaunchShape {
     pub print_buffer: u64,
     /// The address of a `u32` that is zero, and that the kernel sets to a [`Trap`] to fail.
     pub trap_flag: u64,
-    /// For a checked kernel, the address of its [`Checker`](crate::checking::Checker).
+    /// For a checked kernel, the address of its [`CheckHooks`](crate::checking::CheckHooks).
     pub checker: Option<u64>,
 }
 
@@ -137,7 +116,8 @@ pub enum Argument<'a> {
 }
 
 /// An image in pitched memory. `library/image.cl` declares the same layout.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit)]
+#[repr(C)]
 pub struct ImageDescriptor {
     pub address: u64,
     pub row_pitch_bytes: u64,
@@ -153,18 +133,10 @@ pub struct ImageDescriptor {
 }
 
 impl ImageDescriptor {
-    pub(crate) const EXTENT: u64 = 24;
-    pub(crate) const CHANNEL_ORDER: u64 = 36;
-    pub(crate) const CHANNEL_TYPE: u64 = 40;
-    pub(crate) const BYTES: u32 = 48;
-
-    fn to_bytes(self) -> Vec<u8> {
-        let wide = [self.address, self.row_pitch_bytes, self.slice_pitch_bytes];
-        let format = [self.channel_order, self.channel_type, self.texel_bytes];
-        let narrow = self.extent.into_iter().chain(format);
-        let wide = wide.into_iter().flat_map(u64::to_le_bytes);
-        wide.chain(narrow.flat_map(u32::to_le_bytes)).collect()
-    }
+    pub(crate) const EXTENT: u64 = offset_of!(Self, extent) as u64;
+    pub(crate) const CHANNEL_ORDER: u64 = offset_of!(Self, channel_order) as u64;
+    pub(crate) const CHANNEL_TYPE: u64 = offset_of!(Self, channel_type) as u64;
+    pub(crate) const BYTES: u32 = size_of::<Self>() as u32;
 }
 
 /// A launch, ready for the entry point.
@@ -195,7 +167,7 @@ impl Interface {
             let (wanted, given) = (kernel.parameters.len(), arguments.len());
             return Err(refuse(format!("it takes {wanted} arguments, not {given}")));
         }
-        let mut block = Block(vec![0; self.argument_bytes as usize]);
+        let mut block = ArgumentBytes(vec![0; self.argument_bytes as usize]);
         let mut local_bytes = self.local_bytes;
         for (index, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
             let at = parameter.offset;
@@ -205,14 +177,14 @@ impl Interface {
                 {
                     block.put(at, bytes)
                 }
-                (ParameterKind::Pointer, Argument::Pointer(address)) => block.longs(at, &[address]),
-                (ParameterKind::Image, Argument::Image(image)) => block.put(at, &image.to_bytes()),
-                (ParameterKind::Sampler, Argument::Sampler(how)) => block.words(at, &[how.bits()]),
+                (ParameterKind::Pointer, Argument::Pointer(address)) => block.put(at, &[address]),
+                (ParameterKind::Image, Argument::Image(image)) => block.put(at, &[image]),
+                (ParameterKind::Sampler, Argument::Sampler(how)) => block.put(at, &[how.bits()]),
                 (ParameterKind::Local, Argument::Local(bytes)) => {
                     let offset = local_bytes.next_multiple_of(LOCAL_ALIGNMENT);
                     local_bytes = offset.saturating_add(bytes).saturating_add(self.local_gap);
                     check_limit("the bytes of local memory", local_bytes, MAX_LOCAL_BYTES)?;
-                    block.words(at, &[offset as u32, bytes as u32]);
+                    block.put(at, &[offset as u32, bytes as u32]);
                 }
                 (kind, given) => {
                     return Err(refuse(format!(
@@ -233,18 +205,21 @@ impl Interface {
         };
         let dimensions = global_size.iter().rposition(|&size| size > 1).unwrap_or(0) + 1;
         let state_offset = local_bytes.next_multiple_of(WORKSPACE_ALIGNMENT);
-        block.words(header::GROUP_SIZE, &size);
-        block.words(header::DIMENSIONS, &[dimensions as u32]);
-        block.words(header::GROUP_COUNT, &count);
-        block.words(header::STATE_OFFSET, &[state_offset as u32]);
-        block.longs(header::GLOBAL_OFFSET, &shape.global_offset);
-        block.longs(header::GLOBAL_SIZE, &global_size);
-        block.longs(header::GLOBALS, &[shape.globals]);
-        block.longs(header::PRINT_BUFFER, &[shape.print_buffer]);
-        block.longs(header::TRAP_FLAG, &[shape.trap_flag]);
-        block.words(header::FIRST_GROUP, &shape.first_group);
-        block.longs(header::CHECKER, shape.checker.as_slice());
-        block.words(header::GROUP_ITEMS, &[items as u32]);
+        let header = Header {
+            group_size: size,
+            dimensions: dimensions as u32,
+            group_count: count,
+            state_offset: state_offset as u32,
+            global_offset: shape.global_offset,
+            global_size,
+            globals: shape.globals,
+            print_buffer: shape.print_buffer,
+            first_group: shape.first_group,
+            group_items: items as u32,
+            trap_flag: shape.trap_flag,
+            checker: shape.checker.unwrap_or(0),
+        };
+        block.put(0, &[header]);
         let states = match self.suspends {
             true => items.div_ceil(self.sub_group_size.into()),
             false => 1,
@@ -276,22 +251,11 @@ fn product([x, y, z]: [u32; 3]) -> Option<u64> {
 }
 
 /// The packed arguments, being filled in.
-struct Block(Vec<u8>);
+struct ArgumentBytes(Vec<u8>);
 
-impl Block {
-    fn put(&mut self, at: u32, bytes: &[u8]) {
+impl ArgumentBytes {
+    fn put<T: NoUninit>(&mut self, at: u32, values: &[T]) {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
         self.0[at as usize..][..bytes.len()].copy_from_slice(bytes);
-    }
-
-    fn words(&mut self, at: u32, words: &[u32]) {
-        for (at, word) in (at..).step_by(4).zip(words) {
-            self.put(at, &word.to_le_bytes());
-        }
-    }
-
-    fn longs(&mut self, at: u32, longs: &[u64]) {
-        for (at, long) in (at..).step_by(8).zip(longs) {
-            self.put(at, &long.to_le_bytes());
-        }
     }
 }

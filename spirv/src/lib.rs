@@ -12,6 +12,7 @@ mod emit;
 mod error;
 #[cfg(test)]
 mod file_tests;
+mod header;
 mod interface;
 mod ir;
 mod module;

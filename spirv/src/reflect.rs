@@ -1,6 +1,7 @@
 //! What a module tells its user about its kernels and variables.
 
-use crate::interface::{ImageDescriptor, header};
+use crate::header;
+use crate::interface::ImageDescriptor;
 
 /// An entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]

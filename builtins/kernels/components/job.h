@@ -1,5 +1,4 @@
-// The constants, arguments and scratch memory of the kernels. `src/components/kernel.rs` mirrors
-// them.
+// The constants, arguments and scratch memory of the kernels.
 
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
 

@@ -1,4 +1,4 @@
-// The constants, arguments and scratch memory of the kernels. `src/labels/kernel.rs` mirrors them.
+// The constants, arguments and scratch memory of the kernels.
 
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
 

@@ -1,4 +1,4 @@
-// The specialization constants of remap. `src/remap/kernel.rs` sets them.
+// The specialization constants of remap.
 
 int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallback);
 

@@ -1,25 +1,13 @@
 //! The launches of `kernels/components.cl`, and their arguments.
 
-use bytemuck::NoUninit;
 use zerun_types::Region;
 
+use super::interface::{self, constant};
 use super::scratch::{MARKS_AT, Scratch, WORD_BITS};
 use super::variants::*;
 use super::{Request, neighbours};
 use crate::labels::grid::{Grid, chunk_constant};
 use crate::{Argument, DeviceTraits, Launch, Plan, Variant};
-
-/// The ids of the specialization constants.
-mod constant {
-    pub const ID_BYTES: u32 = 0;
-    pub const BINARY: u32 = 1;
-    pub const ALIGNED: u32 = 2;
-    pub const CONNECTIVITY: u32 = 3;
-    pub const ROWS: u32 = 4;
-    pub const SERIAL: u32 = 5;
-    pub const STREAMING: u32 = 6;
-    pub const PASS: u32 = 7;
-}
 
 const LINE_BYTES: u64 = 64;
 /// An output this large would not stay in a CPU's cache.
@@ -32,20 +20,6 @@ const SHARES_PER_CORE: u64 = 8;
 /// The most for one of a CPU's groups.
 const RUNS_TO_FLATTEN: u64 = 32 << 10;
 
-#[repr(C)]
-#[derive(Clone, Copy, NoUninit)]
-struct Job {
-    voxels: u32,
-    words: u32,
-    width: u32,
-    height: u32,
-    row_starts: u32,
-    share: u32,
-    seam_words: u32,
-}
-
-mirrors!(Job, "components.cl", Job);
-
 /// What a launch does with two runs that touch. `kernels/components/forest.h` explains.
 #[derive(Clone, Copy)]
 enum Pass {
@@ -56,6 +30,15 @@ enum Pass {
 }
 
 impl Pass {
+    fn number(self) -> u32 {
+        match self {
+            Self::Unite => interface::UNITE,
+            Self::Link => interface::LINK,
+            Self::UniteWithinShares => interface::UNITE_WITHIN_SHARES,
+            Self::UniteAcrossShares => interface::UNITE_ACROSS_SHARES,
+        }
+    }
+
     fn reason(self) -> &'static str {
         match self {
             Self::Unite => "uniting all runs that touch",
@@ -128,7 +111,7 @@ impl<'a> Launcher<'a> {
 
     fn job(&self, grid: Grid) -> Argument {
         let [width, height, _] = self.extent;
-        Argument::value(Job {
+        Argument::value(interface::Job {
             voxels: self.voxels as u32,
             words: self.words as u32,
             width,
@@ -252,7 +235,7 @@ impl<'a> Launcher<'a> {
         mask.constants = vec![
             (constant::CONNECTIVITY, connectivity.into()),
             (constant::ROWS, rows.into()),
-            (constant::PASS, pass as u64),
+            (constant::PASS, pass.number().into()),
             self.serial(),
         ];
         plan.launches.push(mask.clone());

@@ -1,5 +1,7 @@
 //! The labelling of connected pieces. `kernels/components.cl` explains the method.
 
+#[rustfmt::skip]
+mod interface;
 mod kernel;
 mod neighbours;
 mod scratch;
@@ -7,9 +9,9 @@ mod variants;
 
 pub(crate) use variants::VARIANTS;
 
-use zerun_types::{Region, Result, Span, check_limit};
+use zerun_types::{Region, Result, Scalar, Span, check_limit, check_scalar};
 
-use crate::labels::IdType;
+use crate::labels::TYPES;
 use crate::{DeviceTraits, Plan};
 
 /// Voxels, runs and labels are counted in 32 bits, with room to round up.
@@ -36,7 +38,7 @@ pub struct Request {
     pub output: Span,
     /// Receives one `u32`: the number of pieces.
     pub count: Span,
-    pub id_type: IdType,
+    pub id_type: Scalar,
     pub extent: [u64; 3],
     pub connectivity: Connectivity,
     /// Whether neighbours join even if their ids differ.
@@ -45,6 +47,7 @@ pub struct Request {
 
 /// Checks `request` and lays out its launches. Even an empty input has its count written.
 pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
+    check_scalar("the type of the ids", request.id_type, TYPES)?;
     let id_bytes = request.id_type.bytes();
     let voxels = request.extent.into_iter().fold(1, u64::saturating_mul);
     check_limit("the number of voxels", voxels, MOST_VOXELS)?;

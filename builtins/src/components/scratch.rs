@@ -1,13 +1,14 @@
 //! Where the kernels' arrays lie in scratch memory.
 
-use crate::labels::grid::TALLY_BYTES;
+use std::mem::offset_of;
+
+use super::interface;
 
 /// The bits of a table's word.
 pub(super) const WORD_BITS: u64 = 32;
 /// Where a `Census` has its number of marks.
-pub(super) const MARKS_AT: u64 = TALLY_BYTES + 4;
-const CENSUS_BYTES: u64 = MARKS_AT + 4;
-const _: () = assert!(c_size!("components.cl", Census) == CENSUS_BYTES);
+pub(super) const MARKS_AT: u64 = offset_of!(interface::Census, marks) as u64;
+const CENSUS_BYTES: u64 = size_of::<interface::Census>() as u64;
 
 /// The offset of each array, named as in `kernels/components.cl`.
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ impl Scratch {
             start
         };
         Self {
-            id_bits: take(8),
+            id_bits: take(size_of::<interface::IdBits>() as u64),
             runs: take(CENSUS_BYTES),
             pieces: take(CENSUS_BYTES),
             starts: take(8 * words),

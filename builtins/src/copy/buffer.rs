@@ -2,9 +2,9 @@
 
 use zerun_types::{Region, Result, Span, View};
 
+use super::interface::{self, constant};
 use super::launch::{
-    Choice, ELEMENT_BYTES, SERIAL_GROUP_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
-    serial_groups, streams,
+    Choice, SERIAL_GROUP_BYTES, Shape, SplitRows, Traffic, WORD_BYTES, serial_groups, streams,
 };
 use super::variants::{BOX, COPY};
 use crate::{Argument, DeviceTraits, Plan, Variant};
@@ -31,26 +31,15 @@ pub fn boxed(
     plan(device, &destination, &source)
 }
 
-#[derive(Clone, Copy, bytemuck::NoUninit)]
-#[repr(C)]
-struct KernelBox {
+struct MergedBox {
     extent: [u64; 3],
     destination_pitches: [u64; 2],
     source_pitches: [u64; 2],
 }
 
-mirrors!(
-    KernelBox,
-    "copy_box.h",
-    Box,
-    extent = row_bytes..slices,
-    destination_pitches = destination_row_pitch_bytes..destination_slice_pitch_bytes,
-    source_pitches = source_row_pitch_bytes..source_slice_pitch_bytes
-);
-
-impl KernelBox {
+impl MergedBox {
     /// Joins rows and slices that follow on from each other on both sides. An unused pitch is 0.
-    fn merged(destination: &Region, source: &Region) -> Self {
+    fn new(destination: &Region, source: &Region) -> Self {
         let [row_bytes, rows, slices] = destination.extent();
         let mut shape = Self {
             extent: [row_bytes, 1, 1],
@@ -73,6 +62,19 @@ impl KernelBox {
         }
         shape
     }
+
+    fn argument(&self) -> Argument {
+        let [row_bytes, rows, slices] = self.extent;
+        Argument::value(interface::Box {
+            row_bytes,
+            rows,
+            slices,
+            destination_row_pitch_bytes: self.destination_pitches[0],
+            destination_slice_pitch_bytes: self.destination_pitches[1],
+            source_row_pitch_bytes: self.source_pitches[0],
+            source_slice_pitch_bytes: self.source_pitches[1],
+        })
+    }
 }
 
 fn plan(device: &DeviceTraits, destination: &Region, source: &Region) -> Result<Plan> {
@@ -84,7 +86,7 @@ fn plan(device: &DeviceTraits, destination: &Region, source: &Region) -> Result<
         device,
         destination,
         source,
-        merged: KernelBox::merged(destination, source),
+        merged: MergedBox::new(destination, source),
     };
     let choice = match request.merged.extent {
         [bytes, 1, _] => request.run(bytes),
@@ -104,7 +106,7 @@ struct Request<'a> {
     device: &'a DeviceTraits,
     destination: &'a Region,
     source: &'a Region,
-    merged: KernelBox,
+    merged: MergedBox,
 }
 
 impl Request<'_> {
@@ -148,12 +150,12 @@ impl Request<'_> {
 
     fn serial(&self, variant: &'static Variant) -> Choice {
         let (shape, rows_per_group) = serial_groups(self.merged.extent, SERIAL_GROUP_BYTES);
-        let mut arguments = self.arguments(Argument::value(self.merged));
+        let mut arguments = self.arguments(self.merged.argument());
         arguments.push(rows_per_group);
         Choice {
             variant,
             reason: format!("runs of {} bytes on a CPU", self.merged.extent[0]),
-            constants: vec![(STREAMING, self.streams().into())],
+            constants: vec![(constant::STREAMING, self.streams().into())],
             shape,
             arguments,
         }
@@ -170,9 +172,9 @@ impl Request<'_> {
                 Some(cause) => format!("rows of {row_bytes} bytes, and {cause}"),
                 None => format!("rows of {row_bytes} bytes"),
             },
-            constants: vec![(ELEMENT_BYTES, element_bytes)],
+            constants: vec![(constant::ELEMENT_BYTES, element_bytes)],
             shape: Shape::over(self.device, [elements, rows, slices]),
-            arguments: self.arguments(Argument::value(self.merged)),
+            arguments: self.arguments(self.merged.argument()),
         })
     }
 
@@ -187,7 +189,7 @@ impl Request<'_> {
             reason,
             constants: vec![rows.constant()],
             shape: Shape::over(self.device, rows.items(self.device, 1)),
-            arguments: self.arguments(Argument::value(self.merged)),
+            arguments: self.arguments(self.merged.argument()),
         }
     }
 

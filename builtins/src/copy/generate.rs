@@ -1,62 +1,34 @@
 //! Fills, sequences and packed tasks.
 
-use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use zerun_types::{Error, Region, Result, Span};
+use zerun_types::{Error, Region, Result, Scalar, Span, check_scalar};
 
-use super::launch::{
-    Choice, STREAMING, Shape, SplitRows, Traffic, VECTOR_ITEMS, WORD_BYTES, streams,
-};
+use super::interface::{self, constant};
+use super::launch::{Choice, Shape, SplitRows, Traffic, VECTOR_ITEMS, WORD_BYTES, streams};
 use super::variants::{FILL, SEQUENCE_F32, SEQUENCES, TASKS};
 use crate::{Argument, DeviceTraits, Plan, Variant};
 
-pub const MAX_PATTERN_BYTES: usize = 128;
+pub const MAX_PATTERN_BYTES: usize = size_of::<interface::Tile>();
 
 /// The elements that one work-item of `generate.cl` writes.
-const STEPS: u64 = 8;
+const STEPS: u64 = interface::STEPS as u64;
 const TILE_WORDS: u64 = MAX_PATTERN_BYTES as u64 / WORD_BYTES;
-const _: () = assert!(c_size!("generate.cl", Tile) == MAX_PATTERN_BYTES);
 const LEVELS: i64 = 256;
 
-/// The type of a generator's output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Number {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F32,
-}
+/// The types of a sequence's numbers.
+pub const SEQUENCE_TYPES: &[Scalar] = {
+    use Scalar::*;
+    &[U8, I8, U16, I16, U32, I32, U64, I64, F32]
+};
 
-impl Number {
-    pub fn bytes(self) -> u64 {
-        match self {
-            Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 => 8,
-        }
-    }
-
-    /// The integers that the type takes. `f32` rounds them, and so takes them all.
-    fn values(self) -> RangeInclusive<i128> {
-        let count = 1 << (8 * self.bytes());
-        match self {
-            Self::U8 | Self::U16 | Self::U32 | Self::U64 => 0..=count - 1,
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => -count / 2..=count / 2 - 1,
-            Self::F32 => Self::I64.values(),
-        }
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+/// The integers that a type takes. `f32` rounds them, and so takes them all.
+fn values_of(number: Scalar) -> RangeInclusive<i128> {
+    let count = 1 << (8 * number.bytes());
+    match number {
+        Scalar::F32 => values_of(Scalar::I64),
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => -count / 2..=count / 2 - 1,
+        _ => 0..=count - 1,
     }
 }
 
@@ -83,7 +55,7 @@ pub fn fill(device: &DeviceTraits, destination: Span, pattern: &[u8], bytes: u64
         variant: &FILL,
         reason: format!("a pattern of {period} bytes"),
         constants: vec![
-            (STREAMING, streams(device, bytes, bytes).into()),
+            (constant::STREAMING, streams(device, bytes, bytes).into()),
             row.constant(),
         ],
         shape: stepping(device, items.next_multiple_of(TILE_WORDS)),
@@ -100,21 +72,22 @@ pub fn fill(device: &DeviceTraits, destination: Span, pattern: &[u8], bytes: u64
 pub fn sequence(
     device: &DeviceTraits,
     out: Span,
-    number: Number,
+    number: Scalar,
     range: Range<i64>,
 ) -> Result<Plan> {
     let count = length(&range)?;
-    let values = number.values();
+    check_scalar("the type of a sequence", number, SEQUENCE_TYPES)?;
+    let (name, values) = (number.rust_name(), values_of(number));
     if count > 0 {
         for (which, value) in [("first", range.start), ("last", range.end - 1)] {
             if !values.contains(&value.into()) {
-                let rule = format!("{number} holds {} to {}", values.start(), values.end());
+                let rule = format!("{name} holds {} to {}", values.start(), values.end());
                 return Err(Error::invalid(format!("the {which} value"), value, rule));
             }
         }
     }
     let variant = match number {
-        Number::F32 => &SEQUENCE_F32,
+        Scalar::F32 => &SEQUENCE_F32,
         _ => &SEQUENCES[number.bytes().ilog2() as usize],
     };
     let steps = [count, range.start.cast_unsigned(), 1];
@@ -125,16 +98,20 @@ pub fn sequence(
 pub fn tasks(
     device: &DeviceTraits,
     out: Span,
-    number: Number,
+    number: Scalar,
     range: Range<i64>,
     level: i64,
 ) -> Result<Plan> {
     let variant = match number {
-        Number::I32 | Number::U32 => &TASKS[0],
-        Number::I64 | Number::U64 => &TASKS[1],
+        Scalar::I32 | Scalar::U32 => &TASKS[0],
+        Scalar::I64 | Scalar::U64 => &TASKS[1],
         _ => {
             let rule = "must be i32, u32, i64 or u64";
-            return Err(Error::invalid("the type of a task", number, rule));
+            return Err(Error::invalid(
+                "the type of a task",
+                number.rust_name(),
+                rule,
+            ));
         }
     };
     if !(0..LEVELS).contains(&level) {
@@ -144,9 +121,9 @@ pub fn tasks(
     if range.start < 0 {
         return Err(Error::invalid("begin", range.start, "must not be negative"));
     }
-    let most = (number.values().end() + 1) / i128::from(LEVELS);
+    let most = (values_of(number).end() + 1) / i128::from(LEVELS);
     if i128::from(range.end) > most {
-        let rule = format!("must be at most {most} for tasks of {number}");
+        let rule = format!("must be at most {most} for tasks of {}", number.rust_name());
         return Err(Error::invalid("end", range.end, rule));
     }
     // Only an empty range at the very limit wraps.
@@ -167,7 +144,7 @@ fn progression(
     device: &DeviceTraits,
     variant: &'static Variant,
     out: Span,
-    number: Number,
+    number: Scalar,
     [count, first, stride]: [u64; 3],
 ) -> Result<Plan> {
     let region = Region::linear("the output", out, number.bytes(), count)?;
@@ -179,7 +156,7 @@ fn progression(
     arguments.extend([count, first, stride].map(Argument::value));
     let choice = Choice {
         variant,
-        reason: format!("elements of {number}"),
+        reason: format!("elements of {}", number.rust_name()),
         constants: Vec::new(),
         shape: stepping(device, count.div_ceil(STEPS)),
         arguments,

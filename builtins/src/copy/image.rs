@@ -2,17 +2,16 @@
 
 use zerun_types::{Error, Region, Result, View, check_limit};
 
+use super::interface::{self, constant};
 use super::launch::{
-    ACCESS_BYTES, Choice, ELEMENT_BYTES, STREAMING, Shape, SplitRows, Traffic, WORD_BYTES,
-    serial_groups, streams, whole_vectors,
+    Choice, Shape, SplitRows, Traffic, WORD_BYTES, serial_groups, streams, whole_vectors,
 };
 use super::variants::{BETWEEN_IMAGES, BETWEEN_LAYERS, ImageVariants, TO_BUFFER, TO_IMAGE};
 use crate::{Argument, DeviceTraits, Plan};
 
 /// Shorter rows would be mostly head and tail.
 const WIDE_ROW_BYTES: u64 = 128;
-/// `IMAGE_PART_BYTES` of `copy_serial.cl`.
-const SERIAL_PART_BYTES: u64 = 8192;
+const SERIAL_PART_BYTES: u64 = interface::IMAGE_PART_BYTES as u64;
 /// Kernels hold coordinates in 32-bit integers.
 const MAX_COORDINATE: u64 = i32::MAX as u64;
 
@@ -43,21 +42,6 @@ pub struct ImageBox {
     pub origin: [u32; 3],
     pub extent: [u32; 3],
 }
-
-#[derive(Clone, Copy, bytemuck::NoUninit)]
-#[repr(C)]
-struct KernelBox {
-    pitches: [u64; 2],
-    origin: [u32; 3],
-    extent: [u32; 3],
-}
-
-mirrors!(
-    KernelBox,
-    "image_copy.h",
-    ImageBox,
-    pitches = row_pitch_bytes..slice_pitch_bytes
-);
 
 impl ImageBox {
     fn is_empty(&self) -> bool {
@@ -114,9 +98,10 @@ impl ImageBox {
         Ok(())
     }
 
-    fn argument(&self, pitches: [u64; 2]) -> Argument {
-        Argument::value(KernelBox {
-            pitches,
+    fn argument(&self, [row_pitch_bytes, slice_pitch_bytes]: [u64; 2]) -> Argument {
+        Argument::value(interface::ImageBox {
+            row_pitch_bytes,
+            slice_pitch_bytes,
             origin: self.origin,
             extent: self.extent,
         })
@@ -282,11 +267,15 @@ impl<'a> Request<'a> {
             texel_bytes: bytes as u32,
         };
         let mut arguments = self.arguments(views.iter().map(view).collect());
-        let (variant, constant, shape) = if self.device.serial_groups {
+        let (variant, setting, shape) = if self.device.serial_groups {
             let (shape, rows) = serial_groups(self.texels.stored_extent(), SERIAL_PART_BYTES);
             let streaming = streams(self.device, written[0], self.traffic_bytes());
             arguments.push(rows);
-            (&variants.serial, (STREAMING, streaming.into()), shape)
+            (
+                &variants.serial,
+                (constant::STREAMING, streaming.into()),
+                shape,
+            )
         } else {
             let rows = SplitRows::at_words(written);
             let shape = Shape::over(self.device, rows.items(self.device, 1));
@@ -295,7 +284,7 @@ impl<'a> Request<'a> {
         Choice {
             variant,
             reason: format!("rows of {} bytes in a pitched image", written[0]),
-            constants: vec![constant, (ELEMENT_BYTES, self.texels.texel_bytes())],
+            constants: vec![setting, (constant::TEXEL_BYTES, self.texels.texel_bytes())],
             shape,
             arguments,
         }
@@ -316,7 +305,10 @@ impl<'a> Request<'a> {
         Choice {
             variant,
             reason,
-            constants: vec![(ELEMENT_BYTES, texel_bytes), (ACCESS_BYTES, access_bytes)],
+            constants: vec![
+                (constant::TEXEL_BYTES, texel_bytes),
+                (constant::ACCESS_BYTES, access_bytes),
+            ],
             shape: self.texels.item_per_texel(self.device),
             arguments: self.arguments(vec![Argument::Image(0)]),
         }

@@ -2,15 +2,10 @@
 
 use zerun_types::{Region, Result, check_limit};
 
+use super::interface::{self, constant};
 use crate::{Argument, DeviceTraits, Launch, Plan, Variant};
 
-pub(super) const WORD_BYTES: u64 = 16;
-
-/// Ids of specialization constants.
-pub(super) const STREAMING: u32 = 0;
-const MIDDLE_ALIGNMENT: u32 = 1;
-pub(super) const ELEMENT_BYTES: u32 = 2;
-pub(super) const ACCESS_BYTES: u32 = 3;
+pub(super) const WORD_BYTES: u64 = interface::WORD_BYTES as u64;
 
 /// A multiple of the width of every CPU's vectors.
 pub(super) const VECTOR_ITEMS: u64 = 32;
@@ -18,8 +13,8 @@ pub(super) const VECTOR_ITEMS: u64 = 32;
 const MAX_GROUP_DEPTH: u64 = 64;
 const CPU_LINE_BYTES: u64 = 64;
 const GPU_LINE_BYTES: u64 = 128;
-/// What one group of `copy_serial.cl` copies, which is also its `BOX_PART_BYTES`.
-pub(super) const SERIAL_GROUP_BYTES: u64 = 64 << 10;
+/// What one group of `copy_serial.cl` copies.
+pub(super) const SERIAL_GROUP_BYTES: u64 = interface::BOX_PART_BYTES as u64;
 /// Past this much traffic a CPU's cache would keep little of the output anyway.
 const STREAMING_TRAFFIC_BYTES: u64 = 32 << 20;
 /// The lines at a row's ends go through the cache, so shorter rows gain nothing from streaming.
@@ -61,7 +56,7 @@ impl SplitRows {
     }
 
     pub fn constant(self) -> (u32, u64) {
-        (MIDDLE_ALIGNMENT, self.middle_alignment)
+        (constant::MIDDLE_ALIGNMENT, self.middle_alignment)
     }
 
     /// Enough work-items for the longest head or tail, and one for each `words_each` words.

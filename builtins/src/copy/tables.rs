@@ -29,8 +29,8 @@ impl Plan {
         if writes.is_empty() {
             return writes;
         }
-        let start = self.scratch_bytes.next_multiple_of(256);
-        self.scratch_bytes = start + std::mem::take(&mut self.tables).len() as u64;
+        let bytes = std::mem::take(&mut self.tables).len() as u64;
+        let start = self.add_scratch(bytes);
         let launches = writes.iter_mut().chain(&mut self.launches);
         for argument in launches.flat_map(|launch| &mut launch.arguments) {
             if let Argument::Table(offset) = *argument {

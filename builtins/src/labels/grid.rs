@@ -1,19 +1,20 @@
-//! How the steps of a launch are dealt out to groups.
+//! How the steps of a launch are divided among groups.
 
+use super::interface::{self, constant};
 use crate::DeviceTraits;
 
 const MOST_GROUPS: u64 = 1 << 30;
 
 /// The most chunks that the table is cut into for counting.
-const CHUNKS: u64 = 128 * 128;
-/// The size of the `Tally` of `kernels/labels/ranks.h`.
-pub(crate) const TALLY_BYTES: u64 = 4 * (128 + CHUNKS);
-const _: () = assert!(c_size!("labels.cl", Tally) == TALLY_BYTES);
+const CHUNKS: u64 = interface::CHUNKS as u64;
 
 /// The specialization constant for the least words in a chunk. On a CPU the lanes take a chunk
 /// each, and at a power of two they would evict each other's cache lines.
 pub(crate) fn chunk_constant(device: &DeviceTraits) -> (u32, u64) {
-    (16, if device.serial_groups { 264 } else { 8 })
+    (
+        constant::LEAST_CHUNK_WORDS,
+        if device.serial_groups { 264 } else { 8 },
+    )
 }
 
 #[derive(Clone, Copy)]

@@ -1,11 +1,12 @@
 //! The launches of `kernels/labels.cl`, and their arguments.
 
-use bytemuck::NoUninit;
-use zerun_types::Region;
+use bytemuck::Zeroable;
+use zerun_types::{Region, Scalar};
 
-use super::grid::{Grid, TALLY_BYTES, chunk_constant};
+use super::Request;
+use super::grid::{Grid, chunk_constant};
+use super::interface::{self, constant};
 use super::table::{KEYS_PER_WORD, Table};
-use super::{IdType, Request};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Variant};
 
@@ -43,36 +44,8 @@ static RELABEL_QUADS: Variant = step("labels.relabel.quads", "labels_relabel", B
 pub(crate) static VARIANTS: &[&Variant] =
     &[&CLEAR, &MARK, &MARK_QUADS, &UNMARK, &COUNT, &RANK, &TABULATE, &RELABEL, &RELABEL_QUADS];
 
-/// Room for the kernels' `State`, which comes before the table in the scratch memory.
-pub(super) const STATE_BYTES: u64 = 512 + TALLY_BYTES;
-const _: () = assert!(c_size!("labels.cl", State) <= STATE_BYTES);
-
-#[repr(C)]
-#[derive(Clone, Copy, NoUninit)]
-struct Job {
-    voxels: u64,
-    keys: u64,
-    small_ids: u32,
-    round: u32,
-    share: u64,
-    row_back: u64,
-    slice_back: u64,
-    keep_ids: u32,
-    padding: u32,
-}
-
-mirrors!(Job, "labels.cl", Job);
-
-#[repr(C)]
-#[derive(Clone, Copy, Default, NoUninit)]
-struct Faces {
-    voxels: u64,
-    run_voxels: u64,
-    run_stride: u64,
-    last_layer_offset: u64,
-}
-
-mirrors!(Faces, "labels.cl", Faces);
+/// Room for the kernels' state, which comes before the table in the scratch memory.
+pub(super) const STATE_BYTES: u64 = size_of::<interface::State>().next_multiple_of(256) as u64;
 
 pub(super) struct Launcher<'a> {
     request: &'a Request,
@@ -156,7 +129,7 @@ impl<'a> Launcher<'a> {
     /// A launch with the arguments that every kernel starts with.
     fn launch(&self, variant: &'static Variant, round: u32, grid: Grid) -> Launch {
         let [width, height, _] = self.request.occupied_extent().map(|side| side.max(1));
-        let job = Job {
+        let job = interface::Job {
             voxels: self.request.voxels(),
             keys: self.table.keys,
             small_ids: self.table.small_ids,
@@ -195,10 +168,12 @@ impl<'a> Launcher<'a> {
             ..
         } = *self.request;
         let mut launch = self.launch(variant, round, grid);
-        let signed = id_type == IdType::I32;
-        launch.constants = (0..)
-            .zip([id_type.bytes(), signed.into(), vector])
-            .collect();
+        let signed = id_type == Scalar::I32;
+        launch.constants = vec![
+            (constant::ID_BYTES, id_type.bytes()),
+            (constant::SIGNED, signed.into()),
+            (constant::VECTOR, vector),
+        ];
         launch
             .arguments
             .extend([input.start, output.start].map(Argument::Pointer));
@@ -215,8 +190,8 @@ impl<'a> Launcher<'a> {
             launch.reason = format!("{}; {obstacle}", launch.reason);
         }
         launch.constants.extend([
-            (3, (round == 0).into()),
-            (4, self.device.serial_groups.into()),
+            (constant::FIRST_ROUND, (round == 0).into()),
+            (constant::AS_LANES, self.device.serial_groups.into()),
         ]);
         if round == 0 {
             launch.traffic_bytes = volumes * voxels * self.request.id_type.bytes();
@@ -234,10 +209,10 @@ impl<'a> Launcher<'a> {
         Some(launch)
     }
 
-    fn faces(&self, axis: usize) -> Faces {
+    fn faces(&self, axis: usize) -> interface::Faces {
         let extent = self.request.occupied_extent();
         if !self.request.axes[axis] || extent[axis] <= 1 {
-            return Faces::default();
+            return Zeroable::zeroed();
         }
         let voxels = self.request.voxels() / extent[axis];
         let layer_stride: u64 = extent[..axis].iter().product();
@@ -248,7 +223,7 @@ impl<'a> Launcher<'a> {
             (layer_stride, layer_stride * extent[axis])
         };
         let last_layer_offset = layer_stride * (extent[axis] - 1);
-        Faces {
+        interface::Faces {
             voxels,
             run_voxels,
             run_stride,

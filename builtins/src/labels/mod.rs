@@ -1,39 +1,19 @@
 //! Exclusion of the labels that touch an edge. `kernels/labels.cl` explains the method.
 
 pub(crate) mod grid;
+#[rustfmt::skip]
+mod interface;
 mod kernel;
 mod table;
 
 pub(crate) use kernel::VARIANTS;
 
-use zerun_types::{Region, Result, Span};
+use zerun_types::{Region, Result, Scalar, Span, check_scalar};
 
 use crate::{DeviceTraits, Plan};
 
-/// The type of a label's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IdType {
-    /// `u8`
-    U8,
-    /// `u16`
-    U16,
-    /// `u32`
-    U32,
-    /// `i32`
-    I32,
-}
-
-impl IdType {
-    /// The size of one.
-    pub fn bytes(self) -> u64 {
-        match self {
-            Self::U8 => 1,
-            Self::U16 => 2,
-            Self::U32 | Self::I32 => 4,
-        }
-    }
-}
+/// The types of ids.
+pub const TYPES: &[Scalar] = &[Scalar::U8, Scalar::U16, Scalar::U32, Scalar::I32];
 
 /// One exclusion. The input and the output are tightly packed, with x fastest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +22,7 @@ pub struct Request {
     pub output: Span,
     /// Receives two `u32`: how many ids were kept, and how many removed.
     pub counts: Span,
-    pub id_type: IdType,
+    pub id_type: Scalar,
     pub extent: [u64; 3],
     /// Whether the first and last layers along x, y and z are edges.
     pub axes: [bool; 3],
@@ -66,6 +46,7 @@ impl Request {
 
 /// Checks `request` and lays out its launches. Even an empty input has its counts written.
 pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
+    check_scalar("the type of the ids", request.id_type, TYPES)?;
     let id_bytes = request.id_type.bytes();
     // This comes first because it shows that the number of voxels does not overflow.
     Region::new("the input", request.input.into(), id_bytes, request.extent)?;

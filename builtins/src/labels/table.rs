@@ -1,9 +1,11 @@
 //! The size of the table of marks, and the rounds that are enough with it.
 
-use super::IdType;
+use zerun_types::Scalar;
+
+use super::interface;
 
 /// A word of marks and the count of those before it.
-const WORD_BYTES: u64 = c_size!("labels.cl", Word);
+const WORD_BYTES: u64 = size_of::<interface::Word>() as u64;
 pub(super) const KEYS_PER_WORD: u64 = 32;
 
 /// Every round gains at least three bits, and the table takes half of what 32-bit ids do.
@@ -23,7 +25,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(id_type: IdType, voxels: u64) -> Self {
+    pub fn new(id_type: Scalar, voxels: u64) -> Self {
         if id_type.bytes() < 4 {
             let ids = 1 << (8 * id_type.bytes());
             return Self {

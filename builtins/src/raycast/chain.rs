@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use zerun_types::{Error, Result};
 
-use super::{InvalidSetting, layout};
+use super::{InvalidSetting, interface};
 
 /// Turns the components of a sample into the value that is coloured.
 ///
@@ -90,20 +90,20 @@ fn parse_operands(text: &str) -> Option<[f32; 4]> {
 
 impl Chain {
     /// The stages as the kernels run them on values of `components`.
-    pub(super) fn lower(&self, components: u32) -> Vec<layout::Stage> {
+    pub(super) fn lower(&self, components: u32) -> Vec<interface::Stage> {
         let mut live = components as usize;
         let lower = |stage: &Stage| {
             let (operation, operands, neutral) = match *stage {
-                Stage::Add(operands) => (0, operands, 0.0),
-                Stage::Multiply(operands) => (1, operands, 1.0),
-                Stage::Power(operands) => (2, operands, 1.0),
-                Stage::Length => (3, [0.0; 4], 0.0),
-                Stage::Sum => (4, [0.0; 4], 0.0),
+                Stage::Add(operands) => (interface::ADD, operands, 0.0),
+                Stage::Multiply(operands) => (interface::MULTIPLY, operands, 1.0),
+                Stage::Power(operands) => (interface::POWER, operands, 1.0),
+                Stage::Length => (interface::LENGTH, [0.0; 4], 0.0),
+                Stage::Sum => (interface::SUM, [0.0; 4], 0.0),
             };
             if matches!(stage, Stage::Length | Stage::Sum) {
                 live = 1;
             }
-            layout::Stage {
+            interface::Stage {
                 operands: array::from_fn(|c| if c < live { operands[c] } else { neutral }),
                 operation,
                 padding: [0; 3],

@@ -4,8 +4,7 @@ use bytemuck::Zeroable;
 use zerun_types::{Error, Region, Result, View, check_limit};
 
 use super::frame::{check_background, check_size};
-use super::layout::{self, add_scratch, add_table};
-use super::{MOST_NAMED, launch_over, named};
+use super::{MOST_NAMED, interface, launch_over, named};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
@@ -69,7 +68,7 @@ impl Pixels {
     }
 }
 
-impl layout::Target {
+impl interface::Target {
     pub(super) fn new(
         format: PixelFormat,
         size: [u32; 2],
@@ -78,9 +77,13 @@ impl layout::Target {
     ) -> Self {
         Self {
             background,
-            size,
+            size: size.map(u32::cast_signed),
             row_pitch_bytes,
-            format: format as u32,
+            format: match format {
+                PixelFormat::RgbaF32 => interface::RGBA_F32,
+                PixelFormat::Rgba8 => interface::RGBA8,
+                PixelFormat::Rgba8Straight => interface::RGBA8_STRAIGHT,
+            },
             padding: [0; 3],
         }
     }
@@ -110,19 +113,20 @@ pub fn composite(
     let joined_pitch = u64::from(size[0]) * PixelFormat::RgbaF32.bytes();
     let joined = match launch_count {
         1 => Argument::Table(0),
-        _ => Argument::Scratch(add_scratch(&mut plan, joined_pitch * u64::from(size[1]))),
+        _ => Argument::Scratch(plan.add_scratch(joined_pitch * u64::from(size[1]))),
     };
     let mut batches = regions.chunks(MOST_NAMED);
     for index in 0..launch_count {
         let batch = batches.next().unwrap_or_default();
         let (pixels, target) = if index + 1 < launch_count {
-            let target = layout::Target::new(PixelFormat::RgbaF32, size, joined_pitch, [0.0; 4]);
+            let target = interface::Target::new(PixelFormat::RgbaF32, size, joined_pitch, [0.0; 4]);
             (joined.clone(), target)
         } else {
-            let target = layout::Target::new(picture.format, size, output.row_pitch(), background);
+            let target =
+                interface::Target::new(picture.format, size, output.row_pitch(), background);
             (Argument::Pointer(output.start()), target)
         };
-        let place = |layer: &Region| layout::Layer {
+        let place = |layer: &Region| interface::Layer {
             address: layer.start().0,
             row_pitch_bytes: layer.row_pitch(),
         };
@@ -134,7 +138,7 @@ pub fn composite(
             .collect();
         let mut arguments = vec![
             pixels,
-            Argument::Table(add_table(&mut plan, &places).into()),
+            Argument::Table(plan.add_table(&places).into()),
             Argument::value(batch.len() as u32),
             joined.clone(),
             Argument::value(u32::from(index > 0)),

@@ -2,9 +2,9 @@
 
 use zerun_types::{Region, Result, View};
 
-use super::layout::{self, vector};
 use super::source::{Field, GUARD_CELLS};
-use super::{Source, Volume, launch_over};
+use super::vector::{padded, signed};
+use super::{Source, Volume, interface, launch_over};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
@@ -36,10 +36,10 @@ pub fn update_guard(
     let brick = field.place_of(&volume.brick);
     let arguments = vec![
         Argument::Pointer(output.start()),
-        Argument::value(layout::Snapshot {
+        Argument::value(interface::Snapshot {
             source: field.voxels(),
-            first: vector(brick.map(|at| at - GUARD_CELLS.cast_signed())),
-            extent: vector(extent),
+            first: padded(brick.map(|at| at - GUARD_CELLS.cast_signed())),
+            extent: signed(extent),
             row_pitch_bytes: output.row_pitch(),
             slice_pitch_bytes: output.slice_pitch(),
         }),

@@ -3,9 +3,10 @@
 use bytemuck::Zeroable;
 use zerun_types::{Error, Region, Result};
 
-use super::layout::{self, add_scratch, add_table, constant, vector};
+use super::interface::{self, constant};
 use super::rays::Rays;
 use super::source::{Field, constants_for};
+use super::vector::padded;
 use super::{
     Brick, Frame, MOST_NAMED, Mode, PixelFormat, Pixels, Sampling, Source, Volume, named, range,
     skip,
@@ -62,14 +63,14 @@ pub fn draw(
     let size @ [width, height] = frame.viewport.size;
     let layer_pitch = u64::from(width) * PixelFormat::RgbaF32.bytes();
     let layer_bytes = u64::from(bricks.len() > 1) * layer_pitch * u64::from(height);
-    let layer = Argument::Scratch(add_scratch(&mut plan, layer_bytes.max(1)));
+    let layer = Argument::Scratch(plan.add_scratch(layer_bytes.max(1)));
     for (drawn, index) in rays.front_to_back(&bricks).into_iter().enumerate() {
         let (pixels, target) = if drawn + 1 < bricks.len() {
-            let target = layout::Target::new(PixelFormat::RgbaF32, size, layer_pitch, [0.0; 4]);
+            let target = interface::Target::new(PixelFormat::RgbaF32, size, layer_pitch, [0.0; 4]);
             (layer.clone(), target)
         } else {
             let pitch = output.row_pitch();
-            let target = layout::Target::new(picture.format, size, pitch, frame.background);
+            let target = interface::Target::new(picture.format, size, pitch, frame.background);
             (Argument::Pointer(output.start()), target)
         };
         let launch = marcher.launch(&bricks[index], drawn > 0, [pixels, layer.clone()], target);
@@ -112,7 +113,7 @@ struct Marcher {
     sources: Argument,
     distances: Argument,
     voxels: Vec<Argument>,
-    march: layout::March,
+    march: interface::March,
     voxel_bytes: u64,
 }
 
@@ -127,26 +128,26 @@ impl Marcher {
         rays: &Rays,
     ) -> Self {
         let described = describe_sources(plan, device, held, fields, frame.mode);
-        let objection = skip::objection(held, fields, frame);
-        let distances = match objection {
+        let reason_not_to_skip = skip::reason_not_to_skip(held, fields, frame);
+        let distances = match reason_not_to_skip {
             None => skip::find_distances(plan, device, held, fields, &described),
             Some(_) => Argument::Table(0),
         };
         let planes: Vec<_> = frame.clip_planes.iter().map(|&p| rays.plane(p)).collect();
-        let mut template = template(device, fields, frame, objection);
+        let mut template = template(device, fields, frame, reason_not_to_skip);
         template
             .constants
             .push((constant::SHEARED, rays.is_sheared.into()));
         let rays = rays.layout(frame);
-        let march = layout::March {
+        let march = interface::March {
             frame: rays,
             brick: box_of(held),
             interior: interior_of(fields, rays.slack),
             cells: skip::cells(held),
-            corner: frame.viewport.corner,
+            corner: frame.viewport.corner.map(u32::cast_signed),
             source_count: fields.len() as u32,
             plane_count: planes.len() as u32,
-            planes_at: add_table(plan, &planes),
+            planes_at: plan.add_table(&planes),
             run: (f64::from(skip::CELL / 2) / frame.step).ceil() as f32,
             specular: frame.specular.into(),
             show_bricks: frame.show_bricks.into(),
@@ -168,9 +169,9 @@ impl Marcher {
         brick: &Brick,
         behind_others: bool,
         [pixels, nearer]: [Argument; 2],
-        target: layout::Target,
+        target: interface::Target,
     ) -> Launch {
-        let march = layout::March {
+        let march = interface::March {
             brick: box_of(brick),
             behind_others: behind_others.into(),
             ..self.march
@@ -203,10 +204,10 @@ fn describe_sources(
     let mut described: Vec<_> = fields.iter().map(|f| f.colours(plan, mode)).collect();
     // The march reads a first source even if all are off.
     described.push(Zeroable::zeroed());
-    let table = add_table(plan, &described).into();
+    let table = plan.add_table(&described).into();
     let fitted = range::fit_ranges(plan, device, held, fields, Argument::Table(table));
     move |index| {
-        let offset = (index * size_of::<layout::Source>()) as u64;
+        let offset = (index * size_of::<interface::Source>()) as u64;
         match fitted {
             Some(scratch) => Argument::Scratch(scratch + offset),
             None => Argument::Table(table + offset),
@@ -218,14 +219,19 @@ fn template(
     device: &DeviceTraits,
     fields: &[Field<'_>],
     frame: &Frame,
-    objection: Option<&str>,
+    reason_not_to_skip: Option<&str>,
 ) -> Launch {
     let mut constants = constants_for(fields);
-    constants.push((constant::MODE, frame.mode as u64));
+    let mode = match frame.mode {
+        Mode::Volume => interface::CLOUD,
+        Mode::Iso => interface::SURFACES,
+        Mode::Maximum => interface::PROJECTION,
+    };
+    constants.push((constant::MODE, mode.into()));
     let switches = [
         (constant::LINEAR, frame.sampling == Sampling::Linear),
         (constant::ONE_SOURCE, fields.len() == 1),
-        (constant::SKIP, objection.is_none()),
+        (constant::SKIP, reason_not_to_skip.is_none()),
         (constant::LIT, frame.lighting && frame.mode == Mode::Volume),
         (constant::IN_ROWS, !device.serial_groups),
     ];
@@ -235,8 +241,8 @@ fn template(
     let group = group.min(device.max_group_size);
     let [across, down] = frame.viewport.size.map(|side| side.div_ceil(TILE));
     Launch {
-        variant: objection.map_or(&SKIPPING, |_| &DENSE),
-        reason: objection.unwrap_or(SKIPPING.chosen_when).into(),
+        variant: reason_not_to_skip.map_or(&SKIPPING, |_| &DENSE),
+        reason: reason_not_to_skip.unwrap_or(SKIPPING.chosen_when).into(),
         constants,
         group_size: [group, 1, 1],
         group_count: [(across * TILE * TILE).div_ceil(group), down, 1],
@@ -245,16 +251,16 @@ fn template(
     }
 }
 
-fn box_of(brick: &Brick) -> layout::Box {
-    layout::Box {
-        low: vector(brick.origin.map(|at| at as f32)),
-        high: vector(brick.end().map(|at| at as f32)),
+fn box_of(brick: &Brick) -> interface::Box {
+    interface::Box {
+        low: padded(brick.origin.map(|at| at as f32)),
+        high: padded(brick.end().map(|at| at as f32)),
     }
 }
 
 /// What lies more than `slack` within the centres of every source's outermost readable voxels. If
 /// nothing does, a box that no ray reaches.
-fn interior_of(fields: &[Field<'_>], slack: f32) -> layout::Box {
+fn interior_of(fields: &[Field<'_>], slack: f32) -> interface::Box {
     const NOWHERE: [f32; 4] = [1e30; 4];
     let (mut low, mut high) = ([0.0_f32; 4], NOWHERE);
     for readable in fields.iter().map(|field| box_of(&field.readable)) {
@@ -266,5 +272,5 @@ fn interior_of(fields: &[Field<'_>], slack: f32) -> layout::Box {
     if (0..3).any(|axis| low[axis] >= high[axis]) {
         (low, high) = (NOWHERE, NOWHERE);
     }
-    layout::Box { low, high }
+    interface::Box { low, high }
 }

@@ -6,7 +6,8 @@ mod composite;
 mod frame;
 mod grid;
 mod guard;
-mod layout;
+#[rustfmt::skip]
+mod interface;
 mod march;
 mod range;
 mod rays;
@@ -26,7 +27,7 @@ pub use guard::update_guard;
 pub use march::draw;
 pub use range::min_max;
 pub use rays::front_to_back;
-pub use source::{Guard, Source, Storage};
+pub use source::{Guard, Source, Storage, TYPES};
 pub use style::Style;
 pub use transfer::Transfer;
 pub use volume::{Brick, Volume};
@@ -60,7 +61,7 @@ pub(crate) static VARIANTS: &[&Variant] = &[
 ];
 
 /// The widest group that the kernels take.
-const LARGEST_GROUP: u32 = 256;
+const LARGEST_GROUP: u32 = interface::LARGEST_GROUP;
 
 /// How many buffers `SIXTEEN_NAMED` of `raycast_buffers.h` takes.
 const MOST_NAMED: usize = 16;

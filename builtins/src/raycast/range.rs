@@ -4,10 +4,10 @@ use std::slice;
 
 use zerun_types::{Region, Result, View};
 
-use super::layout::{self, add_scratch, add_table, vector};
 use super::source::{Field, constants_for};
 use super::style::ROUND_UP;
-use super::{Brick, LARGEST_GROUP, Source, Volume, launch_over, row_group};
+use super::vector::{padded, signed};
+use super::{Brick, LARGEST_GROUP, Source, Volume, interface, launch_over, row_group};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
 
@@ -77,7 +77,7 @@ pub(super) fn fit_ranges(
         return None;
     }
     let count = fields.len() as u32;
-    let ranges = add_scratch(plan, u64::from(count) * RANGE_BYTES);
+    let ranges = plan.add_scratch(u64::from(count) * RANGE_BYTES);
     let mut measured = 0_u32;
     for (index, field) in (0..).zip(fields) {
         if field.style.range.is_none() {
@@ -86,7 +86,7 @@ pub(super) fn fit_ranges(
             measured |= 1 << index;
         }
     }
-    let fitted = add_scratch(plan, (fields.len() * size_of::<layout::Source>()) as u64);
+    let fitted = plan.add_scratch((fields.len() * size_of::<interface::Source>()) as u64);
     let arguments = vec![
         Argument::Scratch(fitted),
         described,
@@ -112,16 +112,16 @@ fn measure(
     let rows_per_group = GROUP_BYTES.div_ceil(row_bytes);
     let group_count = [rows.div_ceil(rows_per_group), slices, 1];
     let groups = u64::from(group_count[0]) * u64::from(slices);
-    let ranges = Argument::Scratch(add_scratch(plan, groups * RANGE_BYTES));
+    let ranges = Argument::Scratch(plan.add_scratch(groups * RANGE_BYTES));
     let described = field.values(plan);
     let arguments = vec![
         ranges.clone(),
         Argument::Table(0),
-        Argument::Table(add_table(plan, &[described]).into()),
-        Argument::value(layout::Scan {
-            first: vector(field.place_of(brick)),
-            extent: vector(brick.extent),
-            rows_per_group,
+        Argument::Table(plan.add_table(&[described]).into()),
+        Argument::value(interface::Scan {
+            first: padded(field.place_of(brick)),
+            extent: signed(brick.extent),
+            rows_per_group: rows_per_group.cast_signed(),
             padding: [0; 3],
         }),
         Argument::Pointer(field.region.start()),

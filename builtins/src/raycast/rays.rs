@@ -4,9 +4,8 @@ use std::array;
 
 use zerun_types::{Error, Result};
 
-use super::layout::{self, vector};
-use super::vector::{Vector, dot, dual, norm, unit};
-use super::{Brick, Frame, Volume};
+use super::vector::{Vector, dot, dual, norm, padded, unit};
+use super::{Brick, Frame, Volume, interface};
 
 /// Below 2²³, so that f32 holds the time of every sample exactly.
 const MOST_STEPS: f64 = 8e6;
@@ -68,19 +67,19 @@ impl Rays {
         })
     }
 
-    pub fn layout(&self, frame: &Frame) -> layout::Frame {
+    pub fn layout(&self, frame: &Frame) -> interface::Frame {
         let half_sides = (0..3).map(|axis| self.centre[axis] * self.voxel_size[axis]);
         let shortest = half_sides.fold(f64::INFINITY, f64::min);
-        layout::Frame {
+        interface::Frame {
             start: self.start.map(narrow),
             direction: self.direction.map(narrow),
-            centre: vector(narrow(self.centre)),
-            metric: layout::Metric {
-                voxel_size: vector(narrow(self.voxel_size.map(|edge| edge / shortest))),
-                edges: self.edges.map(narrow).map(vector),
-                normals: dual(self.edges).map(narrow).map(vector),
+            centre: padded(narrow(self.centre)),
+            metric: interface::Metric {
+                voxel_size: padded(narrow(self.voxel_size.map(|edge| edge / shortest))),
+                edges: self.edges.map(narrow).map(padded),
+                normals: dual(self.edges).map(narrow).map(padded),
             },
-            size: frame.size,
+            size: frame.size.map(u32::cast_signed),
             step: frame.step as f32,
             slack: (self.reach + norm(self.centre)) as f32 * 16.0 * f32::EPSILON,
         }

@@ -1,7 +1,8 @@
 //! Empty-space skipping: whether it pays, and the launches that build its grid of cells.
 
-use super::layout::{self, add_scratch, constant, vector};
+use super::interface::{self, constant};
 use super::source::Field;
+use super::vector::signed;
 use super::{Brick, Frame, launch_over};
 use crate::registry::kernel_module;
 use crate::{Argument, DeviceTraits, KernelModule, Launch, Plan, Variant};
@@ -32,15 +33,15 @@ pub(super) static SPREAD_DISTANCES: Variant = Variant {
     chosen_when: "before raycast_skipping, for each axis",
 };
 
-/// A cell's side in voxels, as in `raycast_cells.h`.
-pub(super) const CELL: u32 = 8;
+/// A cell's side in voxels.
+pub(super) const CELL: u32 = interface::CELL;
 /// Building the grid reads every voxel, and about this many such reads cost as much as a sample.
 const VOXELS_PER_SAMPLE: f64 = 4.0;
 
-pub(super) fn cells(brick: &Brick) -> layout::Cells {
-    layout::Cells {
-        origin: vector(brick.origin),
-        count: vector(cell_counts(brick)),
+pub(super) fn cells(brick: &Brick) -> interface::Cells {
+    interface::Cells {
+        origin: signed(brick.origin),
+        count: signed(cell_counts(brick)),
     }
 }
 
@@ -49,7 +50,7 @@ fn cell_counts(brick: &Brick) -> [u32; 3] {
 }
 
 /// Why rays should take every sample, if they should.
-pub(super) fn objection(
+pub(super) fn reason_not_to_skip(
     brick: &Brick,
     fields: &[Field<'_>],
     frame: &Frame,
@@ -87,7 +88,7 @@ pub(super) fn find_distances(
     let cells = Argument::value(cells(brick));
     let row_elements = |field: &Field<'_>| field.readable.extent[0] * field.components;
     let column_bytes = |field: &Field<'_>| u64::from(row_elements(field)) * cell_rows * 8;
-    let mut scratch = |bytes| Argument::Scratch(add_scratch(plan, bytes));
+    let mut scratch = |bytes| Argument::Scratch(plan.add_scratch(bytes));
     let columns = scratch(fields.iter().map(column_bytes).max().unwrap_or(0));
     let (mut distances, mut spare) = (scratch(grid_bytes), scratch(grid_bytes));
 

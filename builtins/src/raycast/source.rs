@@ -3,14 +3,21 @@
 use std::array;
 
 use bytemuck::Zeroable;
-use zerun_types::{Error, Region, Result, View};
+use zerun_types::{Error, Region, Result, Scalar, View, check_scalar};
 
-use super::layout::{self, add_table, constant, vector};
+use super::interface::{self, constant};
+use super::vector::{padded, signed};
 use super::{AxisOrder, Brick, Mode, Style, Volume};
-use crate::{ElementType, Plan};
+use crate::Plan;
 
 /// The depth of a guard, in cells.
 pub(super) const GUARD_CELLS: u32 = 2;
+
+/// The types of components.
+pub const TYPES: &[Scalar] = {
+    use Scalar::*;
+    &[U8, U16, I16, U32, I32, F32]
+};
 
 /// Whether a brick is stored with two more cells on each of its six sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,7 +36,7 @@ pub enum Guard {
 /// What a source's stored numbers mean, and how they are ordered.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Storage {
-    pub element_type: ElementType,
+    pub element_type: Scalar,
     /// A component is the stored number times `scale`, plus `offset`.
     pub scale: f64,
     pub offset: f64,
@@ -39,7 +46,7 @@ pub struct Storage {
 impl Default for Storage {
     fn default() -> Self {
         Self {
-            element_type: ElementType::F32,
+            element_type: Scalar::F32,
             scale: 1.0,
             offset: 0.0,
             order: AxisOrder::default(),
@@ -53,6 +60,7 @@ impl Storage {
     }
 
     fn check(&self) -> Result<()> {
+        check_scalar("the type of the source", self.element_type, TYPES)?;
         if !(self.scale as f32).is_normal() {
             let rule = "must fit f32 and not be 0";
             return Err(Error::invalid(
@@ -80,6 +88,18 @@ pub struct Source<'a> {
     pub style: &'a Style,
 }
 
+impl Source<'_> {
+    /// The cells along each stored axis, guard included, once a planner has accepted the source.
+    pub fn stored_extent(&self, volume: &Volume) -> [u64; 3] {
+        let guard_cells = match self.guard {
+            Guard::None => 0,
+            Guard::Neighbours | Guard::Unused => 2 * GUARD_CELLS,
+        };
+        let along = self.storage.order.along;
+        along.map(|axis| u64::from(volume.brick.extent[axis] + guard_cells))
+    }
+}
+
 /// A source that has been checked against its volume.
 pub(super) struct Field<'a> {
     pub style: &'a Style,
@@ -105,7 +125,7 @@ impl<'a> Field<'a> {
         };
         let (brick, AxisOrder { along, reversed }) = (volume.brick, storage.order);
         let voxel_bytes = u64::from(components) * storage.element_type.bytes();
-        let cells = along.map(|axis| u64::from(brick.extent[axis] + 2 * stored_guard));
+        let cells = source.stored_extent(volume);
         let stored = Region::new("the source", source.view, voxel_bytes, cells)?;
         stored.check_alignment(storage.element_type.bytes())?;
 
@@ -147,7 +167,7 @@ impl<'a> Field<'a> {
     }
 
     /// Describes the voxels alone.
-    pub fn voxels(&self) -> layout::Source {
+    pub fn voxels(&self) -> interface::Source {
         let (region, AxisOrder { along, reversed }) = (&self.region, self.storage.order);
         let stored_pitches = [self.voxel_bytes(), region.row_pitch(), region.slice_pitch()];
         let (mut address, mut pitch_bytes) = (region.start().0, [0; 3]);
@@ -158,12 +178,14 @@ impl<'a> Field<'a> {
                 pitch_bytes[axis] = pitch_bytes[axis].wrapping_neg();
             }
         }
-        layout::Source {
-            low: vector(self.readable.origin.map(u32::cast_signed)),
-            last: vector(self.readable.extent.map(|side| side.cast_signed() - 1)),
+        interface::Source {
+            low: signed(self.readable.origin),
+            last: padded(self.readable.extent.map(|side| side.cast_signed() - 1)),
             address,
-            pitch_bytes,
-            element_type: self.storage.element_type as u32,
+            column_pitch_bytes: pitch_bytes[0],
+            row_pitch_bytes: pitch_bytes[1],
+            slice_pitch_bytes: pitch_bytes[2],
+            element_type: self.type_number(),
             components: self.components,
             value_scale: self.storage.scale as f32,
             value_offset: self.storage.offset as f32,
@@ -172,25 +194,25 @@ impl<'a> Field<'a> {
     }
 
     /// Describes the voxels and the chain, whose stages go into the plan's tables.
-    pub fn values(&self, plan: &mut Plan) -> layout::Source {
+    pub fn values(&self, plan: &mut Plan) -> interface::Source {
         let chain = self.style.chain.as_ref();
         let stages = chain.map_or(Vec::new(), |chain| chain.lower(self.components));
-        layout::Source {
+        interface::Source {
             stage_count: stages.len() as u32,
-            stages_at: add_table(plan, &stages),
+            stages_at: plan.add_table(&stages),
             ..self.voxels()
         }
     }
 
     /// Describes all that drawing needs.
-    pub fn colours(&self, plan: &mut Plan, mode: Mode) -> layout::Source {
+    pub fn colours(&self, plan: &mut Plan, mode: Mode) -> interface::Source {
         let [range_low, range_scale] = self.style.low_and_scale();
-        layout::Source {
+        interface::Source {
             range_low,
             range_scale,
             entries: self.style.transfer.entries().len() as u32,
-            colours_at: add_table(plan, &self.style.colours(mode)),
-            next_visible_at: add_table(plan, &self.style.next_visible(mode)),
+            colours_at: plan.add_table(&self.style.colours(mode)),
+            next_visible_at: plan.add_table(&self.style.next_visible(mode)),
             ..self.values(plan)
         }
     }
@@ -204,7 +226,18 @@ impl<'a> Field<'a> {
     }
 
     fn type_bit(&self) -> u64 {
-        1 << self.storage.element_type as u32
+        1 << self.type_number()
+    }
+
+    fn type_number(&self) -> u32 {
+        match self.storage.element_type {
+            Scalar::U8 => interface::U8,
+            Scalar::U16 => interface::U16,
+            Scalar::I16 => interface::I16,
+            Scalar::I32 => interface::I32,
+            Scalar::U32 => interface::U32,
+            _ => interface::F32,
+        }
     }
 
     fn is_reordered(&self) -> bool {

@@ -37,3 +37,13 @@ pub(super) fn dual(basis: [Vector; 3]) -> [Vector; 3] {
     let volume = determinant(basis);
     array::from_fn(|i| cross(basis[(i + 1) % 3], basis[(i + 2) % 3]).map(|x| x / volume))
 }
+
+/// As an OpenCL vector of three, which takes the room of four.
+pub(super) fn padded<T: Default>([x, y, z]: [T; 3]) -> [T; 4] {
+    [x, y, z, T::default()]
+}
+
+/// As an `int3`.
+pub(super) fn signed(numbers: [u32; 3]) -> [i32; 4] {
+    padded(numbers.map(u32::cast_signed))
+}

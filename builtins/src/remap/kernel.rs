@@ -1,39 +1,16 @@
 //! The constants and arguments of `kernels/remap.cl`.
 
-use bytemuck::NoUninit;
-use zerun_types::{Address, Region};
+use zerun_types::{Address, Region, Scalar};
 
+use super::interface::{self, constant};
 use super::strategy::{self, Strategy};
-use super::{Map, Regions, Request};
+use super::{Border, Map, Regions, Request};
 use crate::{Argument, DeviceTraits, Launch};
 
 /// The kernel clamps positions to this, the last float from which all integers below are exact.
 const FARTHEST_POSITION: u64 = 1 << 24;
 
 pub(super) const CHANNELS_AT_ONCE: u32 = 4;
-
-#[repr(C)]
-#[derive(Clone, Copy, NoUninit)]
-struct Layout {
-    /// Of the source, the destination, the map and the second map.
-    pitch_bytes: [u64; 4],
-    source_size: [u32; 2],
-    size: [u32; 2],
-    inside_end: [f32; 2],
-    border_pixel: [u32; 4],
-    zero: u32,
-    pixel_pitch_bytes: u32,
-}
-
-mirrors!(
-    Layout,
-    "remap.cl",
-    Layout,
-    pitch_bytes = source_pitch_bytes..second_map_pitch_bytes,
-    source_size = source_width..source_height,
-    size = width..height,
-    inside_end = inside_right..inside_bottom
-);
 
 pub(super) fn launch(
     request: &Request,
@@ -44,11 +21,18 @@ pub(super) fn launch(
     let second_map = regions.second_map.unwrap_or(regions.map);
     let in_order = [regions.source, regions.destination, regions.map, second_map];
     let size = request.size.map(|side| side as u32);
-    let layout = Layout {
-        pitch_bytes: in_order.map(|region| region.row_pitch()),
-        source_size: request.source_size.map(|side| side as u32),
-        size,
-        inside_end: inside_end(request, strategy.fetch.run_bytes),
+    let [inside_right, inside_bottom] = inside_end(request, strategy.fetch.run_bytes);
+    let layout = interface::Layout {
+        source_pitch_bytes: regions.source.row_pitch(),
+        destination_pitch_bytes: regions.destination.row_pitch(),
+        map_pitch_bytes: regions.map.row_pitch(),
+        second_map_pitch_bytes: second_map.row_pitch(),
+        source_width: request.source_size[0] as i32,
+        source_height: request.source_size[1] as i32,
+        width: size[0].cast_signed(),
+        height: size[1].cast_signed(),
+        inside_right,
+        inside_bottom,
         border_pixel,
         zero: 0,
         pixel_pitch_bytes: (regions.source.extent()[0] / request.source_size[0]) as u32,
@@ -59,7 +43,7 @@ pub(super) fn launch(
     let read_bytes: u64 = regions.inputs().map(Region::bytes).sum();
     Launch {
         variant: strategy.variant,
-        constants: (0..).zip(constants(request, regions, &strategy)).collect(),
+        constants: constants(request, regions, &strategy),
         group_size: [strategy.group_size[0], strategy.group_size[1], 1],
         group_count: [groups(0), groups(1), 1],
         arguments: pointers
@@ -121,34 +105,52 @@ fn inside_end(request: &Request, run_bytes: u64) -> [f32; 2] {
     })
 }
 
-/// In the order of their ids in `kernels/remap/settings.h`.
-fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> [u64; 18] {
+fn constants(request: &Request, regions: &Regions, strategy: &Strategy) -> Vec<(u32, u64)> {
+    let element_type = match request.element_type {
+        Scalar::U8 => interface::U8,
+        Scalar::U16 => interface::U16,
+        Scalar::I16 => interface::I16,
+        Scalar::I32 => interface::I32,
+        Scalar::U32 => interface::U32,
+        _ => interface::F32,
+    };
     let map_form = match request.map {
-        Map::Pairs(_) => 0,
-        Map::Planes { .. } => 1,
-        Map::Whole(_) => 2,
-        Map::FixedPoint { .. } => 3,
+        Map::Pairs(_) => interface::FLOAT_PAIRS,
+        Map::Planes { .. } => interface::FLOAT_PLANES,
+        Map::Whole(_) => interface::WHOLE_PAIRS,
+        Map::FixedPoint { .. } => interface::FIXED_POINT,
+    };
+    let border = match request.sampling.border {
+        Border::Constant => interface::CONSTANT,
+        Border::Replicate => interface::REPLICATE,
+        Border::Reflect => interface::REFLECT,
+        Border::Reflect101 => interface::REFLECT_101,
+        Border::Wrap => interface::WRAP,
+        Border::Transparent => interface::TRANSPARENT,
     };
     // Some CPUs gather with signed offsets.
     let long_offsets = i32::try_from(regions.source.hull().bytes).is_err();
-    [
-        request.taps(),
-        request.element_type as u64,
-        request.channels.into(),
-        map_form,
-        request.sampling.border as u64,
-        request.is_on_grid().into(),
-        request.sampling.relative.into(),
-        strategy.block[0].into(),
-        strategy.block[1].into(),
-        strategy.fetch.alignment,
-        strategy.map_alignment,
-        strategy.destination_alignment,
-        strategy.fetch.run_bytes,
-        strategy.fetch.realigned.into(),
-        long_offsets.into(),
-        strategy.as_lanes.into(),
-        strategy.streaming.into(),
-        strategy.in_groups.into(),
+    vec![
+        (constant::TAPS, request.taps()),
+        (constant::TYPE, element_type.into()),
+        (constant::CHANNELS, request.channels.into()),
+        (constant::MAP_FORM, map_form.into()),
+        (constant::BORDER, border.into()),
+        (constant::GRID_32, request.is_on_grid().into()),
+        (constant::RELATIVE, request.sampling.relative.into()),
+        (constant::COLUMNS, strategy.block[0].into()),
+        (constant::ROWS, strategy.block[1].into()),
+        (constant::SOURCE_ALIGNMENT, strategy.fetch.alignment),
+        (constant::MAP_ALIGNMENT, strategy.map_alignment),
+        (
+            constant::DESTINATION_ALIGNMENT,
+            strategy.destination_alignment,
+        ),
+        (constant::RUN_BYTES, strategy.fetch.run_bytes),
+        (constant::REALIGN, strategy.fetch.realigned.into()),
+        (constant::LONG_OFFSETS, long_offsets.into()),
+        (constant::AS_LANES, strategy.as_lanes.into()),
+        (constant::STREAMING, strategy.streaming.into()),
+        (constant::IN_GROUPS, strategy.in_groups.into()),
     ]
 }

@@ -1,21 +1,28 @@
 //! Remap: each pixel of the destination is the source sampled where a map says.
 
+#[rustfmt::skip]
+mod interface;
 mod kernel;
 mod request;
 mod strategy;
 
-use zerun_types::{Error, Region, Result, View, check_limit};
-
-pub use crate::ElementType;
-pub use request::{Border, Interpolation, Map, Precision, Request, Sampling};
-pub(crate) use strategy::VARIANTS;
+use zerun_types::{Error, Region, Result, Scalar, View, check_limit, check_scalar};
 
 use crate::{DeviceTraits, Plan};
+
+pub use request::{Border, Interpolation, Map, Precision, Request, Sampling};
+pub(crate) use strategy::VARIANTS;
 
 /// The longest side of an image. Twice a mirrored border's period still fits an `int`.
 pub const MOST_PIXELS_ON_A_SIDE: u64 = (1 << 29) - 1;
 
 pub const MOST_CHANNELS: u32 = 1 << 16;
+
+/// The types of channels.
+pub const TYPES: &[Scalar] = {
+    use Scalar::*;
+    &[U8, U16, I16, U32, I32, F32]
+};
 
 /// The memory of a request, checked.
 struct Regions {
@@ -89,6 +96,7 @@ pub fn plan(request: &Request, device: &DeviceTraits) -> Result<Plan> {
 }
 
 fn check_shape(request: &Request) -> Result<()> {
+    check_scalar("the type of the pixels", request.element_type, TYPES)?;
     if !(1..=MOST_CHANNELS).contains(&request.channels) {
         let rule = format!("must be from 1 to {MOST_CHANNELS}");
         return Err(Error::invalid(
@@ -97,7 +105,7 @@ fn check_shape(request: &Request) -> Result<()> {
             rule,
         ));
     }
-    if matches!(request.element_type, ElementType::I32 | ElementType::U32) && request.taps() > 1 {
+    if matches!(request.element_type, Scalar::I32 | Scalar::U32) && request.taps() > 1 {
         let filter = format!("{:?}", request.sampling.interpolation);
         let rule = "32-bit integers can only be sampled as nearest";
         return Err(Error::invalid("the interpolation", filter, rule));

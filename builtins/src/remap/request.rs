@@ -1,8 +1,6 @@
 //! What a remap is asked to compute.
 
-use zerun_types::{Error, Result, View};
-
-use crate::ElementType;
+use zerun_types::{Error, Result, Scalar, View};
 
 /// How the source is sampled between the centres of its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -92,7 +90,7 @@ pub struct Request {
     pub map: Map,
     /// The size of the destination and of the map.
     pub size: [u64; 2],
-    pub element_type: ElementType,
+    pub element_type: Scalar,
     pub channels: u32,
     pub sampling: Sampling,
 }
@@ -115,7 +113,7 @@ impl Request {
     pub(super) fn is_on_grid(&self) -> bool {
         let by_default = match self.sampling.interpolation {
             Interpolation::Linear => {
-                self.element_type == ElementType::I16
+                self.element_type == Scalar::I16
                     || self.channels == 2
                     || matches!(self.map, Map::FixedPoint { .. })
             }
@@ -146,13 +144,26 @@ impl Request {
         let values = &self.sampling.border_value[..self.channels.min(4) as usize];
         let mut pixel = [0; 4];
         for (channel, &value) in values.iter().enumerate() {
-            if value.is_nan() && self.element_type != ElementType::F32 {
+            if value.is_nan() && self.element_type != Scalar::F32 {
                 let rule = "only pixels of 32-bit floats can hold that";
                 return Err(Error::invalid("the border value", value, rule));
             }
             let at = channel * self.element_type.bytes() as usize;
-            pixel[at / 4] |= self.element_type.bits_of(value) << (at % 4 * 8);
+            pixel[at / 4] |= bits_of(self.element_type, value) << (at % 4 * 8);
         }
         Ok(pixel)
+    }
+}
+
+/// The bits of `value`, which for an integer type is rounded and saturated.
+fn bits_of(element_type: Scalar, value: f64) -> u32 {
+    let whole = value.round_ties_even();
+    match element_type {
+        Scalar::U8 => u32::from(whole as u8),
+        Scalar::U16 => u32::from(whole as u16),
+        Scalar::I16 => u32::from((whole as i16).cast_unsigned()),
+        Scalar::I32 => (whole as i32).cast_unsigned(),
+        Scalar::U32 => whole as u32,
+        _ => (value as f32).to_bits(),
     }
 }

@@ -1,8 +1,8 @@
 //! Chooses how a device moves the bytes of a remap. No choice changes the result.
 
-use zerun_types::Region;
+use zerun_types::{Region, Scalar};
 
-use super::{ElementType, Regions, Request};
+use super::{Regions, Request};
 use crate::registry::kernel_module;
 use crate::{DeviceTraits, KernelModule, Variant};
 
@@ -158,7 +158,7 @@ fn cpu_group_size(width: u64) -> [u32; 2] {
 fn for_gpu(request: &Request, regions: &Regions) -> Strategy {
     let (taps, pixel_bytes) = (request.taps(), request.pixel_bytes());
     // Many taps of whole words load faster if adjacent work-items take adjacent pixels.
-    let is_load_bound = taps == 4 && request.element_type == ElementType::F32;
+    let is_load_bound = taps == 4 && request.element_type == Scalar::F32;
     let wants_quads = 4 * pixel_bytes <= MOST_BLOCK_BYTES && taps < 8 && !is_load_bound;
     let quad_obstacle = obstacle(request, regions, 4).filter(|_| wants_quads);
     let (variant, reason) = match (misaligned_element(request, regions), quad_obstacle) {

@@ -1,8 +1,7 @@
 use proptest::prelude::*;
 use zerun_builtins::DeviceTraits;
 use zerun_builtins::components::{Connectivity, MOST_VOXELS, Request, plan};
-use zerun_builtins::labels::IdType;
-use zerun_types::{Address, Error, Span};
+use zerun_types::{Address, Error, Scalar, Span};
 
 use crate::{CPU, GPU, seeded};
 
@@ -12,7 +11,7 @@ fn request(extent: [u64; 3], binary: bool) -> Request {
         input,
         output,
         count,
-        id_type: IdType::U16,
+        id_type: Scalar::U16,
         extent,
         connectivity: Connectivity::default(),
         binary,

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
+use zerun_builtins::copy::{self, ImageBox, ImageShape};
 use zerun_builtins::{Argument, DeviceTraits, Launch, Plan};
-use zerun_types::{Address, Error, Result, Span, View};
+use zerun_types::{Address, Error, Result, Scalar, Span, View};
 
 use crate::{CPU, GPU};
 
@@ -200,8 +200,8 @@ fn empty_requests_launch_nothing() {
         copy::buffer(&CPU, nowhere, nowhere, 0),
         copy::boxed(&CPU, nowhere.into(), nowhere.into(), [9, 9, 0]),
         copy::fill(&CPU, nowhere, &[1, 2], 0),
-        copy::sequence(&CPU, nowhere, Number::U8, -7..-7),
-        copy::tasks(&CPU, nowhere, Number::U64, 1 << 56..1 << 56, 255),
+        copy::sequence(&CPU, nowhere, Scalar::U8, -7..-7),
+        copy::tasks(&CPU, nowhere, Scalar::U64, 1 << 56..1 << 56, 255),
         copy::buffer_to_image(&CPU, &texels, nowhere.into()),
         copy::image_to_image(&CPU, &texels, &texels, true),
     ];
@@ -235,30 +235,30 @@ fn fills_refuse_odd_patterns_and_sizes() {
 #[test]
 fn sequences_must_fit_their_type() {
     let plan = |number, begin, end| copy::sequence(&CPU, at(SOURCE), number, begin..end);
-    assert!(plan(Number::I8, -128, 128).is_ok() && plan(Number::U32, 0, 1 << 32).is_ok());
+    assert!(plan(Scalar::I8, -128, 128).is_ok() && plan(Scalar::U32, 0, 1 << 32).is_ok());
     assert_eq!(
-        message(plan(Number::I8, 0, 129)),
+        message(plan(Scalar::I8, 0, 129)),
         "the last value is 128, but i8 holds -128 to 127"
     );
     assert_eq!(
-        message(plan(Number::U16, -1, 5)),
+        message(plan(Scalar::U16, -1, 5)),
         "the first value is -1, but u16 holds 0 to 65535"
     );
     assert_eq!(
-        message(plan(Number::F32, 5, 4)),
+        message(plan(Scalar::F32, 5, 4)),
         "end is 4, but must not be less than begin, 5"
     );
-    assert!(plan(Number::I64, i64::MIN, i64::MAX).is_err());
+    assert!(plan(Scalar::I64, i64::MIN, i64::MAX).is_err());
 }
 
 #[test]
 fn tasks_never_wrap() {
     let plan = |number, range, level| copy::tasks(&CPU, at(SOURCE), number, range, level);
     let limits = [
-        (Number::I32, 23),
-        (Number::U32, 24),
-        (Number::I64, 55),
-        (Number::U64, 56),
+        (Scalar::I32, 23),
+        (Scalar::U32, 24),
+        (Scalar::I64, 55),
+        (Scalar::U64, 56),
     ];
     for (number, bits) in limits {
         let end = 1i64 << bits;
@@ -267,7 +267,7 @@ fn tasks_never_wrap() {
         assert!(plan(number, -1..1, 0).is_err());
         assert!(plan(number, 0..1, 256).is_err() && plan(number, 0..1, -1).is_err());
     }
-    assert!(plan(Number::F32, 0..1, 0).is_err());
+    assert!(plan(Scalar::F32, 0..1, 0).is_err());
 }
 
 #[test]

@@ -1,11 +1,11 @@
 use proptest::prelude::*;
-use zerun_builtins::labels::{IdType, Request, plan};
+use zerun_builtins::labels::{Request, plan};
 use zerun_builtins::{Argument, DeviceTraits, Plan};
-use zerun_types::{Address, Span};
+use zerun_types::{Address, Scalar, Span};
 
 use crate::{CPU, GPU, seeded};
 
-fn request(id_type: IdType, extent: [u64; 3]) -> Request {
+fn request(id_type: Scalar, extent: [u64; 3]) -> Request {
     let memory = |index: u64| Span {
         start: Address(index << 50),
         bytes: 1 << 50,
@@ -45,7 +45,7 @@ proptest! {
 
     #[test]
     fn the_rounds_suffice_when_every_voxel_has_its_own_id(voxels in any_voxel_count()) {
-        let plan = plan(&request(IdType::U32, [voxels, 1, 1]), &GPU).unwrap();
+        let plan = plan(&request(Scalar::U32, [voxels, 1, 1]), &GPU).unwrap();
         let rounds = names(&plan).iter().filter(|&&name| name == "labels.rank").count();
         let keys = field(&plan.launches[0].arguments[2], 8);
         let mut known_bits = 0;
@@ -66,7 +66,7 @@ proptest! {
         max_group_size in 1..2000u32,
     ) {
         let device = DeviceTraits { serial_groups, max_group_size, ..GPU };
-        for launch in plan(&request(IdType::I32, [voxels, 1, 1]), &device).unwrap().launches {
+        for launch in plan(&request(Scalar::I32, [voxels, 1, 1]), &device).unwrap().launches {
             prop_assert!(launch.group_size[0] <= max_group_size);
             if ["labels_mark", "labels_relabel"].contains(&launch.variant.entry_point) {
                 let group_voxels = field(&launch.arguments[2], 24) * launch.constants[2].1;
@@ -78,7 +78,7 @@ proptest! {
 
 #[test]
 fn narrow_ids_take_one_round() {
-    let plan = plan(&request(IdType::U16, [9, 8, 7]), &CPU).unwrap();
+    let plan = plan(&request(Scalar::U16, [9, 8, 7]), &CPU).unwrap();
     let steps = [
         "clear",
         "mark",
@@ -95,14 +95,14 @@ fn narrow_ids_take_one_round() {
 fn axes_of_one_layer_have_no_edges() {
     let flat = Request {
         axes: [false, false, true],
-        ..request(IdType::U8, [9, 8, 1])
+        ..request(Scalar::U8, [9, 8, 1])
     };
     assert!(!names(&plan(&flat, &CPU).unwrap()).contains(&"labels.unmark_edges"));
 }
 
 #[test]
 fn a_gpu_takes_four_ids_at_once_if_they_are_aligned() {
-    let mut request = request(IdType::U16, [9, 8, 7]);
+    let mut request = request(Scalar::U16, [9, 8, 7]);
     assert_eq!(
         names(&plan(&request, &GPU).unwrap())[1],
         "labels.mark.quads"
@@ -120,7 +120,7 @@ fn a_gpu_takes_four_ids_at_once_if_they_are_aligned() {
 #[test]
 fn refusals_name_the_cause() {
     let refusal = |change: fn(&mut Request)| {
-        let mut request = request(IdType::U32, [4, 4, 4]);
+        let mut request = request(Scalar::U32, [4, 4, 4]);
         change(&mut request);
         plan(&request, &CPU).unwrap_err().to_string()
     };

@@ -1,9 +1,7 @@
 use proptest::prelude::*;
-use zerun_builtins::remap::{
-    ElementType, Interpolation, MOST_PIXELS_ON_A_SIDE, Map, Request, Sampling, plan,
-};
+use zerun_builtins::remap::{Interpolation, MOST_PIXELS_ON_A_SIDE, Map, Request, Sampling, plan};
 use zerun_builtins::{Argument, DeviceTraits, Launch};
-use zerun_types::{Address, Span, View};
+use zerun_types::{Address, Scalar, Span, View};
 
 use crate::{CPU, GPU, seeded};
 
@@ -42,7 +40,7 @@ fn grey_request() -> Request {
             y: view(3, 0, 0),
         },
         size: [32, 24],
-        element_type: ElementType::U8,
+        element_type: Scalar::U8,
         channels: 1,
         sampling: Sampling::default(),
     }
@@ -71,7 +69,7 @@ prop_compose! {
         choices in [0..4usize, 0..4, 0..4],
         channels in 1..=4u32,
     ) -> Request {
-        use {ElementType::*, Interpolation::*};
+        use {Scalar::*, Interpolation::*};
         let [source, destination, x, y] = views;
         let maps = [
             Map::Pairs(x),
@@ -197,12 +195,12 @@ fn the_default_precision_is_that_of_opencv_5() {
         request.sampling.interpolation = interpolation;
         launch(&request, &CPU).constants[GRID_32].1 == 1
     };
-    assert!(!on_grid(Interpolation::Linear, ElementType::U8, 3));
-    assert!(on_grid(Interpolation::Linear, ElementType::U8, 2));
-    assert!(on_grid(Interpolation::Linear, ElementType::I16, 1));
-    assert!(!on_grid(Interpolation::Cubic, ElementType::I16, 2));
-    assert!(on_grid(Interpolation::Lanczos4, ElementType::F32, 1));
-    assert!(!on_grid(Interpolation::Nearest, ElementType::I16, 2));
+    assert!(!on_grid(Interpolation::Linear, Scalar::U8, 3));
+    assert!(on_grid(Interpolation::Linear, Scalar::U8, 2));
+    assert!(on_grid(Interpolation::Linear, Scalar::I16, 1));
+    assert!(!on_grid(Interpolation::Cubic, Scalar::I16, 2));
+    assert!(on_grid(Interpolation::Lanczos4, Scalar::F32, 1));
+    assert!(!on_grid(Interpolation::Nearest, Scalar::I16, 2));
 }
 
 #[test]

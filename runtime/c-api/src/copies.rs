@@ -1,66 +1,40 @@
 //! Copies, fills and generators.
 
 use std::ffi::c_void;
+use std::ops::Range;
 
 use level_zero_sys::ZE_RESULT_ERROR_INVALID_SIZE;
-use zerun_builtins::copy::{self, MAX_PATTERN_BYTES, Number};
-use zerun_types::{Error, Span};
+use zerun_builtins::copy::{self, MAX_PATTERN_BYTES};
+use zerun_types::{Error, Scalar, Span};
 
-use crate::descriptor::{Descriptor, Head, Pitched, array, check_extent, number};
+use crate::descriptor::{Descriptor, array, check_extent, scalar};
 use crate::error::{Result, ensure};
+use crate::header::{BoxCopyDesc, SequenceDesc, TasksDesc};
 use crate::job::Job;
 
-#[repr(C)]
-struct BoxCopy {
-    head: Head,
-    destination: Pitched,
-    source: Pitched,
-    extent: [u64; 3],
-}
+impl Descriptor for BoxCopyDesc {}
 
-mirrors!(BoxCopy, "zerun.h", zerun_box_copy_desc_t);
+impl Descriptor for SequenceDesc {}
 
-impl Descriptor for BoxCopy {
-    const NUMBER: u32 = 1;
-}
-
-#[repr(C)]
-struct Sequence {
-    head: Head,
-    output: *const c_void,
+/// The memory and the type of a generator's output.
+fn output(
+    job: &Job<'_>,
+    start: *const c_void,
     r#type: u32,
-    begin: i64,
-    end: i64,
+    range: &Range<i64>,
+) -> Result<(Span, Scalar)> {
+    ensure!(
+        *range != (0..0),
+        ZE_RESULT_ERROR_INVALID_SIZE,
+        "begin and end are both 0, so there is nothing to write"
+    );
+    Ok((
+        job.span(start, "output")?,
+        scalar(r#type, copy::SEQUENCE_TYPES)?,
+    ))
 }
 
-mirrors!(Sequence, "zerun.h", zerun_sequence_desc_t);
-
-impl Descriptor for Sequence {
-    const NUMBER: u32 = 3;
-}
-
-impl Sequence {
-    fn output(&self, job: &Job<'_>) -> Result<(Span, Number)> {
-        ensure!(
-            self.begin != 0 || self.end != 0,
-            ZE_RESULT_ERROR_INVALID_SIZE,
-            "begin and end are both 0, so there is nothing to write"
-        );
-        Ok((job.span(self.output, "output")?, number(self.r#type)?))
-    }
-}
-
-#[repr(C)]
-struct Tasks {
-    sequence: Sequence,
-    level: i32,
-}
-
-mirrors!(Tasks, "zerun.h", zerun_tasks_desc_t, sequence = stype..end);
-
-impl Descriptor for Tasks {
-    const NUMBER: u32 = 4;
-}
+impl Descriptor for TasksDesc {}
 
 appends! {
     fn zerunAppendCopy(job, destination: *const c_void, source: *const c_void, size: u64) {
@@ -77,22 +51,24 @@ appends! {
         copy::fill(job.traits(), job.span(start, "destination")?, pattern, size)?
     }
 
-    fn zerunAppendBoxCopy(job, desc: *const BoxCopy) {
-        let desc = BoxCopy::at(desc, "desc")?;
+    fn zerunAppendBoxCopy(job, desc: *const BoxCopyDesc) {
+        let desc = BoxCopyDesc::at(desc, "desc")?;
         check_extent("extent", &desc.extent)?;
         let destination = job.view(desc.destination, "destination")?;
         copy::boxed(job.traits(), destination, job.view(desc.source, "source")?, desc.extent)?
     }
 
-    fn zerunAppendSequence(job, desc: *const Sequence) {
-        let desc = Sequence::at(desc, "desc")?;
-        let (output, number) = desc.output(job)?;
-        copy::sequence(job.traits(), output, number, desc.begin..desc.end)?
+    fn zerunAppendSequence(job, desc: *const SequenceDesc) {
+        let desc = SequenceDesc::at(desc, "desc")?;
+        let range = desc.begin..desc.end;
+        let (output, number) = output(job, desc.output, desc.r#type, &range)?;
+        copy::sequence(job.traits(), output, number, range)?
     }
 
-    fn zerunAppendTasks(job, desc: *const Tasks) {
-        let Tasks { sequence: desc, level } = Tasks::at(desc, "desc")?;
-        let (output, number) = desc.output(job)?;
-        copy::tasks(job.traits(), output, number, desc.begin..desc.end, (*level).into())?
+    fn zerunAppendTasks(job, desc: *const TasksDesc) {
+        let desc = TasksDesc::at(desc, "desc")?;
+        let range = desc.begin..desc.end;
+        let (output, number) = output(job, desc.output, desc.r#type, &range)?;
+        copy::tasks(job.traits(), output, number, range, desc.level.into())?
     }
 }

@@ -1,51 +1,22 @@
 //! Reading what C passes: descriptors, arrays and enumerators.
 
-use std::ffi::c_void;
-
 use level_zero_sys::*;
-use zerun_builtins::ElementType;
-use zerun_builtins::copy::Number;
+use zerun_types::{Scalar, check_scalar};
 
 use crate::error::{Result, ensure, refusal};
+use crate::header;
 
-/// Checked as a part of each descriptor: `stype` and `pNext`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Head {
-    stype: u32,
-    next: *const c_void,
+/// What every descriptor starts with.
+type Head = ze_base_desc_t;
+
+/// A structure of `zerun.h` that starts with an `stype`.
+pub(crate) trait Tagged {
+    const STYPE: u32;
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Pitched {
-    pub ptr: *const c_void,
-    pub row_pitch: u64,
-    pub slice_pitch: u64,
-}
-
-mirrors!(Pitched, "zerun.h", zerun_pitched_t);
-
-#[repr(C)]
-pub(crate) struct Scratch {
-    head: Head,
-    pub ptr: *const c_void,
-    pub size: u64,
-}
-
-mirrors!(Scratch, "zerun.h", zerun_scratch_desc_t);
-
-impl Descriptor for Scratch {
-    const NUMBER: u32 = 11;
-}
-
-const FIRST_STYPE: u32 = 0x7a72_0000;
-
-/// A structure of `zerun.h` that starts with a [`Head`]. One exists only through [`Descriptor::at`].
-pub(crate) trait Descriptor: Sized {
-    /// Its place in `zerun_structure_type_t`, from 1.
-    const NUMBER: u32;
-    /// The numbers of the structures that may be chained to it.
+/// A structure that starts a chain. A reference to one exists only through [`Descriptor::at`].
+pub(crate) trait Descriptor: Tagged + Sized {
+    /// The `stype` of each structure that may be chained to it.
     const EXTENSIONS: &[u32] = &[];
 
     /// # Safety
@@ -54,7 +25,7 @@ pub(crate) trait Descriptor: Sized {
     unsafe fn at<'a>(pointer: *const Self, name: &'static str) -> Result<&'a Self> {
         // SAFETY: every descriptor starts with a head.
         let head = unsafe { required(pointer.cast::<Head>(), name)? };
-        let (stype, expected) = (head.stype, FIRST_STYPE + Self::NUMBER);
+        let (stype, expected) = (head.stype, Self::STYPE);
         ensure!(
             stype == expected,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -65,7 +36,7 @@ pub(crate) trait Descriptor: Sized {
         let stypes = unsafe { chain(pointer.cast()).map(|it| (*it).stype) };
         for stype in stypes {
             ensure!(
-                Self::EXTENSIONS.contains(&stype.wrapping_sub(FIRST_STYPE)),
+                Self::EXTENSIONS.contains(&stype),
                 ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                 "the pNext of {name} leads to the stype {stype:#x}, which does not extend it"
             );
@@ -80,11 +51,11 @@ pub(crate) trait Descriptor: Sized {
         Ok(unsafe { &*pointer })
     }
 
-    fn extension<T: Descriptor>(&self) -> Option<&T> {
+    fn extension<T: Tagged>(&self) -> Option<&T> {
         // SAFETY: `at` has walked this chain, whose heads say what each structure is.
         unsafe {
             let mut chain = chain(std::ptr::from_ref(self).cast());
-            let found = chain.find(|&it| (*it).stype == FIRST_STYPE + T::NUMBER)?;
+            let found = chain.find(|&it| (*it).stype == T::STYPE)?;
             Some(&*found.cast())
         }
     }
@@ -96,7 +67,7 @@ pub(crate) trait Descriptor: Sized {
 /// All of them are live while the result is used.
 unsafe fn chain(first: *const Head) -> impl Iterator<Item = *const Head> {
     // SAFETY: the caller's promise.
-    let next = |&head: &*const Head| Some(unsafe { (*head).next }.cast::<Head>());
+    let next = |&head: &*const Head| Some(unsafe { (*head).pNext }.cast::<Head>());
     let heads = std::iter::successors(Some(first), move |head| {
         next(head).filter(|it| !it.is_null())
     });
@@ -150,10 +121,10 @@ pub(crate) unsafe fn array<'a, T>(
     Ok(unsafe { std::slice::from_raw_parts(non_null(start, name)?, count as usize) })
 }
 
-/// The meaning of an enumerator that counts from 0.
-pub(crate) fn choose<T: Copy>(name: &str, value: u32, meanings: &[T]) -> Result<T> {
+/// The meaning of an enumerator. Those that are allowed count up from 0.
+pub(crate) fn choose<T: Copy>(name: &str, value: u32, meanings: &[(u32, T)]) -> Result<T> {
     let last = meanings.len() - 1;
-    meanings.get(value as usize).copied().ok_or_else(|| {
+    meaning(value, meanings).ok_or_else(|| {
         refusal!(
             ZE_RESULT_ERROR_INVALID_ENUMERATION,
             "{name} is {value}, but must be from 0 to {last}"
@@ -161,41 +132,31 @@ pub(crate) fn choose<T: Copy>(name: &str, value: u32, meanings: &[T]) -> Result<
     })
 }
 
+fn meaning<T: Copy>(value: u32, meanings: &[(u32, T)]) -> Option<T> {
+    let found = meanings.iter().find(|(known, _)| *known == value);
+    found.map(|&(_, meaning)| meaning)
+}
+
 /// The meaning of a `zerun_type_t`, which must be one of `allowed`.
-pub(crate) fn element<T: Copy>(value: u32, allowed: &[(Number, T)]) -> Result<T> {
-    let given = number(value)?;
-    let found = allowed.iter().find(|(number, _)| *number == given);
-    found.map(|&(_, meaning)| meaning).ok_or_else(|| {
-        let names: Vec<_> = allowed.iter().map(|(it, _)| it.to_string()).collect();
-        let names = names.join(", ");
-        refusal!(
-            ZE_RESULT_ERROR_INVALID_ENUMERATION,
-            "type is {given}, but must be one of {names}"
-        )
-    })
-}
-
-/// The type of a pixel's channels or a voxel's components.
-pub(crate) fn element_type(value: u32) -> Result<ElementType> {
+pub(crate) fn scalar(value: u32, allowed: &[Scalar]) -> Result<Scalar> {
     let types = [
-        (Number::U8, ElementType::U8),
-        (Number::U16, ElementType::U16),
-        (Number::I16, ElementType::I16),
-        (Number::U32, ElementType::U32),
-        (Number::I32, ElementType::I32),
-        (Number::F32, ElementType::F32),
+        (header::ZERUN_TYPE_U8, Scalar::U8),
+        (header::ZERUN_TYPE_I8, Scalar::I8),
+        (header::ZERUN_TYPE_U16, Scalar::U16),
+        (header::ZERUN_TYPE_I16, Scalar::I16),
+        (header::ZERUN_TYPE_U32, Scalar::U32),
+        (header::ZERUN_TYPE_I32, Scalar::I32),
+        (header::ZERUN_TYPE_U64, Scalar::U64),
+        (header::ZERUN_TYPE_I64, Scalar::I64),
+        (header::ZERUN_TYPE_F32, Scalar::F32),
     ];
-    element(value, &types)
-}
-
-pub(crate) fn number(value: u32) -> Result<Number> {
-    use Number::*;
-    let numbers = [U8, I8, U16, I16, U32, I32, U64, I64, F32];
-    let found = numbers.get(value.wrapping_sub(1) as usize).copied();
-    found.ok_or_else(|| {
+    let given = meaning(value, &types).ok_or_else(|| {
         refusal!(
             ZE_RESULT_ERROR_INVALID_ENUMERATION,
             "type is {value}, which is not a zerun_type_t"
         )
-    })
+    })?;
+    check_scalar("type", given, allowed)
+        .map_err(|error| refusal!(ZE_RESULT_ERROR_INVALID_ENUMERATION, "{error}"))?;
+    Ok(given)
 }

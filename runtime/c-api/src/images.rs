@@ -5,75 +5,39 @@ use zerun_builtins::Plan;
 use zerun_builtins::copy::{self, ImageBox, ImageShape};
 use zerun_ze::raw_format;
 
-use crate::descriptor::{Descriptor, Head, Pitched, check_extent, required};
+use crate::descriptor::{Descriptor, check_extent, required};
 use crate::error::{Result, ensure, refusal};
 use crate::handle::check_handle;
+use crate::header::{ImageCopyDesc, ImagePlaceDesc, ImageToImageDesc};
 use crate::job::{Image, Job};
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct ImagePlace {
-    h_image: ze_image_handle_t,
-    p_image_desc: *const ze_image_desc_t,
-    origin: [u32; 3],
-}
+impl Descriptor for ImageCopyDesc {}
 
-mirrors!(ImagePlace, "zerun.h", zerun_image_place_t);
-
-#[repr(C)]
-struct ImageCopy {
-    head: Head,
-    h_image: ze_image_handle_t,
-    p_image_desc: *const ze_image_desc_t,
-    origin: [u32; 3],
-    extent: [u32; 3],
-    buffer: Pitched,
-    three_channels: ze_bool_t,
-}
-
-mirrors!(ImageCopy, "zerun.h", zerun_image_copy_desc_t);
-
-impl Descriptor for ImageCopy {
-    const NUMBER: u32 = 2;
-}
-
-#[repr(C)]
-struct ImageToImage {
-    head: Head,
-    destination: ImagePlace,
-    source: ImagePlace,
-    extent: [u32; 3],
-}
-
-mirrors!(ImageToImage, "zerun.h", zerun_image_to_image_desc_t);
-
-impl Descriptor for ImageToImage {
-    const NUMBER: u32 = 12;
-}
+impl Descriptor for ImageToImageDesc {}
 
 appends! {
-    fn zerunAppendCopyToImage(job, desc: *const ImageCopy) {
-        let desc = ImageCopy::at(desc, "desc")?;
+    fn zerunAppendCopyToImage(job, desc: *const ImageCopyDesc) {
+        let desc = ImageCopyDesc::at(desc, "desc")?;
         let texels = desc.texels(job)?;
         copy::buffer_to_image(job.traits(), &texels, job.view(desc.buffer, "buffer")?)?
     }
 
-    fn zerunAppendCopyFromImage(job, desc: *const ImageCopy) {
-        let desc = ImageCopy::at(desc, "desc")?;
+    fn zerunAppendCopyFromImage(job, desc: *const ImageCopyDesc) {
+        let desc = ImageCopyDesc::at(desc, "desc")?;
         let texels = desc.texels(job)?;
         copy::image_to_buffer(job.traits(), job.view(desc.buffer, "buffer")?, &texels)?
     }
 
-    fn zerunAppendImageToImage(job, desc: *const ImageToImage) {
-        ImageToImage::at(desc, "desc")?.plan(job)?
+    fn zerunAppendImageToImage(job, desc: *const ImageToImageDesc) {
+        ImageToImageDesc::at(desc, "desc")?.plan(job)?
     }
 }
 
-impl ImageCopy {
+impl ImageCopyDesc {
     /// # Safety
     /// As for [`Descriptor::at`].
     unsafe fn texels(&self, job: &mut Job<'_>) -> Result<ImageBox> {
-        let place = ImagePlace {
+        let place = ImagePlaceDesc {
             h_image: self.h_image,
             p_image_desc: self.p_image_desc,
             origin: self.origin,
@@ -100,7 +64,7 @@ impl ImageCopy {
     }
 }
 
-impl ImageToImage {
+impl ImageToImageDesc {
     /// # Safety
     /// As for [`Descriptor::at`].
     unsafe fn plan(&self, job: &mut Job<'_>) -> Result<Plan> {
@@ -116,7 +80,7 @@ impl ImageToImage {
     }
 }
 
-impl ImagePlace {
+impl ImagePlaceDesc {
     /// Makes this the job's next image. Gives the box in texels as they are stored, and the layout.
     ///
     /// # Safety

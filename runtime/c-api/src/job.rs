@@ -9,9 +9,10 @@ use zerun_builtins::{Argument, DeviceTraits, Plan};
 use zerun_types::{Address, Span, View};
 use zerun_ze::{ImageHandle, Launch, Range, barrier, call, create_view};
 
-use crate::descriptor::{Descriptor, Pitched, Scratch, non_null};
+use crate::descriptor::{Descriptor, non_null};
 use crate::error::{Result, ThreadText, ensure, refusal, set_text, text_in};
 use crate::handle::Builtins;
+use crate::header::{PitchedDesc, ScratchDesc};
 use crate::list::List;
 use crate::workspace::SCRATCH_ALIGNMENT;
 
@@ -40,7 +41,7 @@ pub(crate) struct Image {
 
 pub(crate) struct Job<'a> {
     builtins: &'a Builtins,
-    scratch: Option<&'a Scratch>,
+    scratch: Option<&'a ScratchDesc>,
     /// Those that the plan's arguments name.
     pub images: Vec<Image>,
 }
@@ -99,7 +100,7 @@ impl<'a> Job<'a> {
         Ok(Span { start, bytes })
     }
 
-    pub fn view(&self, pitched: Pitched, name: &'static str) -> Result<View> {
+    pub fn view(&self, pitched: PitchedDesc, name: &'static str) -> Result<View> {
         Ok(View {
             memory: self.span(pitched.ptr, name)?,
             offset: 0,
@@ -161,7 +162,7 @@ impl<'a> Job<'a> {
     }
 
     /// Gives the aligned start of the caller's scratch memory.
-    fn check_scratch(&self, scratch: &Scratch, plan: &Plan) -> Result<u64> {
+    fn check_scratch(&self, scratch: &ScratchDesc, plan: &Plan) -> Result<u64> {
         let (size, needed) = (scratch.size, callers_scratch_bytes(plan));
         if needed == 0 {
             return Ok(0);

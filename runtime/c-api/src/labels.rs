@@ -1,103 +1,63 @@
 //! The labelling of connected pieces, and the exclusion of labels on edges.
 
-use std::ffi::c_void;
-
-use level_zero_sys::ze_bool_t;
-use zerun_builtins::Plan;
 use zerun_builtins::components::{self, Connectivity};
-use zerun_builtins::copy::Number;
-use zerun_builtins::labels::{self, IdType};
+use zerun_builtins::{Plan, labels};
 
-use crate::descriptor::{Descriptor, Head, Scratch, check_extent, choose, element};
+use crate::descriptor::{Descriptor, Tagged, check_extent, choose, scalar};
 use crate::error::Result;
+use crate::header::{self, ExcludeEdgesDesc, LabelComponentsDesc, ScratchDesc};
 use crate::job::Job;
 
-const TYPES: &[(Number, IdType)] = &[
-    (Number::U8, IdType::U8),
-    (Number::U16, IdType::U16),
-    (Number::U32, IdType::U32),
-    (Number::I32, IdType::I32),
-];
-
-#[repr(C)]
-struct ExcludeEdges {
-    head: Head,
-    r#type: u32,
-    input: *const c_void,
-    output: *const c_void,
-    counts: *const c_void,
-    extent: [u64; 3],
-    ignore_axis: [ze_bool_t; 3],
-    keep_ids: ze_bool_t,
+impl Descriptor for ExcludeEdgesDesc {
+    const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE];
 }
 
-mirrors!(ExcludeEdges, "zerun.h", zerun_exclude_edges_desc_t);
-
-impl Descriptor for ExcludeEdges {
-    const NUMBER: u32 = 6;
-    const EXTENSIONS: &[u32] = &[Scratch::NUMBER];
-}
-
-#[repr(C)]
-struct LabelComponents {
-    head: Head,
-    r#type: u32,
-    input: *const c_void,
-    output: *const c_void,
-    count: *const c_void,
-    extent: [u64; 3],
-    connectivity: u32,
-    binary: ze_bool_t,
-}
-
-mirrors!(LabelComponents, "zerun.h", zerun_label_components_desc_t);
-
-impl Descriptor for LabelComponents {
-    const NUMBER: u32 = 16;
-    const EXTENSIONS: &[u32] = &[Scratch::NUMBER];
+impl Descriptor for LabelComponentsDesc {
+    const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE];
 }
 
 appends! {
     fn zerunAppendLabelComponents and zerunGetLabelComponentsScratchSize(
-        job, desc: *const LabelComponents
+        job, desc: *const LabelComponentsDesc
     ) {
         job.read(desc, "desc")?.plan(job)?
     }
 
-    fn zerunAppendExcludeEdges and zerunGetExcludeEdgesScratchSize(job, desc: *const ExcludeEdges) {
+    fn zerunAppendExcludeEdges and zerunGetExcludeEdgesScratchSize(job, desc: *const ExcludeEdgesDesc) {
         job.read(desc, "desc")?.plan(job)?
     }
 }
 
-impl LabelComponents {
+impl LabelComponentsDesc {
     fn plan(&self, job: &Job<'_>) -> Result<Plan> {
-        use Connectivity::*;
+        let connectivities = [
+            (header::ZERUN_CONNECTIVITY_DEFAULT, Connectivity::default()),
+            (header::ZERUN_CONNECTIVITY_FACES, Connectivity::Faces),
+            (header::ZERUN_CONNECTIVITY_EDGES, Connectivity::Edges),
+            (header::ZERUN_CONNECTIVITY_CORNERS, Connectivity::Corners),
+        ];
         check_extent("extent", &self.extent)?;
         let request = components::Request {
             input: job.span(self.input, "input")?,
-            output: job.span(self.output, "output")?,
-            count: job.span(self.count, "count")?,
-            id_type: element(self.r#type, TYPES)?,
+            output: job.span(self.output.cast(), "output")?,
+            count: job.span(self.count.cast(), "count")?,
+            id_type: scalar(self.r#type, labels::TYPES)?,
             extent: self.extent,
-            connectivity: choose(
-                "connectivity",
-                self.connectivity,
-                &[Corners, Faces, Edges, Corners],
-            )?,
+            connectivity: choose("connectivity", self.connectivity, &connectivities)?,
             binary: self.binary != 0,
         };
         Ok(components::plan(&request, job.traits())?)
     }
 }
 
-impl ExcludeEdges {
+impl ExcludeEdgesDesc {
     fn plan(&self, job: &Job<'_>) -> Result<Plan> {
         check_extent("extent", &self.extent)?;
         let request = labels::Request {
             input: job.span(self.input, "input")?,
             output: job.span(self.output, "output")?,
-            counts: job.span(self.counts, "counts")?,
-            id_type: element(self.r#type, TYPES)?,
+            counts: job.span(self.counts.cast(), "counts")?,
+            id_type: scalar(self.r#type, labels::TYPES)?,
             extent: self.extent,
             axes: self.ignore_axis.map(|ignored| ignored == 0),
             keep_ids: self.keep_ids != 0,

@@ -53,14 +53,12 @@ macro_rules! appends {
     (@query $parameters:tt $plan:block) => {};
 }
 
-#[macro_use]
-#[rustfmt::skip]
-mod layouts;
-
 mod copies;
 mod descriptor;
 mod error;
 mod handle;
+#[rustfmt::skip]
+mod header;
 mod images;
 mod job;
 mod kernels;

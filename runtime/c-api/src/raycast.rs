@@ -5,27 +5,14 @@ use std::ffi::c_void;
 use zerun_builtins::Plan;
 use zerun_builtins::raycast::{self, PixelFormat, Pixels};
 
-use crate::descriptor::{Descriptor, Head, Pitched, Scratch, array, required};
+use crate::descriptor::{Descriptor, Tagged, array, required};
 use crate::error::Result;
+use crate::header::{CompositeDesc, FrameDesc, PitchedDesc, ScratchDesc, VolumeDesc};
 use crate::job::Job;
-use crate::scene::{FrameDesc, VolumeDesc, pixels};
+use crate::scene::pixels;
 
-#[repr(C)]
-struct Composite {
-    head: Head,
-    picture: Pitched,
-    format: u32,
-    size: [u32; 2],
-    background: [f32; 4],
-    num_layers: u32,
-    p_layers: *const Pitched,
-}
-
-mirrors!(Composite, "zerun.h", zerun_composite_desc_t);
-
-impl Descriptor for Composite {
-    const NUMBER: u32 = 10;
-    const EXTENSIONS: &[u32] = &[Scratch::NUMBER];
+impl Descriptor for CompositeDesc {
+    const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE];
 }
 
 appends! {
@@ -40,14 +27,14 @@ appends! {
         raycast::min_max(job.traits(), &desc.volume(), &source.resolve(job)?, result.into())?
     }
 
-    fn zerunAppendGuardUpdate(job, volume: *const VolumeDesc, index: u32, out: *const Pitched) {
+    fn zerunAppendGuardUpdate(job, volume: *const VolumeDesc, index: u32, out: *const PitchedDesc) {
         let desc = job.read(volume, "volume")?;
         let source = desc.source(index)?;
         let snapshot = job.view(*required(out, "snapshot")?, "snapshot")?;
         raycast::update_guard(job.traits(), &desc.volume(), &source.resolve(job)?, snapshot)?
     }
 
-    fn zerunAppendComposite and zerunGetCompositeScratchSize(job, desc: *const Composite) {
+    fn zerunAppendComposite and zerunGetCompositeScratchSize(job, desc: *const CompositeDesc) {
         let desc = job.read(desc, "desc")?;
         let layers = array(desc.p_layers, desc.num_layers, "pLayers")?.iter();
         let format = PixelFormat::RgbaF32;

@@ -1,11 +1,11 @@
 //! Remap.
 
-use level_zero_sys::ze_bool_t;
 use zerun_builtins::Plan;
 use zerun_builtins::remap::{self, Border, Interpolation, Map, Precision, Sampling};
 
-use crate::descriptor::{Descriptor, Head, Pitched, Scratch, check_extent, choose, element_type};
+use crate::descriptor::{Descriptor, Tagged, check_extent, choose, scalar};
 use crate::error::Result;
+use crate::header::{self, RemapDesc, ScratchDesc};
 use crate::job::Job;
 
 #[derive(Clone, Copy)]
@@ -16,39 +16,17 @@ enum MapForm {
     FixedPoint,
 }
 
-#[repr(C)]
-struct Remap {
-    head: Head,
-    r#type: u32,
-    channels: u32,
-    source: Pitched,
-    source_size: [u64; 2],
-    destination: Pitched,
-    size: [u64; 2],
-    map_form: u32,
-    map: Pitched,
-    second_map: Pitched,
-    relative: ze_bool_t,
-    interpolation: u32,
-    precision: u32,
-    border: u32,
-    border_value: [f64; 4],
-}
-
-mirrors!(Remap, "zerun.h", zerun_remap_desc_t);
-
-impl Descriptor for Remap {
-    const NUMBER: u32 = 5;
-    const EXTENSIONS: &[u32] = &[Scratch::NUMBER];
+impl Descriptor for RemapDesc {
+    const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE];
 }
 
 appends! {
-    fn zerunAppendRemap and zerunGetRemapScratchSize(job, desc: *const Remap) {
+    fn zerunAppendRemap and zerunGetRemapScratchSize(job, desc: *const RemapDesc) {
         job.read(desc, "desc")?.plan(job)?
     }
 }
 
-impl Remap {
+impl RemapDesc {
     fn plan(&self, job: &Job<'_>) -> Result<Plan> {
         check_extent("sourceSize", &self.source_size)?;
         check_extent("size", &self.size)?;
@@ -58,7 +36,7 @@ impl Remap {
             destination: job.view(self.destination, "destination")?,
             map: self.map(job)?,
             size: self.size,
-            element_type: element_type(self.r#type)?,
+            element_type: scalar(self.r#type, remap::TYPES)?,
             channels: self.channels,
             sampling: self.sampling()?,
         };
@@ -69,32 +47,48 @@ impl Remap {
         use MapForm::*;
         let first = job.view(self.map, "map")?;
         let second = || job.view(self.second_map, "secondMap");
-        Ok(
-            match choose(
-                "mapForm",
-                self.map_form,
-                &[Pairs, Planes, Whole, FixedPoint],
-            )? {
-                Pairs => Map::Pairs(first),
-                Planes => Map::Planes {
-                    x: first,
-                    y: second()?,
-                },
-                Whole => Map::Whole(first),
-                FixedPoint => Map::FixedPoint {
-                    whole: first,
-                    fraction: second()?,
-                },
+        let forms = [
+            (header::ZERUN_MAP_F32_PAIRS, Pairs),
+            (header::ZERUN_MAP_F32_PLANES, Planes),
+            (header::ZERUN_MAP_I16_PAIRS, Whole),
+            (header::ZERUN_MAP_FIXED_POINT, FixedPoint),
+        ];
+        Ok(match choose("mapForm", self.map_form, &forms)? {
+            Pairs => Map::Pairs(first),
+            Planes => Map::Planes {
+                x: first,
+                y: second()?,
             },
-        )
+            Whole => Map::Whole(first),
+            FixedPoint => Map::FixedPoint {
+                whole: first,
+                fraction: second()?,
+            },
+        })
     }
 
     fn sampling(&self) -> Result<Sampling> {
         use Border::*;
         use Interpolation::*;
-        let filters = [Linear, Nearest, Cubic, Lanczos4];
-        let borders = [Constant, Replicate, Reflect, Wrap, Reflect101, Transparent];
-        let precisions = [None, Some(Precision::Exact), Some(Precision::Grid32)];
+        let filters = [
+            (header::ZERUN_INTERPOLATION_LINEAR, Linear),
+            (header::ZERUN_INTERPOLATION_NEAREST, Nearest),
+            (header::ZERUN_INTERPOLATION_CUBIC, Cubic),
+            (header::ZERUN_INTERPOLATION_LANCZOS4, Lanczos4),
+        ];
+        let borders = [
+            (header::ZERUN_BORDER_CONSTANT, Constant),
+            (header::ZERUN_BORDER_REPLICATE, Replicate),
+            (header::ZERUN_BORDER_REFLECT, Reflect),
+            (header::ZERUN_BORDER_WRAP, Wrap),
+            (header::ZERUN_BORDER_REFLECT101, Reflect101),
+            (header::ZERUN_BORDER_TRANSPARENT, Transparent),
+        ];
+        let precisions = [
+            (header::ZERUN_PRECISION_DEFAULT, None),
+            (header::ZERUN_PRECISION_EXACT, Some(Precision::Exact)),
+            (header::ZERUN_PRECISION_GRID32, Some(Precision::Grid32)),
+        ];
         Ok(Sampling {
             interpolation: choose("interpolation", self.interpolation, &filters)?,
             border: choose("border", self.border, &borders)?,

@@ -1,27 +1,20 @@
 //! The raycaster's descriptors: volumes, their sources, and frames.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
 use level_zero_sys::*;
 use zerun_builtins::raycast::{
-    AxisOrder, Brick, Camera, Frame, Guard, Matrix, Mode, PixelFormat, Pixels, Sampling, Source,
-    Storage, Style, Transfer, Viewport, Volume,
+    self, AxisOrder, Brick, Camera, Frame, Guard, Matrix, Mode, PixelFormat, Pixels, Sampling,
+    Source, Storage, Style, Transfer, Viewport, Volume,
 };
 
-use crate::descriptor::{
-    Descriptor, Head, Pitched, Scratch, array, choose, element_type, given, non_null,
-};
+use crate::descriptor::{Descriptor, Tagged, array, choose, given, non_null, scalar};
 use crate::error::{Result, ensure, refusal};
+use crate::header::{
+    self, BrickDesc, CameraDesc, FrameDesc, FrameOptionsDesc, PitchedDesc, PlaneDesc, ScratchDesc,
+    SourceDesc, SourceOptionsDesc, VolumeDesc, VolumeOptionsDesc,
+};
 use crate::job::Job;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-#[repr(C)]
-pub(crate) struct BrickDesc {
-    pub origin: [u32; 3],
-    pub extent: [u32; 3],
-}
-
-mirrors!(BrickDesc, "zerun.h", zerun_brick_t);
 
 impl From<BrickDesc> for Brick {
     fn from(BrickDesc { origin, extent }: BrickDesc) -> Self {
@@ -29,54 +22,36 @@ impl From<BrickDesc> for Brick {
     }
 }
 
-pub(crate) fn pixels(job: &Job<'_>, picture: Pitched, format: u32) -> Result<Pixels> {
-    use PixelFormat::*;
+pub(crate) fn pixels(job: &Job<'_>, picture: PitchedDesc, format: u32) -> Result<Pixels> {
+    let formats = [
+        (header::ZERUN_PIXELS_RGBA8, PixelFormat::Rgba8),
+        (
+            header::ZERUN_PIXELS_RGBA8_STRAIGHT,
+            PixelFormat::Rgba8Straight,
+        ),
+        (header::ZERUN_PIXELS_RGBA_F32, PixelFormat::RgbaF32),
+    ];
     Ok(Pixels {
         view: job.view(picture, "picture")?,
-        format: choose("format", format, &[Rgba8, Rgba8Straight, RgbaF32])?,
+        format: choose("format", format, &formats)?,
     })
 }
 
-#[repr(C)]
-pub(crate) struct VolumeDesc {
-    head: Head,
-    extent: [u32; 3],
-    spacing: [f64; 3],
-    brick: BrickDesc,
-    pub num_sources: u32,
-    p_sources: *const SourceDesc,
-}
-
-mirrors!(VolumeDesc, "zerun.h", zerun_volume_desc_t);
-
 impl Descriptor for VolumeDesc {
-    const NUMBER: u32 = 7;
-    const EXTENSIONS: &[u32] = &[Scratch::NUMBER, VolumeOptions::NUMBER];
-}
-
-#[repr(C)]
-struct VolumeOptions {
-    head: Head,
-    directions: [[f64; 3]; 3],
-}
-
-mirrors!(VolumeOptions, "zerun.h", zerun_volume_options_desc_t);
-
-impl Descriptor for VolumeOptions {
-    const NUMBER: u32 = 15;
+    const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE, VolumeOptionsDesc::STYPE];
 }
 
 impl VolumeDesc {
     pub fn volume(&self) -> Volume {
         let mut volume = Volume::new(self.extent);
-        let options = self.extension::<VolumeOptions>();
+        let options = self.extension::<VolumeOptionsDesc>();
         if let Some(directions) = options.and_then(|it| given(it.directions)) {
             volume = volume.directions(directions);
         }
         if self.spacing != [0.0; 3] {
             volume = volume.spacing(self.spacing);
         }
-        if self.brick != BrickDesc::default() {
+        if given([self.brick.origin, self.brick.extent]).is_some() {
             volume = volume.brick(self.brick.into());
         }
         volume
@@ -100,53 +75,19 @@ impl VolumeDesc {
     }
 }
 
-#[repr(C)]
-struct SourceDesc {
-    head: Head,
-    cells: Pitched,
-    components: u32,
-    guard: u32,
-    p_chain: *const c_char,
-    range: [f64; 2],
-    p_transfer: *const [f32; 4],
-    num_transfer_entries: u32,
-    weight: f64,
-}
-
-mirrors!(SourceDesc, "zerun.h", zerun_source_desc_t);
-
 impl Descriptor for SourceDesc {
-    const NUMBER: u32 = 8;
-    const EXTENSIONS: &[u32] = &[SourceOptions::NUMBER];
+    const EXTENSIONS: &[u32] = &[SourceOptionsDesc::STYPE];
 }
 
-#[repr(C)]
-struct SourceOptions {
-    head: Head,
-    r#type: u32,
-    scale: f64,
-    offset: f64,
-    order: OrderDesc,
-    off: ze_bool_t,
-}
-
-mirrors!(SourceOptions, "zerun.h", zerun_source_options_desc_t);
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct OrderDesc {
-    pub along: [u32; 3],
-    pub reversed: [ze_bool_t; 3],
-}
-
-mirrors!(OrderDesc, "zerun.h", zerun_axis_order_t);
-
-impl SourceOptions {
+impl SourceOptionsDesc {
     fn storage(&self) -> Result<Storage> {
         let usual = Storage::default();
         let along = given(self.order.along).map(|axes| axes.map(|axis| axis as usize));
         Ok(Storage {
-            element_type: given(self.r#type).map_or(Ok(usual.element_type), element_type)?,
+            element_type: match given(self.r#type) {
+                Some(value) => scalar(value, raycast::TYPES)?,
+                None => usual.element_type,
+            },
             scale: given(self.scale).unwrap_or(usual.scale),
             offset: self.offset,
             order: AxisOrder {
@@ -157,12 +98,8 @@ impl SourceOptions {
     }
 }
 
-impl Descriptor for SourceOptions {
-    const NUMBER: u32 = 13;
-}
-
 impl SourceDesc {
-    fn options(&self) -> Option<&SourceOptions> {
+    fn options(&self) -> Option<&SourceOptionsDesc> {
         self.extension()
     }
 
@@ -186,8 +123,13 @@ impl SourceDesc {
         }
         if !self.p_transfer.is_null() || self.num_transfer_entries > 0 {
             // SAFETY: the caller's promise.
-            let entries =
-                unsafe { array(self.p_transfer, self.num_transfer_entries, "pTransfer") }?;
+            let entries = unsafe {
+                array(
+                    self.p_transfer.cast::<[f32; 4]>(),
+                    self.num_transfer_entries,
+                    "pTransfer",
+                )
+            }?;
             style = style.transfer(Transfer::from_entries(entries)?);
         }
         Ok(style)
@@ -202,32 +144,23 @@ pub(crate) struct StyledSource<'a> {
 
 impl StyledSource<'_> {
     pub fn resolve(&self, job: &Job<'_>) -> Result<Source<'_>> {
-        let guards = [Guard::None, Guard::Neighbours, Guard::Unused];
+        let guards = [
+            (header::ZERUN_GUARD_NONE, Guard::None),
+            (header::ZERUN_GUARD_NEIGHBOURS, Guard::Neighbours),
+            (header::ZERUN_GUARD_UNUSED, Guard::Unused),
+        ];
         Ok(Source {
             view: job.view(self.desc.cells, "cells")?,
             components: self.desc.components,
             storage: self
                 .desc
                 .options()
-                .map_or(Ok(Storage::default()), SourceOptions::storage)?,
+                .map_or(Ok(Storage::default()), SourceOptionsDesc::storage)?,
             guard: choose("guard", self.desc.guard, &guards)?,
             style: &self.style,
         })
     }
 }
-
-#[repr(C)]
-pub(crate) struct CameraDesc {
-    eye: [f64; 3],
-    target: [f64; 3],
-    up: [f64; 3],
-    fov_degrees: f64,
-    near_distance: f64,
-    far_distance: f64,
-    orthographic: ze_bool_t,
-}
-
-mirrors!(CameraDesc, "zerun.h", zerun_camera_t);
 
 impl CameraDesc {
     pub fn camera(&self) -> Camera {
@@ -243,52 +176,8 @@ impl CameraDesc {
     }
 }
 
-#[repr(C)]
-struct Plane {
-    point: [f64; 3],
-    normal: [f64; 3],
-}
-
-mirrors!(Plane, "zerun.h", zerun_plane_t);
-
-#[repr(C)]
-pub(crate) struct FrameDesc {
-    head: Head,
-    pub picture: Pitched,
-    pub format: u32,
-    size: [u32; 2],
-    viewport: [[u32; 2]; 2],
-    p_camera: *const CameraDesc,
-    p_inverse_matrix: *const Matrix,
-    mode: u32,
-    interpolation: u32,
-    step: f64,
-    background: [f32; 4],
-    num_clip_planes: u32,
-    p_clip_planes: *const Plane,
-    no_specular: ze_bool_t,
-    show_bricks: ze_bool_t,
-    no_skipping: ze_bool_t,
-}
-
-mirrors!(FrameDesc, "zerun.h", zerun_frame_desc_t);
-
 impl Descriptor for FrameDesc {
-    const NUMBER: u32 = 9;
-    const EXTENSIONS: &[u32] = &[FrameOptions::NUMBER];
-}
-
-#[repr(C)]
-struct FrameOptions {
-    head: Head,
-    lighting: ze_bool_t,
-    bricks: [u32; 3],
-}
-
-mirrors!(FrameOptions, "zerun.h", zerun_frame_options_desc_t);
-
-impl Descriptor for FrameOptions {
-    const NUMBER: u32 = 14;
+    const EXTENSIONS: &[u32] = &[FrameOptionsDesc::STYPE];
 }
 
 impl FrameDesc {
@@ -298,11 +187,16 @@ impl FrameDesc {
         let mut frame = self.settings()?;
         // SAFETY: the caller's promise.
         let planes = unsafe { array(self.p_clip_planes, self.num_clip_planes, "pClipPlanes") }?;
-        for &Plane { point, normal } in planes {
+        for &PlaneDesc { point, normal } in planes {
             frame = frame.clip(point, normal);
         }
         // SAFETY: the caller's promise.
-        match unsafe { (self.p_camera.as_ref(), self.p_inverse_matrix.as_ref()) } {
+        match unsafe {
+            (
+                self.p_camera.as_ref(),
+                self.p_inverse_matrix.cast::<Matrix>().as_ref(),
+            )
+        } {
             (None, None) => Ok(frame),
             (Some(camera), None) => Ok(frame.camera(camera.camera())),
             (None, Some(&matrix)) => Ok(frame.inverse_matrix(matrix)),
@@ -314,27 +208,31 @@ impl FrameDesc {
     }
 
     fn settings(&self) -> Result<Frame> {
-        let samplings = [Sampling::Linear, Sampling::Nearest];
+        let samplings = [
+            (header::ZERUN_INTERPOLATION_LINEAR, Sampling::Linear),
+            (header::ZERUN_INTERPOLATION_NEAREST, Sampling::Nearest),
+        ];
+        let modes = [
+            (header::ZERUN_MODE_VOLUME, Mode::Volume),
+            (header::ZERUN_MODE_ISO, Mode::Iso),
+            (header::ZERUN_MODE_MAXIMUM, Mode::Maximum),
+        ];
         let mut frame = Frame::new(self.size)
-            .mode(choose(
-                "mode",
-                self.mode,
-                &[Mode::Volume, Mode::Iso, Mode::Maximum],
-            )?)
+            .mode(choose("mode", self.mode, &modes)?)
             .sampling(choose("interpolation", self.interpolation, &samplings)?)
             .background(self.background)
             .specular(self.no_specular == 0)
             .show_bricks(self.show_bricks != 0)
             .skip_empty_space(self.no_skipping == 0);
-        if let Some(options) = self.extension::<FrameOptions>() {
+        if let Some(options) = self.extension::<FrameOptionsDesc>() {
             let bricks = options.bricks.map(|count| count.max(1));
             frame = frame.lighting(options.lighting != 0).bricks(bricks);
         }
         if self.step != 0.0 {
             frame = frame.step(self.step);
         }
-        if self.viewport != [[0; 2]; 2] {
-            let [corner, size] = self.viewport;
+        if let Some([left, top, width, height]) = given(self.viewport) {
+            let (corner, size) = ([left, top], [width, height]);
             frame = frame.viewport(Viewport { corner, size });
         }
         Ok(frame)

@@ -5,16 +5,7 @@ use zerun_builtins::raycast::{self, Brick, Grid, Matrix, Transfer};
 
 use crate::descriptor::{Descriptor, array, non_null, required};
 use crate::error::{ensure, guard};
-use crate::scene::{BrickDesc, CameraDesc, FrameDesc, OrderDesc, VolumeDesc};
-
-#[repr(C)]
-struct GridDesc {
-    extent: [u32; 3],
-    origin: [f64; 3],
-    directions: [[f64; 3]; 3],
-}
-
-mirrors!(GridDesc, "zerun.h", zerun_grid_t);
+use crate::header::{AxisOrderDesc, BrickDesc, CameraDesc, FrameDesc, GridDesc, VolumeDesc};
 
 impl From<&GridDesc> for Grid {
     fn from(grid: &GridDesc) -> Self {
@@ -113,14 +104,14 @@ unsafe extern "C" fn zerunGetInverseMatrix(
 unsafe extern "C" fn zerunGetAxisOrder(
     source: *const GridDesc,
     volume: *const GridDesc,
-    order: *mut OrderDesc,
+    order: *mut AxisOrderDesc,
 ) -> ze_result_t {
     // SAFETY: the arguments are what `zerun.h` demands.
     guard("zerunGetAxisOrder", || unsafe {
         let source = Grid::from(required(source, "source")?);
         let found = source.order_in(&required(volume, "volume")?.into())?;
         non_null(order, "pOrder")?;
-        order.write(OrderDesc {
+        order.write(AxisOrderDesc {
             along: found.along.map(|axis| axis as u32),
             reversed: found.reversed.map(Into::into),
         });

@@ -6,7 +6,7 @@ use std::sync::Once;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use zerun_core::{cache_folder, trusted_folder};
+use zerun_core::{Settings, trusted_folder};
 use zerun_embed::shared_library;
 use zerun_formats::Destination;
 
@@ -17,7 +17,7 @@ const HASH_DIGITS: usize = 16;
 
 pub struct Library {
     pub file_name: &'static str,
-    bytes: &'static [u8],
+    pub bytes: &'static [u8],
 }
 
 pub static DRIVER: Library = Library {
@@ -31,29 +31,20 @@ pub static BUILTINS: Library = Library {
     bytes: shared_library!(zerun_c),
 };
 
-impl Library {
-    pub fn bytes(&self) -> Result<&'static [u8]> {
-        ensure!(
-            !self.bytes.is_empty(),
-            "this build of zerun lacks {}; build it with `cargo install` or `cargo build`",
-            self.file_name
-        );
-        Ok(self.bytes)
-    }
-}
-
 /// The path of this build's driver, which is unpacked if it is missing or damaged.
 ///
 /// It goes to the user's cache, or else to a private folder among the temporary files.
 pub fn unpacked() -> Result<PathBuf> {
-    let bytes = DRIVER.bytes()?;
-    let in_cache = cache_folder().and_then(|cache| unpack_in(&cache.join("driver"), bytes).ok());
-    in_cache.map(Ok).unwrap_or_else(|| {
-        // SAFETY: `geteuid` takes nothing and cannot fail.
-        let folder = std::env::temp_dir().join(format!("zerun-{}", unsafe { libc::geteuid() }));
-        unpack_in(&folder, bytes)
-            .with_context(|| format!("cannot unpack the driver in {}", folder.display()))
-    })
+    let bytes = DRIVER.bytes;
+    if let Some(cache) = &Settings::get().cache_folder
+        && let Ok(path) = unpack_in(&cache.join("driver"), bytes)
+    {
+        return Ok(path);
+    }
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("zerun-{user}"));
+    unpack_in(&folder, bytes)
+        .with_context(|| format!("cannot unpack the driver in {}", folder.display()))
 }
 
 fn unpack_in(root: &Path, bytes: &[u8]) -> Result<PathBuf> {
@@ -109,19 +100,4 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(Destination::new(path)?.write_bytes(contents)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_library_that_the_build_did_not_find_is_refused() {
-        let missing = Library {
-            bytes: &[],
-            ..DRIVER
-        };
-        let message = missing.bytes().unwrap_err().to_string();
-        assert!(message.contains("lacks libze_zerun.so"), "{message}");
-    }
 }

@@ -1,6 +1,6 @@
 //! What can go wrong in the engine.
 
-use crate::MemoryKind;
+use zerun_types::{AllocationRequest, MemoryKind};
 
 /// What can go wrong in the engine.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,14 +36,22 @@ pub enum Error {
     DeviceLost(String),
 }
 
+impl Error {
+    pub(crate) fn out_of_memory(
+        &AllocationRequest { bytes, kind, .. }: &AllocationRequest,
+    ) -> Self {
+        Self::OutOfMemory { bytes, kind }
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 macro_rules! invalid {
-    ($($text:tt)*) => { $crate::Error::Invalid(format!($($text)*)) };
+    ($($text:tt)*) => { $crate::error::Error::Invalid(format!($($text)*)) };
 }
 
 macro_rules! unsupported {
-    ($($text:tt)*) => { $crate::Error::Unsupported(format!($($text)*)) };
+    ($($text:tt)*) => { $crate::error::Error::Unsupported(format!($($text)*)) };
 }
 
 pub(crate) use {invalid, unsupported};

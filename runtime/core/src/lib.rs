@@ -4,6 +4,26 @@
 //! compiles commands, a [`Queue`] runs them in order, and [`Event`]s order queues among each other
 //! and with the host. This crate is internal to zerun: programs use the `zerun` crate.
 //!
+//! # Layers
+//!
+//! A module imports only from those below it, which `tests/engine/layers.rs` checks.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `discovery` | Finding and opening devices |
+//! | `commands` | Lists, which check and compile commands |
+//! | `scheduling` | Queues, events, and who uses a resource |
+//! | `resources` | Devices, contexts, allocations, images, modules and kernels |
+//! | `backend` | `cpu`, `cuda` and `ze` |
+//! | `compile` | The compile service: the cache and LLVM |
+//! | `checking` | The checked heap, and reports |
+//! | `sync` | Locks that the model checker can replace |
+//! | `process` | Threads, pages, clocks, `fork` and exit |
+//! | `settings` | The environment's variables |
+//! | `device_id` | The names of devices |
+//! | `demangle` | The names of C++ kernels |
+//! | `error` | What can go wrong |
+//!
 //! # Tracing
 //!
 //! All at the debug level. The spans are `discover`, `load`, `compile` (`kernel`, `cached`),
@@ -13,59 +33,38 @@
 //! and `end_ns`, on the clock of [`now`]. Commands are timed only while that target is enabled.
 
 mod backend;
-mod builtin_kernels;
-mod cache;
-pub mod checking;
-mod clock;
-mod command;
-mod deferred_free;
+mod checking;
+mod commands;
+mod compile;
 mod demangle;
-mod device;
+mod device_id;
 mod discovery;
 mod error;
-mod event;
-mod image;
-mod inspect;
-mod kernel;
-mod list;
-mod llvm;
-mod memory;
-mod module;
-mod panics;
+#[cfg(test)]
+mod model_tests;
 mod process;
-mod properties;
-mod queue;
-mod signal;
-mod stdout;
-mod switch;
+mod resources;
+mod scheduling;
+mod settings;
 mod sync;
-mod usage;
 
-use process::exit;
-
-pub use backend::CpuOptions;
-pub use cache::{cache_folder, trusted_folder};
-pub use clock::{Interval, now};
-pub use command::{Dependencies, Label};
+pub use backend::{
+    CpuOptions, ImageFormat, ImageKind, ImageLimits, ImageShape, KernelResources, LaunchLimits,
+    MemoryProperties, PciAddress, Properties,
+};
+pub use checking::{Checker, EndProcess, Reporter};
+pub use commands::{ImageRegion, List};
+pub use compile::{Output, host_isa, inspect, trusted_folder};
 pub use demangle::demangled;
-pub use device::Device;
-pub use discovery::{DeviceId, Family};
+pub use device_id::{DeviceId, Family};
 pub use error::{Error, Result};
-pub use event::{Event, EventOptions};
-pub use image::{Image, ImageFormat, ImageKind, ImageShape};
-pub use inspect::{host_isa, inspect};
-pub use kernel::{Argument, Kernel, KernelResources, Range};
-pub use list::{ImageRegion, List};
-pub use llvm::Output;
-pub use memory::{Allocation, AllocationRequest, Edge, MemoryKind};
-pub use module::Module;
-pub use panics::contain_panic;
-pub use process::float_environment::with_default_floats;
-pub use process::fork;
-pub use properties::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Properties};
-pub use queue::{Queue, Ticket};
-pub use switch::switch;
-pub use usage::{Access, Usage, Use};
+pub use process::{
+    Backing, Interval, Pages, contain_panic, fork, now, page_bytes, raw_now, with_default_floats,
+};
+pub use resources::{Allocation, Argument, Context, Device, Image, Kernel, Module};
+pub use scheduling::{Access, Dependencies, Event, EventOptions, Label, Queue, Ticket, Usage, Use};
+pub use settings::{HiddenFeatures, Settings};
 pub use zerun_spirv::{ParameterKind, Specialization};
-pub use zerun_types::{Address, Span, View};
-pub use zerun_types::{Isa, Sampler};
+pub use zerun_types::{
+    Address, AllocationRequest, Edge, Isa, MemoryKind, Range, Sampler, Span, View,
+};

@@ -4,10 +4,10 @@ use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use level_zero_sys::*;
-use zerun_core::MemoryKind;
+use zerun_core::{MemoryKind, Settings};
 
 use crate::error::{Result, ensure};
-use crate::settings::variable;
+use crate::settings::setting;
 
 static ALLOCATION: Trigger = Trigger::new();
 static SUBMISSION: Trigger = Trigger::new();
@@ -27,10 +27,8 @@ impl Trigger {
         }
     }
 
-    fn set_from(&self, name: &str) -> Result<()> {
-        let at = variable(name, str::parse::<NonZeroU64>)?;
+    fn set(&self, at: Option<NonZeroU64>) {
         self.at.store(at.map_or(0, NonZeroU64::get), Relaxed);
-        Ok(())
     }
 
     /// Counts a call, and tells whether it is the Nth.
@@ -44,9 +42,10 @@ impl Trigger {
     }
 }
 
-pub(crate) fn set_from_environment() -> Result<()> {
-    ALLOCATION.set_from("ZERUN_FAIL_ALLOCATION")?;
-    SUBMISSION.set_from("ZERUN_LOSE_DEVICE")
+pub(crate) fn configure(settings: &Settings) -> Result<()> {
+    ALLOCATION.set(setting(&settings.fail_allocation)?);
+    SUBMISSION.set(setting(&settings.lose_device)?);
+    Ok(())
 }
 
 /// To be called before each allocation of memory or of an image.

@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::array::zeroed;
 use crate::error::Result;
-use crate::sample::with_sample;
+use crate::sample::{StoredScalar, with_sample};
 use crate::{Array, Axis, Layout, Sample};
 
 /// The size in samples of a block of a file that can be read in pieces of any size.
@@ -65,14 +65,14 @@ impl Arrangement {
         let mut array = Array::zeroed(self.layout.clone())?;
         array.stored_places.clone_from(&self.order);
         if self.keeps_order() {
-            let mut blocks = array.bytes_mut().chunks_mut(block * sample_type.bytes());
+            let mut blocks = array.bytes_mut().chunks_mut(block * sample_type.size());
             blocks.try_for_each(read)?;
             return Ok(array);
         }
         let count = self.layout.count();
-        let mut buffer: Vec<u64> = zeroed((block.min(count) * sample_type.bytes()).div_ceil(8))?;
+        let mut buffer: Vec<u64> = zeroed((block.min(count) * sample_type.size()).div_ceil(8))?;
         for first in (0..count).step_by(block) {
-            let bytes = block.min(count - first) * sample_type.bytes();
+            let bytes = block.min(count - first) * sample_type.size();
             let samples = &mut cast_slice_mut(&mut buffer)[..bytes];
             read(samples)?;
             with_sample!(sample_type, T => {

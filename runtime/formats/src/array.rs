@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::error::{Error, Problem, Result, unsuitable};
-use crate::sample::with_sample;
+use crate::sample::{StoredScalar, with_sample};
 use crate::{Layout, Sample, Statistics};
 
 /// How many samples [`Array::move_into`] moves before it gives their memory back.
@@ -47,7 +47,7 @@ impl Array {
     /// Memory is not touched until samples are written to it.
     pub(crate) fn zeroed(layout: Layout) -> Result<Self> {
         layout.checked_bytes()?;
-        let words = match layout.sample_type.bytes() {
+        let words = match layout.sample_type.size() {
             1 => Words::One(zeroed(layout.count())?),
             2 => Words::Two(zeroed(layout.count())?),
             4 => Words::Four(zeroed(layout.count())?),
@@ -120,7 +120,7 @@ impl Array {
         let sample_type = self.layout.sample_type;
         for (step, target) in target.chunks_mut(MOVE_STEP).enumerate().rev() {
             let first = step * MOVE_STEP;
-            let source = &self.bytes()[first * sample_type.bytes()..];
+            let source = &self.bytes()[first * sample_type.size()..];
             with_sample!(sample_type, S => convert::<S, T>(cast_slice(source), target))
                 .map_err(|problem| problem.of(&self.path))?;
             with_words!(&mut self.words, words => {

@@ -6,7 +6,7 @@ use crate::arrange::{self, Arrangement};
 use crate::colours::{Alpha, Channels, Colours, full_table};
 use crate::error::{Error, Result, unsuitable};
 use crate::sample::with_sample;
-use crate::{Array, Axis, Layout, Resampling, Sample, SampleType};
+use crate::{Array, Axis, Layout, Resampling, Sample, Scalar};
 
 impl Array {
     /// Replaces the indices of a palette picture with their grey, RGB or RGBA values.
@@ -125,9 +125,9 @@ pub(crate) fn values_of(layout: &Layout, bytes: &[u8]) -> Result<Option<Array>> 
         let mut values = Array::zeroed(layout)?;
         let found = stored.iter().map(|number| scale.value(number.to_f64()));
         match values.layout.sample_type {
-            SampleType::I16 => fill(&mut values, found.map(|value| value as i16)),
-            SampleType::I32 => fill(&mut values, found.map(|value| value as i32)),
-            SampleType::F32 => fill(&mut values, found.map(|value| value as f32)),
+            Scalar::I16 => fill(&mut values, found.map(|value| value as i16)),
+            Scalar::I32 => fill(&mut values, found.map(|value| value as i32)),
+            Scalar::F32 => fill(&mut values, found.map(|value| value as f32)),
             _ => fill(&mut values, found),
         }
         Ok(Some(values))
@@ -173,7 +173,7 @@ pub(crate) fn plain_colours_of(layout: &Layout, bytes: &[u8]) -> Result<Option<A
         };
     }
     match layout.sample_type {
-        SampleType::U8 => convert_as!(u8),
+        Scalar::U8 => convert_as!(u8),
         _ => convert_as!(u16),
     }
     plain.layout.colours = Colours {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::DAffine2;
 
 use crate::colours::Colours;
-use crate::{Axis, Geometry, Layout, SampleType};
+use crate::{Axis, Geometry, Layout, Scalar};
 
 /// Where the pixels of a resampled plane lie.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ impl Layout {
     }
 
     /// The layout of new ids of `sample_type` on the same voxels, for which no name or colour holds.
-    pub fn with_new_ids(mut self, sample_type: SampleType) -> Self {
+    pub fn with_new_ids(mut self, sample_type: Scalar) -> Self {
         let names = std::mem::take(&mut self.colours.names);
         self.colours = Colours {
             names,

@@ -16,7 +16,7 @@ use crate::draft::Writer;
 use crate::error::{Problem, Result, check_promise, malformed, unsuitable};
 use crate::input::Input;
 use crate::losses::Feature;
-use crate::{Array, Layout, SampleType, exif_data};
+use crate::{Array, Layout, Scalar, exif_data};
 
 /// The most samples that one byte can code: a bit for each block of 8 × 8, and three channels.
 pub(crate) const EXPANSION: u64 = 8 * 64 * 3;
@@ -40,7 +40,7 @@ pub(crate) fn read(mut input: Input) -> Result<Array> {
             .set_strict_mode(true),
     );
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let mut layout = Layout::image(width, height, colours.num_components(), SampleType::U8);
+    let mut layout = Layout::image(width, height, colours.num_components(), Scalar::U8);
     let bytes = layout.checked_bytes()?;
     check_promise(bytes, input.bytes, EXPANSION)?;
 
@@ -66,7 +66,7 @@ fn dots_per_inch(file: &[u8]) -> Option<[f64; 2]> {
 pub(crate) fn check(layout: &Layout) -> Result<()> {
     let fault = if layout.holds_ids {
         "would change the ids".into()
-    } else if layout.sample_type != SampleType::U8 {
+    } else if layout.sample_type != Scalar::U8 {
         format!("holds only uint8 samples, not {}", layout.sample_type)
     } else if !matches!(layout.channels(), 1 | 3) {
         format!("holds only grey or RGB, not {} channels", layout.channels())

@@ -3,7 +3,8 @@
 use crate::annotations::Annotations;
 use crate::colours::{Channels, Colours};
 use crate::error::{Problem, Result, unsuitable};
-use crate::{Geometry, SampleType, Scale};
+use crate::sample::StoredScalar;
+use crate::{Geometry, Scalar, Scale};
 
 const MAX_BYTES: usize = 64 << 30;
 
@@ -76,7 +77,7 @@ impl TimeStep {
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub(crate) axes: Axes,
-    pub(crate) sample_type: SampleType,
+    pub(crate) sample_type: Scalar,
     pub(crate) geometry: Geometry,
     pub(crate) time_step: Option<TimeStep>,
     /// Along x and y, in a scan or a print. It says nothing of the size of what a photo shows.
@@ -91,7 +92,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(axes: Axes, sample_type: SampleType) -> Self {
+    pub(crate) fn new(axes: Axes, sample_type: Scalar) -> Self {
         Self {
             axes,
             sample_type,
@@ -107,7 +108,7 @@ impl Layout {
     }
 
     /// A picture in grey or RGB, perhaps with alpha. It has no channel axis if it has one channel.
-    pub fn image(width: usize, height: usize, channels: usize, sample_type: SampleType) -> Self {
+    pub fn image(width: usize, height: usize, channels: usize, sample_type: Scalar) -> Self {
         let mut axes = vec![(Axis::Y, height), (Axis::X, width)];
         axes.extend((channels != 1).then_some((Axis::Channel, channels)));
         let mut layout = Self::new(axes, sample_type);
@@ -121,7 +122,7 @@ impl Layout {
         self
     }
 
-    pub fn sample_type(&self) -> SampleType {
+    pub fn sample_type(&self) -> Scalar {
         self.sample_type
     }
 
@@ -223,7 +224,7 @@ impl Layout {
     pub(crate) fn checked_bytes(&self) -> Result<usize> {
         let (shape, sample_type) = (self.shape(), self.sample_type);
         let times = |bytes: usize, &length: &usize| bytes.saturating_mul(length);
-        match shape.iter().fold(sample_type.bytes(), times) {
+        match shape.iter().fold(sample_type.size(), times) {
             0 => Err(unsuitable!("it is empty: its shape is {shape:?}")),
             bytes @ ..=MAX_BYTES => Ok(bytes),
             _ => Err(Problem::Limit {

@@ -43,6 +43,7 @@ pub use input::{read, read_as};
 pub use layout::{Axis, Layout, TimeStep};
 pub use output::{Encoding, Format, Output};
 pub use role::{AxisNames, Role};
-pub use sample::{Sample, SampleType};
+pub use sample::Sample;
 pub use scale::Scale;
 pub use statistics::{Number, Statistics};
+pub use zerun_types::Scalar;

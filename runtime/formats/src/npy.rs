@@ -9,7 +9,8 @@ use crate::draft::Writer;
 use crate::error::{Result, check_promise, unsupported};
 use crate::input::Input;
 use crate::losses::Feature;
-use crate::{Array, Axis, Layout, SampleType};
+use crate::sample::StoredScalar;
+use crate::{Array, Axis, Layout, Scalar};
 
 pub(crate) fn read(mut input: Input) -> Result<Array> {
     let header = NpyHeader::from_reader(&mut input.reader)?;
@@ -36,12 +37,12 @@ pub(crate) fn read(mut input: Input) -> Result<Array> {
 }
 
 /// The type, and whether it is big-endian.
-fn sample_type(dtype: &DType) -> Result<(SampleType, bool)> {
+fn sample_type(dtype: &DType) -> Result<(Scalar, bool)> {
     let DType::Plain(plain) = dtype else {
         return Err(unsupported!("a structured NumPy array"));
     };
     let kind = plain.type_char().to_str().chars().next();
-    let known = kind.and_then(|kind| SampleType::new(kind, plain.num_bytes()?));
+    let known = kind.and_then(|kind| Scalar::of_kind(kind, plain.num_bytes()?));
     let known =
         known.ok_or_else(|| unsupported!("the NumPy type '{plain}' ({:?})", plain.type_char()))?;
     Ok((known, plain.endianness() == Endianness::Big))
@@ -62,7 +63,7 @@ pub(crate) fn write(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> R
 
 fn write_in_order(writer: &mut Writer<'_>, layout: &Layout, bytes: &[u8]) -> Result<()> {
     let order = Endianness::of_machine().to_str();
-    let (kind, size) = (layout.sample_type.kind(), layout.sample_type.bytes());
+    let (kind, size) = (layout.sample_type.kind(), layout.sample_type.size());
     let plain = format!("{order}{kind}{size}").parse();
     let shape: Vec<u64> = layout.shape().iter().map(|&length| length as u64).collect();
     WriteOptions::new_header_only()

@@ -14,7 +14,8 @@ use crate::error::{
 };
 use crate::input::Input;
 use crate::losses::Feature;
-use crate::{Array, Layout, SampleType, exif_data};
+use crate::sample::StoredScalar;
+use crate::{Array, Layout, Scalar, exif_data};
 
 /// What the decoder may hold besides the picture: a few rows, and the ancillary chunks.
 const DECODER_BYTES: usize = 1 << 30;
@@ -60,11 +61,7 @@ pub(crate) fn read(input: Input) -> Result<Array> {
 
 fn layout_of(info: &Info<'_>) -> Layout {
     let bits = info.bit_depth as usize;
-    let sample_type = if bits == 16 {
-        SampleType::U16
-    } else {
-        SampleType::U8
-    };
+    let sample_type = if bits == 16 { Scalar::U16 } else { Scalar::U8 };
     let (width, height) = (info.width as usize, info.height as usize);
     let mut layout = Layout::image(width, height, info.color_type.samples(), sample_type);
     let colours = &mut layout.colours;
@@ -132,7 +129,7 @@ pub(crate) fn keeps(feature: Feature, layout: &Layout) -> bool {
 }
 
 pub(crate) fn check(layout: &Layout) -> Result<()> {
-    let fault = if !matches!(layout.sample_type, SampleType::U8 | SampleType::U16) {
+    let fault = if !matches!(layout.sample_type, Scalar::U8 | Scalar::U16) {
         format!("uint8 and uint16 samples, not {}", layout.sample_type)
     } else if layout.planes() > 1 {
         format!("one slice, not {}", layout.planes())
@@ -173,7 +170,7 @@ fn pack_bits(bits: usize, samples: &[u8]) -> Vec<u8> {
 
 fn info_of(layout: &Layout, packed_bits: Option<usize>) -> Info<'static> {
     let mut info = Info::with_size(layout.width() as u32, layout.height() as u32);
-    let bits = packed_bits.unwrap_or(8 * layout.sample_type.bytes());
+    let bits = packed_bits.unwrap_or(8 * layout.sample_type.size());
     info.bit_depth = BitDepth::from_u8(bits as u8).expect("the type was checked");
     info.color_type = match layout.channels() {
         1 => ColorType::Grayscale,

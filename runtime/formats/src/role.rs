@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::Axis::{Channel, Time, Unnamed, X, Y, Z};
 use crate::colours::Channels;
 use crate::error::{Error, Problem, Result, unsuitable};
-use crate::{Array, Axis, Layout, SampleType};
+use crate::{Array, Axis, Layout, Scalar};
 
 /// An unnamed last axis of an image is taken for channels up to this length, if it is the shortest.
 const MOST_GUESSED_CHANNELS: usize = 16;
@@ -127,8 +127,8 @@ impl Role {
             .axes
             .retain(|&(axis, _)| !matches!(axis, Unnamed | Channel));
         layout.axes.extend(channels);
-        if layout.sample_type == SampleType::Bool {
-            layout.sample_type = SampleType::U8;
+        if layout.sample_type == Scalar::Bool {
+            layout.sample_type = Scalar::U8;
         }
         layout.holds_ids |= self == Self::Labels;
         Ok(())

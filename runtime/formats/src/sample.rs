@@ -3,78 +3,59 @@
 use std::fmt;
 
 use half::f16;
+use zerun_types::Scalar;
 
 use crate::Number;
 
-/// The type of an array's samples. It is displayed under NumPy's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SampleType {
-    /// A byte that is 0 or 1.
-    Bool,
-    U8,
-    I8,
-    U16,
-    I16,
-    U32,
-    I32,
-    U64,
-    I64,
-    F16,
-    F32,
-    F64,
+/// What the formats need to know of a type of samples.
+pub(crate) trait StoredScalar: Sized {
+    /// The type of this size and of NumPy's `kind`.
+    fn of_kind(kind: char, bytes: usize) -> Option<Self>;
+
+    /// NumPy's `b`, `u`, `i` or `f`.
+    fn kind(self) -> char;
+
+    fn size(self) -> usize;
+
+    /// Reverses the bytes of each sample, unless they are in this machine's order already.
+    fn swap_order(self, big_endian: bool, samples: &mut [u8]);
 }
 
-impl SampleType {
-    const ALL: [Self; 12] = {
-        use SampleType::*;
-        [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
-    };
-
-    /// The type of this size and of NumPy's `kind`: `b`, `u`, `i` or `f`.
-    pub(crate) fn new(kind: char, bytes: usize) -> Option<Self> {
-        let matches = |known: &Self| known.kind() == kind && known.bytes() == bytes;
-        Self::ALL.into_iter().find(matches)
+impl StoredScalar for Scalar {
+    fn of_kind(kind: char, bytes: usize) -> Option<Self> {
+        use Scalar::*;
+        let all = [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64];
+        all.into_iter()
+            .find(|known| known.kind() == kind && known.size() == bytes)
     }
 
-    pub(crate) fn kind(self) -> char {
+    fn kind(self) -> char {
         match self {
             Self::Bool => 'b',
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => 'u',
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => 'i',
-            Self::F16 | Self::F32 | Self::F64 => 'f',
+            _ => 'f',
         }
     }
 
-    pub fn bytes(self) -> usize {
-        with_sample!(self, T => size_of::<T>())
+    fn size(self) -> usize {
+        self.bytes() as usize
     }
 
-    /// Reverses the bytes of each sample, unless they are in this machine's order already.
-    pub(crate) fn swap_order(self, big_endian: bool, samples: &mut [u8]) {
+    fn swap_order(self, big_endian: bool, samples: &mut [u8]) {
         if big_endian != cfg!(target_endian = "big") {
             with_sample!(self, T => {
-                let (samples, _) = samples.as_chunks_mut::<{ size_of::<T>() }>();
-                samples.iter_mut().for_each(|sample| sample.reverse());
+                for sample in samples.as_chunks_mut::<{ size_of::<T>() }>().0 {
+                    sample.reverse();
+                }
             });
-        }
-    }
-}
-
-impl fmt::Display for SampleType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bits = 8 * self.bytes();
-        match self.kind() {
-            'u' => write!(f, "uint{bits}"),
-            'i' => write!(f, "int{bits}"),
-            'f' => write!(f, "float{bits}"),
-            _ => f.write_str("bool"),
         }
     }
 }
 
 /// A Rust type that samples can have.
 pub trait Sample: bytemuck::Pod + PartialOrd + fmt::Display + std::str::FromStr {
-    const TYPE: SampleType;
+    const TYPE: Scalar;
 
     fn to_f64(self) -> f64;
 
@@ -89,7 +70,7 @@ pub trait Sample: bytemuck::Pod + PartialOrd + fmt::Display + std::str::FromStr 
 macro_rules! integer_samples {
     ($($rust:ty: $name:ident),*) => {$(
         impl Sample for $rust {
-            const TYPE: SampleType = SampleType::$name;
+            const TYPE: Scalar = Scalar::$name;
 
             #[inline]
             fn to_f64(self) -> f64 {
@@ -111,7 +92,7 @@ macro_rules! integer_samples {
 macro_rules! float_samples {
     ($($rust:ty: $name:ident = $round:expr),*) => {$(
         impl Sample for $rust {
-            const TYPE: SampleType = SampleType::$name;
+            const TYPE: Scalar = Scalar::$name;
 
             #[inline]
             fn to_f64(self) -> f64 {
@@ -129,7 +110,7 @@ macro_rules! float_samples {
 integer_samples!(u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32, u64: U64, i64: I64);
 float_samples!(f16: F16 = f16::from_f64, f32: F32 = |v| v as f32, f64: F64 = f64::from);
 
-/// Evaluates `$body` with `$alias` standing for the Rust type of a [`SampleType`].
+/// Evaluates `$body` with `$alias` standing for the Rust type of a [`Scalar`].
 macro_rules! with_sample {
     ($type:expr, $alias:ident => $body:expr) => {
         with_sample!($type, $alias => $body;
@@ -138,10 +119,11 @@ macro_rules! with_sample {
     };
     ($type:expr, $alias:ident => $body:expr; $($name:ident $rust:ty),*) => {
         match $type {
-            $($crate::SampleType::$name => {
+            $($crate::Scalar::$name => {
                 type $alias = $rust;
                 $body
             })*
+            other => unreachable!("no format reads {other}"),
         }
     };
 }

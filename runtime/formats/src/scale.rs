@@ -1,6 +1,7 @@
 //! What stored numbers stand for.
 
-use crate::{Sample, SampleType};
+use crate::sample::StoredScalar;
+use crate::{Sample, Scalar};
 
 /// A value is its stored number · `slope` + `offset`.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,19 +32,19 @@ impl Scale {
     }
 
     /// A type for the values of `samples`: an integer if they are whole, else a float.
-    pub(crate) fn value_type<T: Sample>(&self, samples: &[T]) -> SampleType {
+    pub(crate) fn value_type<T: Sample>(&self, samples: &[T]) -> Scalar {
         let is_whole =
             T::TYPE.kind() != 'f' && self.slope.fract() == 0.0 && self.offset.fract() == 0.0;
         let values = samples.iter().map(|sample| self.value(sample.to_f64()));
         let largest = values.fold(0.0, |largest: f64, value| {
             largest.max(value.max(-1.0 - value))
         });
-        match (is_whole, T::TYPE.bytes()) {
-            (true, ..=2) if largest <= i16::MAX.into() => SampleType::I16,
-            (true, _) if largest <= i32::MAX.into() => SampleType::I32,
-            (false, ..=2) => SampleType::F32,
-            _ if T::TYPE == SampleType::F32 => SampleType::F32,
-            _ => SampleType::F64,
+        match (is_whole, T::TYPE.size()) {
+            (true, ..=2) if largest <= i16::MAX.into() => Scalar::I16,
+            (true, _) if largest <= i32::MAX.into() => Scalar::I32,
+            (false, ..=2) => Scalar::F32,
+            _ if T::TYPE == Scalar::F32 => Scalar::F32,
+            _ => Scalar::F64,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The log, the trace and the summary of a whole process.
 
-use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::Command;
@@ -38,10 +37,10 @@ pub struct Settings {
 impl Settings {
     /// The settings that [`Self::pass_to`] gave this process.
     pub fn from_environment() -> Result<Self, Error> {
-        let trace = env::var_os(TRACE).filter(|value| !value.is_empty());
+        let settings = zerun_core::Settings::get();
         Ok(Self {
-            trace: trace.map(PathBuf::from),
-            summary: zerun_core::switch(SUMMARY)?,
+            trace: settings.trace.clone(),
+            summary: settings.summary.clone()?,
         })
     }
 
@@ -116,11 +115,11 @@ impl Session {
     }
 }
 
-/// Exit handlers, in which SYCL releases its objects, run after the thread's variables have been
-/// dropped. The subscriber would panic without its own.
+/// Whether the thread's variables are still there. The subscriber panics without its own, and exit
+/// handlers, in which SYCL releases its objects, run after they have been dropped.
 fn has_thread_variables() -> bool {
-    thread_local!(static WITNESS: Box<u8> = Box::default());
-    WITNESS.try_with(|_| ()).is_ok()
+    thread_local!(static PROBE: Box<u8> = Box::default());
+    PROBE.try_with(|_| ()).is_ok()
 }
 
 /// Events at the trace level are dumps, such as the compiler's of its IR.
@@ -129,7 +128,7 @@ fn is_profiled(metadata: &Metadata<'_>) -> bool {
 }
 
 fn log_filter() -> Result<Option<EnvFilter>, Error> {
-    let text = env::var(LOG).ok().filter(|text| !text.is_empty());
+    let text = zerun_core::Settings::get().log.clone();
     let parse =
         |text: String| EnvFilter::try_new(&text).map_err(|error| Error::Filter(text, error));
     text.map(parse).transpose()

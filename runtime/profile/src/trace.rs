@@ -178,8 +178,7 @@ impl Trace {
     }
 
     fn thread_track(&mut self) -> u64 {
-        // SAFETY: `gettid` has no preconditions.
-        let track = unsafe { libc::gettid() } as u64;
+        let track = rustix::thread::gettid().as_raw_pid() as u64;
         // The standard library's own name for a thread is gone while the thread exits.
         let name = || std::fs::read_to_string("/proc/thread-self/comm").unwrap_or_default();
         self.name_track(track, || name().trim_end().to_owned());

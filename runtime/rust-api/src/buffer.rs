@@ -4,32 +4,12 @@ use std::fmt;
 use std::ops::{Bound, RangeBounds};
 
 use bytemuck::Pod;
-use zerun_core::{Access, Address, Allocation, AllocationRequest, Span, Usage, Use};
+use zerun_core::{
+    Access, Address, Allocation, AllocationRequest, Edge, MemoryKind, Span, Usage, Use,
+};
 
 use crate::Device;
 use crate::error::{Result, invalid};
-
-/// Where a buffer lies. Kernels reach all three kinds, and on a CPU they are the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum MemoryKind {
-    /// The device's own memory, which is the fastest for kernels.
-    #[default]
-    Device,
-    /// Pinned host memory, which is the fastest to copy to and from a GPU.
-    Host,
-    /// Memory that moves to whichever side uses it.
-    Shared,
-}
-
-/// One end of a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Edge {
-    /// Its first byte.
-    Start,
-    /// Its last byte.
-    End,
-}
 
 /// Settings for [`Device::allocate`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,15 +60,7 @@ impl Device {
     /// A buffer of `bytes` zeros, given a [`MemoryKind`] or [`BufferOptions`].
     pub fn allocate(&self, bytes: usize, options: impl Into<BufferOptions>) -> Result<Buffer> {
         let BufferOptions { kind, guard } = options.into();
-        let kind = match kind {
-            MemoryKind::Device => zerun_core::MemoryKind::Device,
-            MemoryKind::Host => zerun_core::MemoryKind::Host,
-            MemoryKind::Shared => zerun_core::MemoryKind::Shared,
-        };
-        let guard = guard.filter(|_| bytes > 0).map(|edge| match edge {
-            Edge::Start => zerun_core::Edge::Start,
-            Edge::End => zerun_core::Edge::End,
-        });
+        let guard = guard.filter(|_| bytes > 0);
         let request = AllocationRequest {
             zeroed: true,
             guard,
@@ -165,11 +137,7 @@ impl Buffer {
 
     /// Where it lies.
     pub fn kind(&self) -> MemoryKind {
-        match self.allocation.kind() {
-            zerun_core::MemoryKind::Device => MemoryKind::Device,
-            zerun_core::MemoryKind::Host => MemoryKind::Host,
-            zerun_core::MemoryKind::Shared => MemoryKind::Shared,
-        }
+        self.allocation.kind()
     }
 
     /// The device that it belongs to.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use zerun_core::Family;
+use zerun_core::{Family, Isa};
 
 use crate::Result;
 
@@ -18,7 +18,7 @@ pub struct Device {
 pub enum DeviceKind {
     /// An NVIDIA GPU, through the CUDA driver.
     Cuda,
-    /// A GPU behind the Level Zero loader. This has not run on an Intel GPU.
+    /// A GPU behind the Level Zero loader.
     Ze,
     /// The host's processor.
     Cpu,
@@ -55,20 +55,6 @@ impl fmt::Display for DeviceKind {
     }
 }
 
-/// A vector instruction set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Isa {
-    /// x86-64 with AVX-512 F, BW, DQ and VL: 16 lanes.
-    Avx512,
-    /// x86-64 with AVX2 and FMA: 16 lanes.
-    Avx2,
-    /// Any x86-64: 8 lanes.
-    Sse,
-    /// AArch64: 8 lanes.
-    Neon,
-}
-
 /// Settings for [`Device::open_cpu`]. What is not set comes from the environment or the machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
@@ -77,12 +63,7 @@ pub struct CpuOptions(zerun_core::CpuOptions);
 impl CpuOptions {
     /// Uses no instructions beyond `isa`, as `ZERUN_CPU_ISA` does.
     pub fn isa(mut self, isa: Isa) -> Self {
-        self.0.isa = Some(match isa {
-            Isa::Avx512 => zerun_core::Isa::Avx512,
-            Isa::Avx2 => zerun_core::Isa::Avx2,
-            Isa::Sse => zerun_core::Isa::Sse,
-            Isa::Neon => zerun_core::Isa::Neon,
-        });
+        self.0.isa = Some(isa);
         self
     }
 

@@ -32,10 +32,10 @@ mod kernel;
 mod list;
 mod queue;
 
-pub use buffer::{Buffer, BufferOptions, Edge, MemoryKind};
+pub use buffer::{Buffer, BufferOptions};
 pub use builtins::*;
 pub use bytemuck::Pod;
-pub use device::{CpuOptions, Device, DeviceKind, Isa};
+pub use device::{CpuOptions, Device, DeviceKind};
 pub use error::{Error, Result};
 pub use event::Event;
 pub use image::{Addressing, Channel, Image, ImageFormat, Sampler};
@@ -59,8 +59,17 @@ pub use queue::{Queue, Submission};
 /// # Ok(())
 /// # }
 /// ```
+#[cfg(feature = "profiler")]
 #[doc(inline)]
 pub use zerun_profile::Profiler;
+/// [`Scalar`], as the type of a pixel's channels or of a voxel's components.
+#[doc(no_inline)]
+pub use zerun_types::Scalar as ElementType;
+/// [`Scalar`], as the type of a label's id.
+#[doc(no_inline)]
+pub use zerun_types::Scalar as IdType;
+#[doc(inline)]
+pub use zerun_types::{Edge, Isa, MemoryKind, Scalar};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

@@ -7,11 +7,17 @@
 mod address;
 mod error;
 mod isa;
+mod memory;
+mod range;
 mod region;
 mod sampler;
+mod scalar;
 
 pub use address::{Address, Span};
 pub use error::{Error, Result, check_limit};
 pub use isa::Isa;
+pub use memory::{AllocationRequest, Edge, MemoryKind};
+pub use range::Range;
 pub use region::{Region, View};
 pub use sampler::Sampler;
+pub use scalar::{Scalar, check_scalar};

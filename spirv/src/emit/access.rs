@@ -1,11 +1,11 @@
 //! Loads, stores and atomics at one address.
 
 use super::arithmetic;
+use super::opcodes::{Ordering, Predicate};
 use super::types::{Reg, Ty};
 use super::writer::{INVARIANT, Writer};
-use crate::Trap;
-use crate::interface::header;
 use crate::ir::{Access, AtomicKind, Binary, Hint, Space};
+use crate::{Trap, header};
 
 fn volatile(access: Access) -> &'static str {
     if access.hint == Hint::Volatile {
@@ -50,11 +50,11 @@ pub fn trap(w: &mut Writer, trap: Trap) {
     );
 }
 
-/// Returns the old value. `ordering` is LLVM's word.
+/// Returns the old value.
 pub fn atomic(
     w: &mut Writer,
     kind: AtomicKind,
-    ordering: &str,
+    ordering: Ordering,
     ty: Ty,
     pointer: &Reg,
     operands: &[Reg],
@@ -72,10 +72,8 @@ pub fn atomic(
             let pair = w.value(ty, exchange).name;
             return w.value(ty, format_args!("extractvalue {{ {ty}, i1 }} {pair}, 0"));
         }
-        (AtomicKind::Exchange, _) => "xchg".into(),
-        (AtomicKind::Update(Binary::SMin), _) => "min".into(),
-        (AtomicKind::Update(Binary::SMax), _) => "max".into(),
-        (AtomicKind::Update(op), _) => arithmetic::name(op),
+        (AtomicKind::Exchange, _) => "xchg",
+        (AtomicKind::Update(op), _) => atomic_update(op),
         _ => {
             return w.value(
                 ty,
@@ -87,6 +85,26 @@ pub fn atomic(
         ty,
         format_args!("atomicrmw {op} {pointer}, {} {ordering}", operands[0]),
     )
+}
+
+/// The operation of an `atomicrmw`.
+fn atomic_update(op: Binary) -> &'static str {
+    match op {
+        Binary::Add => "add",
+        Binary::Sub => "sub",
+        Binary::And => "and",
+        Binary::Or => "or",
+        Binary::Xor => "xor",
+        Binary::SMin => "min",
+        Binary::SMax => "max",
+        Binary::UMin => "umin",
+        Binary::UMax => "umax",
+        Binary::FAdd => "fadd",
+        Binary::FSub => "fsub",
+        Binary::FMin => "fmin",
+        Binary::FMax => "fmax",
+        _ => unreachable!("SPIR-V has no atomic {op:?}"),
+    }
 }
 
 /// What an atomic does, for memory that only one thread can reach.
@@ -102,7 +120,7 @@ pub fn unshared_atomic(
         (AtomicKind::Update(op), [operand]) => arithmetic::binary(w, op, &old, operand),
         (_, [new]) => new.clone(),
         (_, [expected, new]) => {
-            let matches = w.compare("icmp eq", &old, expected);
+            let matches = w.compare(Predicate::Eq, &old, expected);
             w.select(&matches, new, &old)
         }
         _ => return old,

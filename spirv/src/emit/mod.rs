@@ -3,8 +3,10 @@
 mod access;
 mod arithmetic;
 mod cpu;
+mod opcodes;
 mod plain;
 mod ptx;
+mod structured;
 mod types;
 mod writer;
 

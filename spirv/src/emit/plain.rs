@@ -1,13 +1,13 @@
 //! Control flow for one work-item at a time, which keeps its blocks and branches.
 
+use super::structured::Control;
 use super::types::Reg;
-use super::writer::{Label, Slot, Writer};
+use super::writer::{Label, Slot};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Edge, End, Function, Table, Value};
 
 /// A target's way of writing what lies inside blocks.
-pub trait Machine {
-    fn writer(&mut self) -> &mut Writer;
+pub trait Machine: Control {
     fn scalar(&mut self, value: Value) -> Reg;
     fn define(&mut self, value: Value, reg: Reg);
     fn instruction(&mut self, value: Value);
@@ -54,10 +54,12 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
             End::Branch(condition, [yes, no]) => {
                 let condition = machine.scalar(*condition);
                 let condition = machine.writer().freeze(&condition);
-                let other = machine.writer().when(&condition);
-                follow(machine, &targets, yes);
-                machine.writer().start(other);
-                follow(machine, &targets, no);
+                let sides = [(); 2].map(|()| machine.writer().label());
+                machine.writer().branch(&condition, sides, "");
+                for (side, edge) in sides.into_iter().zip([yes, no]) {
+                    machine.writer().start(side);
+                    follow(machine, &targets, edge);
+                }
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Write};
 
+use super::opcodes::{Conversion, Opcode, Predicate};
+use super::structured::Control;
 use super::types::{Element, Reg, Ty};
 use crate::ir::Type;
 
@@ -12,8 +14,9 @@ pub const STREAMING: &str = ", !nontemporal !1";
 /// A thread's index in its group, which is below `MAX_GROUP_SIZE`.
 pub const LOCAL_ID_RANGE: &str = ", !range !6";
 const _: () = assert!(crate::MAX_GROUP_SIZE == 1024);
-const LIKELY: &str = ", !prof !2";
-const LEAVE_LOOP_ALONE: &str = ", !llvm.loop !3";
+pub const LIKELY: &str = ", !prof !2";
+/// Keeps LLVM from unrolling or vectorising a loop.
+pub const LEAVE_LOOP_ALONE: &str = ", !llvm.loop !3";
 const METADATA: &str = r#"
 !0 = !{}
 !1 = !{i32 1}
@@ -38,13 +41,6 @@ impl Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "label %b{}", self.0)
     }
-}
-
-/// A counting loop whose body is being written.
-pub struct Counter {
-    pub index: Reg,
-    slot: Slot,
-    head: Label,
 }
 
 #[derive(Default)]
@@ -92,16 +88,15 @@ impl Writer {
         result
     }
 
-    pub fn binary(&mut self, op: &str, a: &Reg, b: &Reg) -> Reg {
+    pub fn binary(&mut self, op: Opcode, a: &Reg, b: &Reg) -> Reg {
         self.value(a.ty, format_args!("{op} {a}, {}", b.name))
     }
 
-    pub fn binary_with(&mut self, op: &str, a: &Reg, b: i64) -> Reg {
+    pub fn binary_with(&mut self, op: Opcode, a: &Reg, b: i64) -> Reg {
         self.binary(op, a, &a.ty.constant(b))
     }
 
-    /// `op` is the instruction and its predicate.
-    pub fn compare(&mut self, op: &str, a: &Reg, b: &Reg) -> Reg {
+    pub fn compare(&mut self, op: Predicate, a: &Reg, b: &Reg) -> Reg {
         if matches!(a.ty.element, Element::Pointer(_)) && a.ty.count > 1 {
             let (a, b) = (self.addresses(a), self.addresses(b));
             return self.compare(op, &a, &b);
@@ -110,7 +105,7 @@ impl Writer {
         self.value(ty, format_args!("{op} {a}, {}", b.name))
     }
 
-    pub fn compare_with(&mut self, op: &str, a: &Reg, b: i64) -> Reg {
+    pub fn compare_with(&mut self, op: Predicate, a: &Reg, b: i64) -> Reg {
         self.compare(op, a, &a.ty.constant(b))
     }
 
@@ -119,10 +114,10 @@ impl Writer {
     }
 
     /// Does nothing if the type is already `to`.
-    pub fn cast(&mut self, op: &str, a: &Reg, to: Ty) -> Reg {
+    pub fn cast(&mut self, op: Conversion, a: &Reg, to: Ty) -> Reg {
         match a.ty == to {
             true => a.clone(),
-            false if op == "ptrtoint" && to.count > 1 => self.addresses(a),
+            false if op == Conversion::PtrToInt && to.count > 1 => self.addresses(a),
             false => self.value(to, format_args!("{op} {a} to {to}")),
         }
     }
@@ -133,9 +128,9 @@ impl Writer {
         let count = pointers.ty.count;
         let (integers, floats) = (Ty::I64.times(count), Ty::from(Type::F64).times(count));
         let plain = self.value(integers, format_args!("ptrtoint {pointers} to {integers}"));
-        let disguised = self.cast("bitcast", &plain, floats);
+        let disguised = self.cast(Conversion::BitCast, &plain, floats);
         let fenced = self.intrinsic("arithmetic.fence", &[&disguised]);
-        self.cast("bitcast", &fenced, integers)
+        self.cast(Conversion::BitCast, &fenced, integers)
     }
 
     /// Makes an arbitrary value of what might be poison.
@@ -283,56 +278,14 @@ impl Writer {
         self.start(label);
     }
 
-    /// Starts code that runs if `condition` holds. Returns the label to [`enter`](Self::enter)
-    /// behind it, or to pass to [`otherwise`](Self::otherwise).
-    #[must_use]
-    pub fn when(&mut self, condition: &Reg) -> Label {
-        self.branch_around(condition, "")
+    /// Ends the block.
+    pub fn branch(&mut self, condition: &Reg, [yes, no]: [Label; 2], metadata: &str) {
+        self.line(format_args!("br {condition}, {yes}, {no}{metadata}"));
     }
+}
 
-    #[must_use]
-    pub fn when_likely(&mut self, condition: &Reg) -> Label {
-        self.branch_around(condition, LIKELY)
-    }
-
-    fn branch_around(&mut self, condition: &Reg, metadata: &str) -> Label {
-        let (inside, after) = (self.label(), self.label());
-        self.line(format_args!("br {condition}, {inside}, {after}{metadata}"));
-        self.start(inside);
-        after
-    }
-
-    /// Starts the else of a [`when`](Self::when). Returns the label to enter behind both.
-    #[must_use]
-    pub fn otherwise(&mut self, skipped: Label) -> Label {
-        let after = self.label();
-        self.jump(after);
-        self.start(skipped);
-        after
-    }
-
-    /// Starts a loop that runs at least once.
-    pub fn begin_loop(&mut self, first: &Reg) -> Counter {
-        let (slot, head) = (self.slot_with(first), self.label());
-        self.enter(head);
-        let index = self.get(&slot);
-        Counter { index, slot, head }
-    }
-
-    /// Goes round again with `next` as the index if `condition` holds.
-    pub fn repeat_if(&mut self, counter: Counter, next: &Reg, condition: &Reg) {
-        self.set(&counter.slot, next);
-        let (head, after) = (counter.head, self.label());
-        self.line(format_args!(
-            "br {condition}, {head}, {after}{LEAVE_LOOP_ALONE}"
-        ));
-        self.start(after);
-    }
-
-    /// Goes round again while the index, `step` further on, is below `end`.
-    pub fn repeat_below(&mut self, counter: Counter, step: i64, end: &Reg) {
-        let next = self.binary_with("add nuw", &counter.index, step);
-        let more = self.compare("icmp ult", &next, end);
-        self.repeat_if(counter, &next, &more);
+impl Control for Writer {
+    fn writer(&mut self) -> &mut Writer {
+        self
     }
 }

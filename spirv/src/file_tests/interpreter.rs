@@ -9,8 +9,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::analysis::{Cfg, Loops, leads_to_convergent};
-use crate::checking::Checker;
-use crate::interface::header;
+use crate::checking::CheckHooks;
+use crate::header;
 use crate::ir::*;
 
 pub const LANES: usize = 4;
@@ -74,7 +74,7 @@ pub fn run(f: &Function) -> Result<String> {
         free_private: PRIVATE + RANGE / 2,
     };
     group.store(ARGUMENTS + u64::from(header::CHECKER), Type::Ptr, CHECKER);
-    group.store(CHECKER + Checker::TABLE, Type::Ptr, HEAP_TABLE);
+    group.store(CHECKER + CheckHooks::TABLE, Type::Ptr, HEAP_TABLE);
     group.store(HEAP_TABLE, Type::Ptr, OUTPUT);
     group.store(HEAP_TABLE + 8, Type::I64, 4 * ITEMS as u64);
     for _ in 0..MAX_STEPS {

@@ -6,11 +6,10 @@ use std::hash::Hash;
 
 use super::interpreter::LANES;
 use crate::analysis::*;
-use crate::interface::header;
 use crate::ir::parse::Parsed;
 use crate::ir::{Block, Value};
 use crate::passes::*;
-use crate::{Kernel, LaneLayout, Parameter, ParameterKind};
+use crate::{Kernel, LaneLayout, Parameter, ParameterKind, header};
 
 /// Gives the function that a pass leaves, or what an analysis finds.
 pub fn run(stage: &str, parsed: &mut Parsed) -> String {

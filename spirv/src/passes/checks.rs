@@ -9,8 +9,8 @@ use std::collections::HashMap;
 
 use super::rewrite::{Rewrite, Substitution, rewrite};
 use crate::analysis::Cfg;
-use crate::checking::{Checker, GRANULE_BYTES, GRANULES, Memory, REGION_BYTES, Site};
-use crate::interface::header;
+use crate::checking::{CheckHooks, GRANULE_BYTES, GRANULES, Memory, REGION_BYTES, Site};
+use crate::header;
 use crate::ir::{
     Access, AtomicKind, Binary, Block, Builder, Compare, Function, Input, Op, Space, Type, Value,
 };
@@ -268,7 +268,8 @@ fn in_heap(b: &mut Builder<'_>, pointer: Value) -> Extent {
         b.load(Access::new(Space::Constant, 8), ty, place)
     };
     let checker = b.argument(Type::Ptr, header::CHECKER);
-    let [heap, table] = [Checker::HEAP, Checker::TABLE].map(|at| field(b, Type::Ptr, checker, at));
+    let [heap, table] =
+        [CheckHooks::HEAP, CheckHooks::TABLE].map(|at| field(b, Type::Ptr, checker, at));
     let place = distance(b, heap, pointer);
     let granule = b.binary_with(Binary::LShr, place, GRANULE_BYTES.ilog2().into());
     let index = b.binary_with(Binary::UMin, granule, GRANULES);

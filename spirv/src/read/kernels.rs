@@ -4,7 +4,7 @@ use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageCl
 
 use super::{Id, Kind, Program, Unit, support};
 use crate::error::{Result, check_limit, malformed};
-use crate::interface::header;
+use crate::header;
 use crate::reflect::{Kernel, Parameter, ParameterKind};
 
 const MAX_ARGUMENT_BYTES: u64 = 1 << 16;

@@ -105,7 +105,7 @@ impl<'p> Translator<'p, '_> {
     ) -> Result<Value> {
         let (from, mode) = (self.b.ty(x), rounding.unwrap_or(Rounding::RTE));
         if to < from && (mode != Rounding::RTE || (from, to) == (Type::F64, Type::F16)) {
-            return self.convert_in_library(x, &suffix(from), to, mode);
+            return self.convert_in_library(x, suffix(from), to, mode);
         }
         Ok(self.b.cast(Cast::FloatResize, to, x))
     }

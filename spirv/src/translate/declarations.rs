@@ -8,12 +8,11 @@ use zerun_types::Sampler;
 use super::memory::align_up;
 use super::odd_integers::check_storable;
 use super::{Operand, Operation, Translator};
-use crate::Specialization;
 use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
-use crate::interface::header;
 use crate::ir::{Access, Block, Cast, End, Function, Input, Op, Space, Type, Value};
 use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Unit};
+use crate::{Specialization, header};
 
 const MAX_TABLE_BYTES: u64 = 64 << 20;
 const MAX_LOCAL_BYTES: u64 = 1 << 20;

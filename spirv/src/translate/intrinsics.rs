@@ -3,7 +3,7 @@
 
 use spirv::OpenclStd100Op as Std;
 
-use super::{Operation, Outcome, Translator};
+use super::{Operation, Outcome, Translator, opencl_names};
 use crate::Trap;
 use crate::error::Result;
 use crate::ir::{Access, Binary, Cast, Compare, Op, Space, Type, Unary, Value};
@@ -170,7 +170,9 @@ pub fn standard(name: &str) -> Option<(Std, usize)> {
         "umax" => (u_max, 2),
         "umin" => (u_min, 2),
         _ => (
-            SAME_NAME.into_iter().find(|op| format!("{op:?}") == name)?,
+            SAME_NAME
+                .into_iter()
+                .find(|&op| opencl_names::name(op) == name)?,
             3,
         ),
     })

@@ -18,6 +18,7 @@ mod lanes;
 mod memory;
 mod odd_integers;
 mod opencl;
+mod opencl_names;
 mod operands;
 mod printf;
 mod work_items;
@@ -240,6 +241,17 @@ impl<'p, 'f> Translator<'p, 'f> {
 }
 
 /// How the device library's names spell a type.
-fn suffix(ty: Type) -> String {
-    format!("{ty:?}").to_lowercase()
+fn suffix(ty: Type) -> &'static str {
+    match ty {
+        Type::Void => "void",
+        Type::Bool => "bool",
+        Type::I8 => "i8",
+        Type::I16 => "i16",
+        Type::I32 => "i32",
+        Type::I64 => "i64",
+        Type::F16 => "f16",
+        Type::F32 => "f32",
+        Type::F64 => "f64",
+        Type::Ptr => "ptr",
+    }
 }

@@ -3,7 +3,7 @@
 use spirv::{FPRoundingMode, Op as Spv, OpenclStd100Op as Std};
 
 use super::composites::pick;
-use super::{Operation, Outcome, Translator, suffix};
+use super::{Operation, Outcome, Translator, opencl_names, suffix};
 use crate::error::{Result, malformed, unsupported};
 use crate::ir::{Access, Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction, library_function};
@@ -76,7 +76,7 @@ impl<'p> Translator<'p, '_> {
             cross | distance | length | normalize | fast_distance | fast_length
             | fast_normalize => self.geometric(op, ty, i),
             nan => self.by_component("nan", Some(self.components(ty)?.0), i),
-            _ => self.by_component(&format!("{op:?}"), None, i),
+            _ => self.by_component(opencl_names::name(op), None, i),
         }
     }
 
@@ -162,7 +162,7 @@ impl<'p> Translator<'p, '_> {
             }
             arguments.extend(scalars.into_iter().chain([zero; 4]).take(4));
         }
-        let mut result = self.standard_function(&format!("{op:?}"), element, &arguments)?;
+        let mut result = self.standard_function(opencl_names::name(op), element, &arguments)?;
         result.truncate(count);
         Ok(result)
     }

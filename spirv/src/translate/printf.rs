@@ -1,12 +1,11 @@
 //! `printf` and failed assertions, as calls into `library/print.cl`.
 
 use super::Translator;
-use crate::PRINT_BUFFER_BYTES;
 use crate::error::Result;
-use crate::interface::header;
 use crate::ir::{Access, Cast, Space, Type, Value};
 use crate::printing::{HEADER_BYTES, SCALAR_BYTES};
 use crate::read::Instruction;
+use crate::{PRINT_BUFFER_BYTES, header};
 
 impl<'p> Translator<'p, '_> {
     pub(super) fn printf(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {

@@ -4,7 +4,7 @@ use spirv::BuiltIn;
 
 use super::Translator;
 use crate::error::{Result, unsupported};
-use crate::interface::header;
+use crate::header;
 use crate::ir::{Access, Binary, Cast, Input, Space, Type, Value};
 use crate::read::Id;
 

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use level_zero_sys::*;
 use zerun::raycast::{Source, Volume};
-use zerun::{Channel, Device, IdType, ImageFormat, Labels, MemoryKind, Module, Result};
+use zerun::{Channel, Device, ImageFormat, Labels, MemoryKind, Module, Result, Scalar};
 use zerun_test_support::intel::Gpu;
 use zerun_test_support::{output_of, root};
 
@@ -41,7 +41,7 @@ fn an_append_never_waits() {
         let mut list = device.immediate_list()?;
         let before = mock::waits();
         list.min_max(&result, &Volume::new([16; 3]), &Source::new(&cells))?;
-        let labels = Labels::new(&cells, [16; 3], IdType::U32);
+        let labels = Labels::new(&cells, [16; 3], Scalar::U32);
         list.exclude_edges(&result, labels, Default::default())?;
         list.label_components(&result, labels, Default::default())?;
         assert_eq!(mock::waits(), before);

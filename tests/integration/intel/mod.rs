@@ -1,13 +1,8 @@
 //! The evidence that zerun suits Intel GPUs, short of running on one.
 
 mod compiler;
-mod copies;
 mod effects;
-mod labels;
 mod mock;
-mod opencl;
-mod raycast;
-mod remap;
 mod samples;
 mod sweep;
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use zerun::Scalar;
 use zerun_builtins::components::{self, Connectivity};
-use zerun_builtins::copy::{self, ImageBox, ImageShape, Number};
-use zerun_builtins::labels::{self, IdType};
-use zerun_builtins::raycast::{self, AxisOrder, Frame, Guard, Mode, PixelFormat, Pixels};
-use zerun_builtins::raycast::{Source, Storage, Style, Volume};
+use zerun_builtins::copy::{self, ImageBox, ImageShape};
+use zerun_builtins::raycast::{
+    self, AxisOrder, Frame, Guard, Mode, PixelFormat, Pixels, Source, Storage, Style, Volume,
+};
 use zerun_builtins::remap::{self, Border, Interpolation, Map};
-use zerun_builtins::{DeviceTraits, ElementType, Launch, Plan};
+use zerun_builtins::{DeviceTraits, Launch, Plan, labels};
 use zerun_types::{Address, Result, Span, View};
 
 use super::{CPU, GPU};
@@ -118,14 +119,14 @@ fn image_copies(device: &DeviceTraits, is_pitched: bool) -> Vec<Result<Plan>> {
 fn generators() -> impl Iterator<Item = Result<Plan>> {
     let out = memory(1, 0);
     let sequences = [
-        Number::U8,
-        Number::U16,
-        Number::U32,
-        Number::U64,
-        Number::F32,
+        Scalar::U8,
+        Scalar::U16,
+        Scalar::U32,
+        Scalar::U64,
+        Scalar::F32,
     ];
     let sequences = sequences.map(|number| copy::sequence(&GPU, out, number, 0..99));
-    let tasks = [Number::U32, Number::U64].map(|number| copy::tasks(&GPU, out, number, 0..99, 1));
+    let tasks = [Scalar::U32, Scalar::U64].map(|number| copy::tasks(&GPU, out, number, 0..99, 1));
     let fill = copy::fill(&GPU, out, &[1], 4096);
     sequences.into_iter().chain(tasks).chain([fill])
 }
@@ -149,14 +150,14 @@ fn remaps(device: &DeviceTraits, most: usize) -> Vec<Result<Plan>> {
     let mut plans = Vec::new();
     for interpolation in [Linear, Nearest, Cubic, Lanczos4] {
         for (element_type, channels, border, offset) in [
-            (ElementType::U8, 1, Border::Constant, 0),
-            (ElementType::F32, 4, Border::Transparent, 0),
-            (ElementType::U8, 8, Border::Reflect, 0),
-            (ElementType::U8, 3, Border::Reflect101, 0),
-            (ElementType::U8, 4, Border::Constant, 0),
-            (ElementType::I16, 2, Border::Wrap, 1),
-            (ElementType::U16, 3, Border::Replicate, 0),
-            (ElementType::F32, 1, Border::Constant, 0),
+            (Scalar::U8, 1, Border::Constant, 0),
+            (Scalar::F32, 4, Border::Transparent, 0),
+            (Scalar::U8, 8, Border::Reflect, 0),
+            (Scalar::U8, 3, Border::Reflect101, 0),
+            (Scalar::U8, 4, Border::Constant, 0),
+            (Scalar::I16, 2, Border::Wrap, 1),
+            (Scalar::U16, 3, Border::Replicate, 0),
+            (Scalar::F32, 1, Border::Constant, 0),
         ] {
             let request = request(element_type, channels, interpolation, border, offset);
             plans.push(remap::plan(&request, device));
@@ -168,7 +169,7 @@ fn remaps(device: &DeviceTraits, most: usize) -> Vec<Result<Plan>> {
 
 fn exclusions() -> Vec<Result<Plan>> {
     let mut plans = Vec::new();
-    for id_type in [IdType::U32, IdType::I32, IdType::U16, IdType::U8] {
+    for id_type in [Scalar::U32, Scalar::I32, Scalar::U16, Scalar::U8] {
         for (keep_ids, offset) in [(false, 0), (true, 4)] {
             let request = labels::Request {
                 input: memory(1, offset),
@@ -187,7 +188,7 @@ fn exclusions() -> Vec<Result<Plan>> {
 
 fn labellings(device: &DeviceTraits) -> Vec<Result<Plan>> {
     let mut plans = Vec::new();
-    for id_type in [IdType::U32, IdType::U8] {
+    for id_type in [Scalar::U32, Scalar::U8] {
         for (binary, offset) in [(false, 0), (true, 4)] {
             let request = components::Request {
                 input: memory(1, offset),
@@ -204,7 +205,7 @@ fn labellings(device: &DeviceTraits) -> Vec<Result<Plan>> {
     plans
 }
 
-fn scalars(style: &Style, element_type: ElementType, scale: f64) -> Source<'_> {
+fn scalars(style: &Style, element_type: Scalar, scale: f64) -> Source<'_> {
     Source {
         view: memory(1, 0).into(),
         components: 1,
@@ -225,7 +226,7 @@ fn pixels(which: u64, format: PixelFormat) -> Pixels {
 
 fn raycast_helpers() -> [Result<Plan>; 2] {
     let (style, picture) = (Style::default(), pixels(2, PixelFormat::Rgba8));
-    let source = scalars(&style, ElementType::F32, 1.0);
+    let source = scalars(&style, Scalar::F32, 1.0);
     let layers = [pixels(1, PixelFormat::RgbaF32)];
     [
         raycast::update_guard(&GPU, &Volume::new([64; 3]), &source, picture.view),
@@ -250,7 +251,7 @@ fn raycasts(volume: Volume, sources: &[Source<'_>]) -> Vec<Launch> {
 /// Scalars as scanners and microscopes store them, alone and as two channels. A quick run takes
 /// the first alone.
 pub fn common_raycasts() -> Vec<Launch> {
-    use ElementType::{F32, I16, U8, U16};
+    use Scalar::{F32, I16, U8, U16};
     let style = Style::default();
     let of = |element_type, scale| scalars(&style, element_type, scale);
     let scenes = [
@@ -277,9 +278,9 @@ pub fn heavy_raycasts() -> Vec<Launch> {
     let chained = Style::default().chain("length | pow(0.5)".parse().unwrap());
     let vectors = Source {
         components: 3,
-        ..scalars(&chained, ElementType::F32, 1.0)
+        ..scalars(&chained, Scalar::F32, 1.0)
     };
-    let mut flipped = scalars(&plain, ElementType::I16, 0.5);
+    let mut flipped = scalars(&plain, Scalar::I16, 0.5);
     flipped.storage.order = AxisOrder {
         reversed: [false, true, false],
         ..AxisOrder::default()

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use zerun::raycast::{AxisOrder, Frame, Mode, PixelFormat, Pixels, Source, Style, Volume};
 use zerun::{
-    Border, Buffer, Channel, CommandList, Connectivity, Device, ElementType, ExcludeOptions,
-    IdType, ImageFormat, Interpolation, LabelOptions, Labels, Picture, Positions, Precision,
-    RemapOptions, Result,
+    Border, Buffer, Channel, CommandList, Connectivity, Device, ExcludeOptions, ImageFormat,
+    Interpolation, LabelOptions, Labels, Picture, Positions, Precision, RemapOptions, Result,
+    Scalar,
 };
 use zerun_test_support::intel::Gpu;
 use zerun_test_support::{full, output_of};
@@ -140,13 +140,13 @@ impl Sweep {
             self.append(|list| list.remap(to, from, Positions::pairs(map), options))
         };
         let forms = [
-            (ElementType::U8, 1, Border::Constant, 0),
-            (ElementType::F32, 4, Border::Transparent, 0),
-            (ElementType::I16, 2, Border::Wrap, 1),
-            (ElementType::U8, 8, Border::Reflect, 0),
-            (ElementType::U8, 3, Border::Reflect101, 0),
-            (ElementType::U16, 3, Border::Replicate, 0),
-            (ElementType::F32, 1, Border::Constant, 0),
+            (Scalar::U8, 1, Border::Constant, 0),
+            (Scalar::F32, 4, Border::Transparent, 0),
+            (Scalar::I16, 2, Border::Wrap, 1),
+            (Scalar::U8, 8, Border::Reflect, 0),
+            (Scalar::U8, 3, Border::Reflect101, 0),
+            (Scalar::U16, 3, Border::Replicate, 0),
+            (Scalar::F32, 1, Border::Constant, 0),
         ];
         let usual = RemapOptions::default();
         for &(element_type, channels, border, offset) in first(4, &forms) {
@@ -160,8 +160,8 @@ impl Sweep {
             }
         }
         if full() {
-            remap(ElementType::U32, 1, 0, usual.interpolation(Nearest))?;
-            remap(ElementType::U8, 4, 0, usual.precision(Precision::Grid32))?;
+            remap(Scalar::U32, 1, 0, usual.interpolation(Nearest))?;
+            remap(Scalar::U8, 4, 0, usual.precision(Precision::Grid32))?;
         }
         Ok(())
     }
@@ -169,10 +169,10 @@ impl Sweep {
     fn labels(&mut self, [input, output, _]: &[Buffer; 3]) -> Result<()> {
         use Connectivity::{Corners, Edges, Faces};
         let forms = [
-            (IdType::U32, Corners),
-            (IdType::I32, Faces),
-            (IdType::U16, Edges),
-            (IdType::U8, Corners),
+            (Scalar::U32, Corners),
+            (Scalar::I32, Faces),
+            (Scalar::U16, Edges),
+            (Scalar::U8, Corners),
         ];
         let odd_input = input.slice(4..)?;
         for &(id_type, connectivity) in first(1, &forms) {
@@ -203,13 +203,10 @@ impl Sweep {
             reversed: [false, true, false],
             ..AxisOrder::default()
         };
-        let scan = scalars
-            .clone()
-            .element_type(ElementType::I16)
-            .rescale(0.5, 0.0);
+        let scan = scalars.clone().element_type(Scalar::I16).rescale(0.5, 0.0);
         let scenes = [
             vec![scalars.clone()],
-            vec![scalars.element_type(ElementType::U8)],
+            vec![scalars.element_type(Scalar::U8)],
             vec![scan.order(flipped), field],
         ];
         let frames = [

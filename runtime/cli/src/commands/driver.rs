@@ -54,8 +54,8 @@ fn install(prefix: &Path) -> Result<Files> {
     let builtins_library = prefix.join("lib").join(BUILTINS.file_name);
     let header = prefix.join("include/zerun.h");
     let pkg_config = prefix.join("lib/pkgconfig/zerun.pc");
-    replace(&library, DRIVER.bytes()?)?;
-    replace(&builtins_library, BUILTINS.bytes()?)?;
+    replace(&library, DRIVER.bytes)?;
+    replace(&builtins_library, BUILTINS.bytes)?;
     replace(&header, HEADER.as_bytes())?;
     replace(&pkg_config, PKG_CONFIG.as_bytes())?;
     Ok(Files {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use zerun::{Buffer, Device, ExcludeOptions, IdType, LabelCounts, LabelOptions, Labels};
+use zerun::{Buffer, Device, ExcludeOptions, LabelCounts, LabelOptions, Labels, Scalar};
 use zerun_formats::{Axis, Layout, Role, Sample};
 
 use super::files::{FileArguments, Product, Task};
@@ -123,7 +123,7 @@ impl ExcludeEdges {
 
     fn exclude_pieces<T: Sample>(&self, task: &Task<'_>, mask: Ids) -> Result<Report> {
         let device = mask.buffer.device();
-        if mask.id_type == IdType::I32 {
+        if mask.id_type == Scalar::I32 {
             // To the labelling, only 0 is background.
             mask.buffer
                 .update(|ids: &mut [i32]| ids.iter_mut().for_each(|id| *id = (*id).max(0)))?;
@@ -143,7 +143,7 @@ impl ExcludeEdges {
             list.label_components(&pieces, Labels::new(from, extent, mask.id_type), joining)?;
             counts.push(list.exclude_edges(
                 to,
-                Labels::new(&pieces, extent, IdType::U32),
+                Labels::new(&pieces, extent, Scalar::U32),
                 excluding,
             )?);
         }

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use zerun::{Buffer, Device, IdType};
-use zerun_formats::{Array, Axis, Layout, Number, Sample, SampleType};
+use zerun::{Buffer, Device};
+use zerun_formats::{Array, Axis, Layout, Number, Sample, Scalar};
 
-/// Evaluates `$body` with `$alias` standing for the Rust type of an [`IdType`].
+/// Evaluates `$body` with `$alias` standing for the Rust type of an [`Scalar`].
 macro_rules! with_id {
     ($type:expr, $alias:ident => $body:expr) => {
         with_id!($type, $alias => $body; U8 u8, U16 u16, I32 i32; u32)
     };
     ($type:expr, $alias:ident => $body:expr; $($name:ident $rust:ty),*; $otherwise:ty) => {
         match $type {
-            $(zerun::IdType::$name => {
+            $(zerun::Scalar::$name => {
                 type $alias = $rust;
                 $body
             })*
@@ -30,7 +30,7 @@ pub(super) use with_id;
 /// The ids of a file in a device's memory.
 pub struct Ids {
     pub buffer: Buffer,
-    pub id_type: IdType,
+    pub id_type: Scalar,
     pub layout: Layout,
 }
 
@@ -57,12 +57,12 @@ impl Ids {
             )
         };
         let id_type = match layout.sample_type() {
-            SampleType::U8 => IdType::U8,
-            SampleType::U16 => IdType::U16,
-            SampleType::U32 => IdType::U32,
-            SampleType::I8 | SampleType::I16 | SampleType::I32 => IdType::I32,
-            _ if !has_negatives() => IdType::U32,
-            _ if negatives == Negatives::Objects => IdType::I32,
+            Scalar::U8 => Scalar::U8,
+            Scalar::U16 => Scalar::U16,
+            Scalar::U32 => Scalar::U32,
+            Scalar::I8 | Scalar::I16 | Scalar::I32 => Scalar::I32,
+            _ if !has_negatives() => Scalar::U32,
+            _ if negatives == Negatives::Objects => Scalar::I32,
             _ => {
                 let narrow = |id: f64| {
                     let misfit =
@@ -71,7 +71,7 @@ impl Ids {
                 };
                 let ids = array.into_vec()?.into_iter().map(narrow);
                 let buffer = device.buffer_from_vec(ids.collect::<Result<_>>()?)?;
-                let id_type = IdType::U32;
+                let id_type = Scalar::U32;
                 return Ok(Self {
                     buffer,
                     id_type,

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use serde::Serialize;
 use zerun::{Device, LabelOptions, Labels};
-use zerun_formats::{Role, SampleType};
+use zerun_formats::{Role, Scalar};
 
 use super::files::{FileArguments, Product, Task};
 use super::ids::{Connectivity, Ids, Negatives, counted};
@@ -53,7 +53,7 @@ impl Label {
 
     fn label(&self, device: &Device, task: &Task<'_>) -> Result<Report> {
         let array = task.read(Role::Labels)?;
-        task.check(&array.layout().clone().with_new_ids(SampleType::U16))?;
+        task.check(&array.layout().clone().with_new_ids(Scalar::U16))?;
         let input = Ids::upload(device, array, task.input, Negatives::Objects)?;
         let output = input.wide_buffer()?;
 
@@ -77,11 +77,9 @@ impl Label {
         drop((list, input.buffer));
 
         let is_few = counts.iter().all(|&count| count <= u16::MAX.into());
-        let layout = input.layout.with_new_ids(if is_few {
-            SampleType::U16
-        } else {
-            SampleType::U32
-        });
+        let layout = input
+            .layout
+            .with_new_ids(if is_few { Scalar::U16 } else { Scalar::U32 });
         output.view(|ids: &[u32]| task.write(&layout, ids))??;
         Ok(Report {
             pieces: counts.iter().copied().map(u64::from).sum(),

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use zerun_core::{Device, DeviceId, Family};
+use zerun_core::{Device, DeviceId, Family, Settings};
 
 use crate::driver_library;
 use crate::options::{Options, WrongCall};
@@ -49,7 +49,7 @@ impl Run {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]);
-        if self.check || zerun_core::switch("ZERUN_CHECK")? {
+        if self.check || Settings::get().check.clone()? {
             require_cpu(options)?;
             program.envs(CHECKING);
         } else if let Some(id) = chosen_device(options)? {
@@ -87,7 +87,7 @@ fn require_cpu(options: &Options) -> Result<()> {
 fn chosen_device(options: &Options) -> Result<Option<DeviceId>> {
     let chosen = match options.device {
         Some(id) => Some(id),
-        None => DeviceId::from_environment()?,
+        None => Settings::get().device.clone()?,
     };
     if let Some(id) = chosen {
         if id.family == Family::Ze {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 use tempfile::tempdir;
-use zerun_formats::{Layout, Sample, SampleType};
+use zerun_formats::{Layout, Sample, Scalar};
 use zerun_test_support::{data, output_of, python, root};
 
 use crate::{error_of, json_of, save, zerun};
@@ -65,7 +65,7 @@ fn axes_choose_the_edges() {
     let folder = tempdir().unwrap();
     let mut ids = [[[0u16; 5]; 5]; 3];
     (ids[0][2][2], ids[1][2][0], ids[1][2][2]) = (1, 2, 3);
-    let layout = Layout::image(5, 5, 1, SampleType::U16).stacked(3);
+    let layout = Layout::image(5, 5, 1, Scalar::U16).stacked(3);
     let input = save(
         folder.path(),
         "in.tif",
@@ -91,7 +91,7 @@ fn many_ids_are_saved_whole_or_refused() {
     let input = save(
         folder.path(),
         "in.npy",
-        &Layout::image(300, 300, 1, SampleType::U32),
+        &Layout::image(300, 300, 1, Scalar::U32),
         &ids,
     );
     let [wide, narrow] = ["out.tif", "out.png"].map(|name| folder.path().join(name));

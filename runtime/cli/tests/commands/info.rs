@@ -1,7 +1,7 @@
 //! `zerun info`
 
 use serde_json::json;
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 use zerun_test_support::{data, output_of};
 
 use crate::{json_of, save, zerun};
@@ -9,7 +9,7 @@ use crate::{json_of, save, zerun};
 #[test]
 fn tells_shape_type_and_values() {
     let folder = tempfile::tempdir().unwrap();
-    let layout = Layout::image(2, 1, 2, SampleType::F32);
+    let layout = Layout::image(2, 1, 2, Scalar::F32);
     let file = save(
         folder.path(),
         "a b.TIF",

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 use zerun_test_support::output_of;
 
 use crate::{error_of, save, zerun};
@@ -86,7 +86,7 @@ fn labels_job<'a>(command: &'a mut Command, folder: &Path) -> &'a mut Command {
     let input = save(
         folder,
         "\"ids\".npy",
-        &Layout::image(64, 64, 1, SampleType::U16),
+        &Layout::image(64, 64, 1, Scalar::U16),
         &ids,
     );
     command

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::{TempDir, tempdir};
-use zerun_formats::{Layout, SampleType, read};
+use zerun_formats::{Layout, Scalar, read};
 use zerun_test_support::{data, output_of, python, root};
 
 use crate::{error_of, json_of, save, zerun};
@@ -32,7 +32,7 @@ fn radial(folder: &TempDir, name: &str, value: impl Fn(usize, f32) -> f32) -> Pa
         value(index, centred.into_iter().fold(0.0, f32::hypot))
     };
     let values: Vec<f32> = (0..SIDE.pow(3)).map(voxel).collect();
-    let layout = Layout::image(SIDE, SIDE, 1, SampleType::F32).stacked(SIDE);
+    let layout = Layout::image(SIDE, SIDE, 1, Scalar::F32).stacked(SIDE);
     save(folder.path(), name, &layout, &values)
 }
 
@@ -92,7 +92,7 @@ fn a_scene_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_mistake_in_a_scene_names_its_key() {
     let folder = folder_with_ball();
-    let flat = Layout::image(2, 2, 1, SampleType::U8);
+    let flat = Layout::image(2, 2, 1, Scalar::U8);
     save(folder.path(), "flat.npy", &flat, &[0_u8; 4]);
     let source = "[[source]]\nfile = \"ball.npy\"";
     let before = |lines: &str| format!("{lines}\n{source}");

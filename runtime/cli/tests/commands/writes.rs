@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 
 use zerun_test_support::output_of;
 
@@ -19,7 +19,7 @@ fn job_past_size_limit(folder: &Path, output: &str, prelude: &str) -> Command {
     let input = save(
         folder,
         "in.npy",
-        &Layout::image(1024, 1024, 1, SampleType::U8),
+        &Layout::image(1024, 1024, 1, Scalar::U8),
         &ids,
     );
     fs::write(folder.join(output), "old").unwrap();
@@ -98,7 +98,7 @@ fn an_interrupt_leaves_the_old_output_and_no_draft() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let ids: Vec<u16> = (0..1_u64 << 22).map(|at| (at * at / 7) as u16).collect();
-    let layout = Layout::image(2048, 2048, 1, SampleType::U16);
+    let layout = Layout::image(2048, 2048, 1, Scalar::U16);
     save(folder, "in.npy", &layout, &ids);
     for (name, number) in [("INT", 2), ("TERM", 15)] {
         // On a busy machine the write may end before the signal comes.
@@ -115,15 +115,15 @@ fn an_interrupt_leaves_the_old_output_and_no_draft() {
 fn inputs_and_files_of_another_kind_are_not_replaced() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    let cube = Layout::image(2, 2, 1, SampleType::U8).stacked(2);
+    let cube = Layout::image(2, 2, 1, Scalar::U8).stacked(2);
     save(folder, "cube.npy", &cube, &[0_u8, 1, 2, 3, 4, 5, 6, 7]);
     save(
         folder,
         "photo.jpg",
-        &Layout::image(2, 2, 1, SampleType::U8),
+        &Layout::image(2, 2, 1, Scalar::U8),
         &[9_u8; 4],
     );
-    let pairs = Layout::image(2, 2, 2, SampleType::F32);
+    let pairs = Layout::image(2, 2, 2, Scalar::F32);
     save(folder, "map.npy", &pairs, &[0_f32; 8]);
     save(folder, "in.tif", &pairs, &[0_f32; 8]);
     std::os::unix::fs::symlink("cube.npy", folder.join("link.npy")).unwrap();

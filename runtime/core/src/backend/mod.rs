@@ -3,29 +3,33 @@
 //! Everything that a back end is given has been checked. Events, barriers and the order between
 //! queues never reach it.
 
-mod cpu;
-mod cuda;
+pub(crate) mod cpu;
+pub(crate) mod cuda;
+mod image_shape;
 mod jit;
+mod printer;
+mod properties;
 #[cfg(test)]
 pub(crate) mod scripted;
 mod transfer;
 mod traps;
-mod ze;
+pub(crate) mod ze;
 
 use std::any::Any;
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use zerun_spirv::Specialization;
-use zerun_types::{Address, Span};
+use zerun_types::{Address, AllocationRequest, MemoryKind, Range, Span};
 
-use crate::{
-    AllocationRequest, Argument, Family, ImageShape, Interval, KernelResources, MemoryKind,
-    Properties, Range, Result,
-};
+use crate::checking::Checker;
+use crate::compile::Source;
+use crate::error::Result;
+use crate::process::Interval;
 
 pub use cpu::CpuOptions;
-pub(crate) use cpu::open as open_cpu;
+pub use image_shape::{ImageFormat, ImageKind, ImageShape};
+pub use properties::{
+    ImageLimits, KernelResources, LaunchLimits, MemoryProperties, PciAddress, Properties,
+};
 pub(crate) use transfer::Transfer;
 
 /// A back end's own object, which the engine keeps and hands back.
@@ -34,23 +38,21 @@ pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
 /// Devices, or why there is none and what to install.
 pub(crate) type Discovered<T> = std::result::Result<T, String>;
 
-pub(crate) fn discover(family: Family) -> Discovered<Vec<Box<dyn Backend>>> {
-    match family {
-        Family::Cpu => Ok(vec![cpu::open(CpuOptions::default())?]),
-        Family::Cuda => cuda::discover(),
-        Family::Ze => ze::discover(),
-    }
-}
-
 /// Takes back what a back end handed to the engine.
 fn recover<T: Any>(object: &Opaque) -> Result<&T> {
     let object = object.downcast_ref();
-    object.ok_or_else(|| crate::Error::Invalid("an object of another device was used".into()))
+    object
+        .ok_or_else(|| crate::error::Error::Invalid("an object of another device was used".into()))
 }
 
 /// One device.
 pub(crate) trait Backend: Send + Sync {
     fn properties(&self) -> &Properties;
+
+    /// What checks the device's memory and kernels, if anything does.
+    fn checker(&self) -> Option<&'static Checker> {
+        None
+    }
 
     /// None if the device cannot tell.
     fn free_bytes(&self) -> Option<u64>;
@@ -99,14 +101,12 @@ impl Memory {
     }
 }
 
-/// SPIR-V modules that make up one program.
-pub(crate) struct Source {
-    pub binaries: Vec<Cow<'static, [u8]>>,
-    pub module: Arc<zerun_spirv::Module>,
-    /// For each of the binaries.
-    pub constants: Vec<Specialization>,
-    /// Whether a kernel may touch an allocation that none of its arguments points into.
-    pub follows_stored_pointers: bool,
+/// A kernel's argument, with the engine's objects taken apart.
+#[derive(Clone, Copy)]
+pub(crate) enum Argument<'a> {
+    Plain(zerun_spirv::Argument<'a>),
+    /// From [`Backend::create_image`], and the shape as which it is seen.
+    NativeImage(&'a Opaque, &'a ImageShape),
 }
 
 /// A [`Source`] on a device. Kernels are named by their index in the source's module.
@@ -133,9 +133,9 @@ pub(crate) enum Work {
     Nothing,
 }
 
-/// What the engine will ask about a piece of work.
+/// What a piece of work needs a marker for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Interest {
+pub(crate) enum Tracking {
     None,
     End,
     Times,
@@ -153,11 +153,11 @@ pub(crate) trait Stream: Send + Sync {
     }
 
     /// Starts `work` once all earlier work has ended. There is one call at a time. An asynchronous
-    /// stream returns a marker unless the interest is `None`.
+    /// stream returns a marker unless `tracking` is `None`.
     ///
     /// # Safety
     /// The work and the memory that it uses stay alive until it has ended.
-    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>>;
+    unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>>;
 
     /// Whether all work started so far has ended, and its writes are visible to the host. Once some
     /// of it has failed, this is an error for good.
@@ -174,7 +174,7 @@ pub(crate) trait Marker: Send + Sync {
     /// As [`Stream::drain`], up to this piece.
     fn reach(&self, block: bool) -> Result<bool>;
 
-    /// When the work ran, once it has ended and if that was of interest.
+    /// When the work ran, once it has ended and if its times were tracked.
     fn times(&self) -> Result<Option<Interval>>;
 }
 

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use shuttle::rand::{Rng, thread_rng};
+use zerun_types::{Address, AllocationRequest, MemoryKind};
 
-use super::{Backend, Interest, Marker, Memory, Program, Source, Stream, Transfer, Work, recover};
-use crate::error::unsupported;
-use crate::sync::{AtomicBool, Mutex};
-use crate::{
-    Address, AllocationRequest, Device, DeviceId, Error, Interval, MemoryKind, Properties, Result,
+use super::{
+    Backend, Marker, Memory, Program, Properties, Stream, Tracking, Transfer, Work, recover,
 };
+use crate::compile::Source;
+use crate::error::{Error, Result, unsupported};
+use crate::process::Interval;
+use crate::sync::{AtomicBool, Mutex};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Fate {
@@ -54,8 +56,8 @@ pub(crate) fn refusal() -> Error {
     Error::Invalid("scripted refusal".into())
 }
 
-pub(crate) fn device(is_synchronous: bool) -> Device {
-    Device::new(DeviceId::CPU, Box::new(Scripted { is_synchronous }))
+pub(crate) fn backend(is_synchronous: bool) -> Box<dyn Backend> {
+    Box::new(Scripted { is_synchronous })
 }
 
 pub(crate) fn work(script: &Arc<Script>) -> Work {
@@ -156,7 +158,7 @@ impl Stream for ScriptedStream {
         script_of(work).is_some_and(|script| script.blocks)
     }
 
-    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+    unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {
         self.progress.lock().advance()?;
         if let Some(script) = script_of(work) {
             script.has_started.store(true, SeqCst);
@@ -171,7 +173,7 @@ impl Stream for ScriptedStream {
                 return Err(refusal());
             }
         }
-        let has_marker = !self.is_synchronous && interest != Interest::None;
+        let has_marker = !self.is_synchronous && tracking != Tracking::None;
         Ok(has_marker.then(|| Arc::new(self.end()) as _))
     }
 

@@ -2,7 +2,7 @@
 
 use zerun_types::{Address, Region, Span};
 
-use crate::Result;
+use crate::error::Result;
 
 /// A copy between two boxes of one extent.
 #[derive(Clone, Copy, Debug)]

@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use zerun_spirv::{Kernel, Trap};
+use zerun_types::{AllocationRequest, MemoryKind};
 
 use super::{Backend, Memory};
-use crate::{AllocationRequest, Error, MemoryKind, Result};
+use crate::error::{Error, Result};
 
 const FLAG_BYTES: u64 = size_of::<u32>() as u64;
 

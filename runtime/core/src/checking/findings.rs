@@ -1,50 +1,50 @@
-//! Judges and words what checked kernels find.
+//! Turns what checked kernels find into messages.
 
 use std::sync::Arc;
 
-use zerun_spirv::checking::{BadAccess, Checker, Fault, Finding, Memory};
+use zerun_spirv::checking::{BadAccess, CheckHooks, Fault, Finding, Memory};
+use zerun_types::Range;
 
-use super::heap::Heap;
-use super::{fail, fail_on_panic};
-use crate::{Range, demangled};
+use super::Checker;
+use crate::demangle::demangled;
 
 /// An address below this came from a null pointer.
 const NULL_PAGE_BYTES: u64 = 1 << 16;
 
 /// What one launch of a checked kernel reports to.
 #[repr(C)]
-pub(crate) struct Inspector {
+pub(crate) struct CheckedLaunch {
     /// First, so that the kernel's pointer to it is one to all of this.
-    checker: Checker,
-    heap: &'static Heap,
+    hooks: CheckHooks,
+    checker: &'static Checker,
     kernel: String,
     lines: Arc<[String]>,
     range: Range,
 }
 
-impl Inspector {
+impl CheckedLaunch {
     pub fn new(
-        heap: &'static Heap,
+        checker: &'static Checker,
         kernel: &str,
         lines: &Arc<[String]>,
         range: &Range,
     ) -> Arc<Self> {
         Arc::new(Self {
-            checker: Checker {
+            hooks: CheckHooks {
                 report,
-                heap: heap.start,
-                table: heap.table,
+                heap: checker.heap.start,
+                table: checker.heap.table,
             },
-            heap,
+            checker,
             kernel: kernel.into(),
             lines: Arc::clone(lines),
             range: *range,
         })
     }
 
-    fn judge(&self, finding: &Finding) {
+    fn report(&self, finding: &Finding) {
         let (what, details) = match finding.fault() {
-            Fault::Access(access) if self.is_fine(&access) => return,
+            Fault::Access(access) if self.is_in_bounds(&access) => return,
             Fault::Access(access) => self.describe_access(finding, &access),
             Fault::Barrier { arrived } => {
                 let items: u32 = self.range.group_size.iter().product();
@@ -56,18 +56,19 @@ impl Inspector {
         let source = line.map(|line| format!("source: {line}"));
         let details: Vec<_> = source.into_iter().chain(details).collect();
         let kernel = demangled(&self.kernel);
-        fail(format_args!(
+        self.checker.fail(format_args!(
             "kernel `{kernel}` {what}\n  {}",
             details.join("\n  ")
         ));
     }
 
-    /// Programs do pass pointers that lie far outside their array, and index back into it.
-    fn is_fine(&self, access: &BadAccess) -> bool {
-        let has_no_object = access.memory == Memory::Heap && object_start(access) == 0;
-        let block = has_no_object
-            .then(|| self.heap.block_near(access.address))
-            .flatten();
+    /// Whether the access lies in an allocation although its base pointer does not. Programs do
+    /// pass pointers that lie far outside their array, and index back into it.
+    fn is_in_bounds(&self, access: &BadAccess) -> bool {
+        if access.memory != Memory::Heap || object_start(access) != 0 {
+            return false;
+        }
+        let block = self.checker.heap.block_near(access.address);
         block.is_some_and(|block| block.holds(access.address, access.bytes))
     }
 
@@ -79,7 +80,9 @@ impl Inspector {
             ..
         } = *access;
         let mut details = vec![format!("work-item: {}", self.work_item(finding))];
-        details.extend((address != 0).then(|| format!("address: {address:#x}")));
+        if address != 0 {
+            details.push(format!("address: {address:#x}"));
+        }
         let mut variable = |what: &str| {
             details.push(format!("offset: {} of {object_bytes} bytes", access.offset));
             format!("outside {what}")
@@ -99,10 +102,10 @@ impl Inspector {
 
     fn describe_place(&self, access: &BadAccess, details: &mut Vec<String>) -> &'static str {
         let mut near = [object_start(access), access.address].into_iter();
-        let Some(block) = near.find_map(|address| self.heap.block_near(address)) else {
+        let Some(block) = near.find_map(|address| self.checker.heap.block_near(address)) else {
             return match access.address {
                 ..NULL_PAGE_BYTES => "through a null pointer",
-                address if self.heap.contains(address) => "outside any allocation",
+                address if self.checker.heap.contains(address) => "outside any allocation",
                 _ => "of ordinary host memory",
             };
         };
@@ -134,7 +137,8 @@ fn object_start(access: &BadAccess) -> u64 {
     access.address.wrapping_sub(access.offset as u64)
 }
 
-unsafe extern "C" fn report(checker: *const Checker, finding: *const Finding) {
-    // SAFETY: the kernel passes its launch's inspector, and what it has just written.
-    fail_on_panic(|| unsafe { (*checker.cast::<Inspector>()).judge(&*finding) });
+unsafe extern "C" fn report(hooks: *const CheckHooks, finding: *const Finding) {
+    // SAFETY: the kernel passes the hooks of its launch, and what it has just written.
+    let (launch, finding) = unsafe { (&*hooks.cast::<CheckedLaunch>(), &*finding) };
+    launch.checker.fail_on_panic(|| launch.report(finding));
 }

@@ -4,23 +4,17 @@
 //! overrun or a stale pointer does not land in another allocation.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fmt, io};
 
 use parking_lot::Mutex;
 use zerun_spirv::checking::{GRANULE_BYTES, GRANULES, REGION_BYTES};
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, Edge, MemoryKind};
 
-use super::{fail, host_access};
-use crate::backend::Memory;
-use crate::{AllocationRequest, Edge, MemoryKind, Result, fork};
+use crate::process::{Backing, Pages, fork};
 
 /// Unused at both ends of a region, so that a pointer far outside its allocation is still in it.
 const MARGIN_BYTES: u64 = 1 << 36;
-const OPEN: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
-
-static HEAP: OnceLock<Option<Heap>> = OnceLock::new();
 
 pub(crate) struct Heap {
     pub(super) start: u64,
@@ -30,7 +24,7 @@ pub(crate) struct Heap {
 
 #[derive(Default)]
 struct State {
-    /// By the start of their territory.
+    /// By the start of their padded range.
     blocks: BTreeMap<u64, Block>,
     /// How far each of the first two regions is used.
     used: [u64; 2],
@@ -63,8 +57,8 @@ impl Block {
             ..(self.start + self.bytes).next_multiple_of(GRANULE_BYTES)
     }
 
-    /// The addresses that count as near it: one more granule on each side.
-    fn territory(&self) -> std::ops::Range<u64> {
+    /// Its granules and one more on each side. An address in there is reported as near it.
+    fn padded(&self) -> std::ops::Range<u64> {
         self.granules().start - GRANULE_BYTES..self.granules().end + GRANULE_BYTES
     }
 }
@@ -82,23 +76,17 @@ impl fmt::Display for Block {
 }
 
 impl Heap {
-    /// Reserves the heap's addresses, once. None if the system refuses.
-    pub fn start() -> Option<&'static Self> {
-        let heap = HEAP.get_or_init(|| {
-            let start = map(None, 3 * REGION_BYTES + GRANULE_BYTES, libc::PROT_NONE)?;
-            let table = map(None, 16 * (GRANULES + 1), OPEN)?;
-            host_access::catch_faults();
-            Some(Self {
-                start: start.next_multiple_of(GRANULE_BYTES),
-                table,
-                state: Mutex::default(),
-            })
-        });
-        heap.as_ref()
-    }
-
-    pub(super) fn started() -> Option<&'static Self> {
-        HEAP.get()?.as_ref()
+    /// Reserves the heap's addresses for good.
+    pub(super) fn reserve() -> io::Result<Self> {
+        let regions = Pages::reserve(None, 3 * REGION_BYTES + GRANULE_BYTES)?;
+        let table = Pages::reserve(None, 16 * (GRANULES + 1))?;
+        // SAFETY: the pages are new.
+        unsafe { table.open() }?;
+        Ok(Self {
+            start: regions.start.next_multiple_of(GRANULE_BYTES),
+            table: table.start,
+            state: Mutex::default(),
+        })
     }
 
     pub fn contains(&self, address: u64) -> bool {
@@ -106,23 +94,19 @@ impl Heap {
     }
 
     /// Where the byte at an address of the heap really lies.
-    fn backing(&self, address: u64) -> u64 {
+    pub(super) fn backing(&self, address: u64) -> u64 {
         address + ((address - self.start) & REGION_BYTES)
     }
 
-    pub fn allocate(&'static self, request: &AllocationRequest) -> Result<Memory> {
+    /// None if there is no room.
+    pub fn allocate(&'static self, request: &AllocationRequest) -> Option<HeapMemory> {
         let mut state = self.state.lock();
-        let block = self
-            .place(&mut state, request)
-            .ok_or_else(|| request.out_of_memory())?;
-        self.protect(&block, OPEN)
-            .ok_or_else(|| request.out_of_memory())?;
+        let block = self.place(&mut state, request)?;
+        self.remap(&block, Backing::Zeros).ok()?.prefer_huge();
         self.publish(&block, [block.start, block.bytes]);
-        state.blocks.insert(block.territory().start, block);
-        Ok(Memory::new(
-            Address(block.start),
-            Owner(self, Address(block.start)),
-        ))
+        state.blocks.insert(block.padded().start, block);
+        let start = Address(block.start);
+        Some(HeapMemory { heap: self, start })
     }
 
     /// The next free place, starting the region over at most once.
@@ -159,18 +143,18 @@ impl Heap {
                 is_mapped: true,
                 number: None,
             };
-            state.used[region] = block.territory().end - first;
-            if self.clear_way(state, &block) {
+            state.used[region] = block.padded().end - first;
+            if self.evict_unmapped(state, &block) {
                 return Some(block);
             }
         }
     }
 
-    /// Forgets the dead blocks that `block` would lie on. False if a live one is there.
-    fn clear_way(&self, state: &mut State, block: &Block) -> bool {
-        let wanted = block.territory();
+    /// Forgets the unmapped blocks that `block` would lie on. False if a live one is there.
+    fn evict_unmapped(&self, state: &mut State, block: &Block) -> bool {
+        let wanted = block.padded();
         while let Some((&key, &old)) = state.blocks.range(..wanted.end).next_back() {
-            if old.territory().end <= wanted.start {
+            if old.padded().end <= wanted.start {
                 break;
             } else if old.is_mapped {
                 return false;
@@ -181,19 +165,19 @@ impl Heap {
         true
     }
 
-    /// Mapping afresh also gives the old pages back.
-    fn protect(&self, block: &Block, access: libc::c_int) -> Option<u64> {
+    fn remap(&self, block: &Block, backing: Backing<'_>) -> io::Result<Pages> {
         let granules = block.granules();
-        map(
-            Some(self.backing(granules.start)),
-            granules.end - granules.start,
-            access,
-        )
+        let pages = Pages {
+            start: self.backing(granules.start),
+            bytes: granules.end - granules.start,
+        };
+        // SAFETY: the pages lie in the heap's reservation, in a block that nothing is using.
+        unsafe { pages.replace(backing) }.map(|()| pages)
     }
 
-    /// Writes the table's entries for a block's territory.
+    /// Writes the table's entries for a block's padded range.
     fn publish(&self, block: &Block, entry: [u64; 2]) {
-        for address in block.territory().step_by(GRANULE_BYTES as usize) {
+        for address in block.padded().step_by(GRANULE_BYTES as usize) {
             let place = self.table + 16 * ((address - self.start) / GRANULE_BYTES);
             // SAFETY: the table is mapped for good, and has an entry for every granule.
             let words = unsafe { &*(place as *const [AtomicU64; 2]) };
@@ -209,7 +193,7 @@ impl Heap {
     fn update<T>(&self, address: u64, change: impl FnOnce(&mut Block) -> T) -> Option<T> {
         let mut state = self.state.lock();
         let (_, block) = state.blocks.range_mut(..=address).next_back()?;
-        block.territory().contains(&address).then(|| change(block))
+        block.padded().contains(&address).then(|| change(block))
     }
 
     pub(super) fn number(&self, start: Address) {
@@ -225,52 +209,35 @@ impl Heap {
         self.update(start.0, |block| {
             block.is_freed = true;
             self.publish(block, [block.start, 0]);
-            self.protect(block, libc::PROT_NONE);
+            _ = self.remap(block, Backing::Nothing);
         });
     }
 
-    pub(super) fn note_deferred_free(&self, start: Address) {
+    /// The program has asked for this to be freed later, so it is no leak.
+    pub fn note_deferred_free(&self, start: Address) {
         self.update(start.0, |block| block.is_free_deferred = true);
     }
 
-    pub(super) fn leaks(&self) -> Vec<String> {
+    pub(super) fn leaks(&self) -> Vec<Block> {
         let blocks = self.state.lock().blocks.clone().into_values();
         let mut leaks: Vec<_> = blocks
             .filter(|b| b.number.is_some() && !b.is_freed && !b.is_free_deferred)
             .collect();
         leaks.sort_by_key(|block| block.number);
         leaks
-            .iter()
-            .map(|block| format!("allocation {block},"))
-            .collect()
-    }
-
-    /// Where a transfer finds `bytes` at `address`, which may be plain host memory.
-    pub fn for_transfer(&self, address: u64, bytes: u64) -> u64 {
-        if !self.contains(address) {
-            return address;
-        }
-        match self.block_near(address) {
-            Some(block) if block.holds(address, bytes) => self.backing(address),
-            block => fail(format_args!(
-                "a copy of {bytes} bytes at {address:#x} {}",
-                match block {
-                    Some(block) if block.is_freed =>
-                        format!("uses freed memory\n  allocation: {block}"),
-                    Some(block) => format!("leaves its allocation\n  allocation: {block}"),
-                    None => "is in no allocation".into(),
-                }
-            )),
-        }
     }
 }
 
-struct Owner(&'static Heap, Address);
+/// An allocation in a checker's heap.
+pub(crate) struct HeapMemory {
+    heap: &'static Heap,
+    pub start: Address,
+}
 
-impl Drop for Owner {
+impl Drop for HeapMemory {
     /// A numbered block that the program never freed stays, to be listed as a leak.
     fn drop(&mut self) {
-        let Self(heap, start) = *self;
+        let Self { heap, start } = *self;
         if fork::is_unusable_child() {
             return;
         }
@@ -281,26 +248,5 @@ impl Drop for Owner {
             heap.note_freed(start);
             heap.update(start.0, |block| block.is_mapped = false);
         }
-    }
-}
-
-/// Maps zeros anywhere, or over a part of the heap.
-fn map(place: Option<u64>, bytes: u64, access: libc::c_int) -> Option<u64> {
-    let fixed = if place.is_some() { libc::MAP_FIXED } else { 0 };
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | fixed;
-    // SAFETY: a fixed place lies in the heap's reservation, in a block that nothing is using.
-    unsafe {
-        let start = libc::mmap(
-            place.unwrap_or(0) as _,
-            bytes as usize,
-            access,
-            flags,
-            -1,
-            0,
-        );
-        if start != libc::MAP_FAILED && place.is_some() && access == OPEN {
-            libc::madvise(start, bytes as usize, libc::MADV_HUGEPAGE);
-        }
-        (start != libc::MAP_FAILED).then_some(start as u64)
     }
 }

@@ -1,110 +1,131 @@
-//! The checking mode, in which the `cpu` device is as strict as a GPU and says what went wrong.
+//! The checking mode, in which a `cpu` device is as strict as a GPU and says what went wrong.
 //!
-//! The first error ends the process, since the program's state means little after it.
+//! A device that is opened with a [`Checker`] takes its memory from the checker's heap, compiles
+//! its kernels with checks, and tells the checker's [`Reporter`] what it finds.
 
 mod findings;
-pub(crate) mod heap;
-mod host_access;
-mod watchdog;
+mod heap;
+mod host_faults;
+mod reporter;
 
-use std::fmt::Display;
-use std::sync::{LazyLock, OnceLock};
+use std::fmt::{self, Display};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
+use zerun_types::Address;
 
-use crate::{Allocation, Result, contain_panic, switch};
+use crate::error::{Result, unsupported};
+use crate::process::{contain_panic, stdout};
 use heap::Heap;
 
-pub(crate) use findings::Inspector;
-pub(crate) use watchdog::EndlessWait;
+pub(crate) use findings::CheckedLaunch;
+pub use reporter::{EndProcess, Reporter};
 
 /// Leaks beyond these are only counted.
 const LEAKS_LISTED: usize = 20;
 
-static BEFORE_FAILING: OnceLock<fn()> = OnceLock::new();
-
-/// Has `finish` run when an error ends the process, which exit handlers do not.
-pub fn before_failing(finish: fn()) {
-    BEFORE_FAILING.get_or_init(|| finish);
+/// A heap in which bad accesses show, and whom to tell of them. It lasts as long as the process,
+/// since a stale pointer can be used at any time.
+pub struct Checker {
+    pub(crate) heap: Heap,
+    reporter: Box<dyn Reporter>,
+    /// The checker that was made next. The fault handler walks this list.
+    next: OnceLock<&'static Self>,
 }
 
-/// Whether `ZERUN_CHECK` asks for it. No device opens if this is an error.
-pub(crate) fn setting() -> &'static Result<bool> {
-    static SETTING: LazyLock<Result<bool>> = LazyLock::new(|| switch("ZERUN_CHECK"));
-    &SETTING
-}
+impl Checker {
+    pub fn new(reporter: impl Reporter + 'static) -> Result<&'static Self> {
+        let heap = Heap::reserve().map_err(|_| {
+            unsupported!(
+                "checking needs 6 TiB of address space; lift the limit with `ulimit -v unlimited`"
+            )
+        })?;
+        let checker = Box::leak(Box::new(Self {
+            heap,
+            reporter: Box::new(reporter),
+            next: OnceLock::new(),
+        }));
+        host_faults::catch_for(checker);
+        Ok(checker)
+    }
 
-pub fn is_on() -> bool {
-    matches!(setting(), Ok(true))
-}
+    /// Notes that the program itself asked for the allocation at `start`, which gives it a number
+    /// in reports.
+    pub fn number(&self, start: Address) {
+        self.heap.number(start);
+    }
 
-/// Notes that the program itself asked for this allocation, which gives it a number in reports.
-pub fn number(allocation: &Allocation) {
-    if let Some(heap) = Heap::started() {
-        heap.number(allocation.span().start);
+    /// Warns of the numbered allocations that the program has not freed.
+    pub fn list_leaks(&self) {
+        let leaks = self.heap.leaks();
+        for leak in leaks.iter().take(LEAKS_LISTED) {
+            let warning = format!("allocation {leak}, was never freed");
+            self.reporter.warn(&warning);
+        }
+        if let Some(others @ 1..) = leaks.len().checked_sub(LEAKS_LISTED) {
+            let warning = format!("{others} more were never freed");
+            self.reporter.warn(&warning);
+        }
+    }
+
+    /// The program has freed this. `user` describes a submitted command that still needs it.
+    pub(crate) fn on_free(&self, start: Address, user: Option<String>) {
+        if let Some(user) = user
+            && let Some(block) = self.heap.block_near(start.0)
+        {
+            self.fail(format_args!(
+                "memory is freed while a submitted command needs it\n  \
+                 allocation: {block}\n  command: {user}"
+            ));
+        }
+        self.heap.note_freed(start);
+    }
+
+    /// Where a transfer finds `bytes` at `address`, which may be plain host memory.
+    pub(crate) fn for_transfer(&self, address: u64, bytes: u64) -> u64 {
+        if !self.heap.contains(address) {
+            return address;
+        }
+        let fault = match self.heap.block_near(address) {
+            Some(block) if block.holds(address, bytes) => return self.heap.backing(address),
+            Some(block) if block.is_freed => format!("uses freed memory\n  allocation: {block}"),
+            Some(block) => format!("leaves its allocation\n  allocation: {block}"),
+            None => "is in no allocation".into(),
+        };
+        self.fail(format_args!(
+            "a copy of {bytes} bytes at {address:#x} {fault}"
+        ))
+    }
+
+    /// Reports an error. Threads that find errors of their own meanwhile wait here.
+    pub(crate) fn fail(&self, error: impl Display) -> ! {
+        static FIRST: Mutex<()> = Mutex::new(());
+        let _first = FIRST.lock();
+        stdout::flush_unless_busy();
+        self.reporter.fail(&error.to_string())
+    }
+
+    /// Runs the body of a callback from a kernel or a signal. It can neither unwind nor let the
+    /// access that it was called about go ahead.
+    fn fail_on_panic(&self, body: impl FnOnce()) {
+        if let Err(text) = contain_panic(body) {
+            self.fail(format_args!(
+                "bug in zerun while it reported an error: {text}"
+            ));
+        }
     }
 }
 
-/// Warns of the numbered allocations that the program has not freed.
-pub fn list_leaks() {
-    let leaks = Heap::started().map(Heap::leaks).unwrap_or_default();
-    for leak in leaks.iter().take(LEAKS_LISTED) {
-        say(format_args!("warning: {leak} was never freed"));
-    }
-    if let Some(others @ 1..) = leaks.len().checked_sub(LEAKS_LISTED) {
-        say(format_args!("warning: {others} more were never freed"));
+impl PartialEq for Checker {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 }
 
-/// The program has asked for this to be freed later, so it is no leak.
-pub(crate) fn on_deferred_free(allocation: &Allocation) {
-    if let Some(heap) = Heap::started() {
-        heap.note_deferred_free(allocation.span().start);
-    }
-}
+impl Eq for Checker {}
 
-/// The program has freed this. It may not use the memory again, nor still be using it.
-pub(crate) fn on_free(allocation: &Allocation) {
-    let Some(heap) = Heap::started() else { return };
-    let start = allocation.span().start;
-    let mut schedulers = allocation.device().schedulers().into_iter();
-    if let Some(user) = schedulers.find_map(|scheduler| scheduler.user_of(allocation))
-        && let Some(block) = heap.block_near(start.0)
-    {
-        fail(format_args!(
-            "memory is freed while a submitted command needs it\n  \
-             allocation: {block}\n  command: {user}"
-        ));
+impl fmt::Debug for Checker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checker").finish_non_exhaustive()
     }
-    heap.note_freed(start);
-}
-
-/// Runs the body of a callback from a kernel or a signal. It can neither unwind nor let the access
-/// that it was called about go ahead.
-fn fail_on_panic(body: impl FnOnce()) {
-    if let Err(text) = contain_panic(body) {
-        fail(format_args!(
-            "bug in zerun while it reported an error: {text}"
-        ));
-    }
-}
-
-/// Reports an error and ends the process.
-fn fail(error: impl Display) -> ! {
-    // Other threads may have found errors of their own.
-    static FIRST: Mutex<()> = Mutex::new(());
-    let _first = FIRST.lock();
-    crate::stdout::flush_unless_busy();
-    if let Some(finish) = BEFORE_FAILING.get() {
-        // The error matters more than the profile.
-        _ = contain_panic(finish);
-    }
-    say(format_args!("error: {error}"));
-    // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
-    unsafe { libc::_exit(1) }
-}
-
-fn say(text: impl Display) {
-    use std::io::Write;
-    _ = std::io::stderr().write_all(format!("zerun: {text}\n").as_bytes());
 }

@@ -1,17 +1,14 @@
 //! Keeps zerun's threads within a limit on addresses (`ulimit -v`), as batch systems set one.
 
+use rustix::process::{Resource, getrlimit};
+
 /// What glibc reserves for each of the up to eight arenas that it gives a core's threads.
 const ARENA_BYTES: usize = 64 << 20;
 const SMALLEST_STACK_BYTES: usize = 1 << 20;
 
 fn limit() -> usize {
-    let mut limits = libc::rlimit {
-        rlim_cur: libc::RLIM_INFINITY,
-        rlim_max: libc::RLIM_INFINITY,
-    };
-    // SAFETY: the result is live.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limits) };
-    limits.rlim_cur as usize
+    let limit = getrlimit(Resource::As).current;
+    limit.map_or(usize::MAX, |bytes| bytes as usize)
 }
 
 /// `wanted`, or less if `count` such stacks would take more than a sixteenth of the limit.

@@ -5,9 +5,10 @@
 //! begins with [`check`], and destructors that would take a lock do nothing.
 
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 static PARENT_HAD_THREADS: AtomicBool = AtomicBool::new(false);
 static IS_UNUSABLE_CHILD: AtomicBool = AtomicBool::new(false);
@@ -29,13 +30,9 @@ pub fn watch() {
     }
 }
 
-/// A folder has two links, and one for each folder in it.
+/// A folder's link count is two plus its subfolders, and this one has a subfolder for each thread.
 fn is_the_only_thread() -> bool {
-    // SAFETY: the struct is plain data, and the path is a C string.
-    unsafe {
-        let mut status: libc::stat = std::mem::zeroed();
-        libc::stat(c"/proc/self/task".as_ptr(), &mut status) == 0 && status.st_nlink == 3
-    }
+    rustix::fs::stat(c"/proc/self/task").is_ok_and(|status| status.st_nlink == 3)
 }
 
 pub fn is_unusable_child() -> bool {

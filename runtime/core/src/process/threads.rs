@@ -2,7 +2,8 @@
 
 use std::ptr::null_mut;
 
-use crate::{Error, Result, with_default_floats};
+use super::with_default_floats;
+use crate::error::{Error, Result};
 
 /// Starts a thread that takes none of the program's signals, and has the default floating-point
 /// environment. A thread inherits both from the one that starts it.

@@ -1,4 +1,4 @@
-//! The locks, atomics and threads of queues, events and the ledger.
+//! The locks, atomics and threads of queues, events and the usage lock.
 //!
 //! In this crate's unit tests they are the model checker's, and work only inside it.
 
@@ -17,7 +17,7 @@ mod real {
 
     pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard};
 
-    pub(crate) use crate::clock::spin_until;
+    pub(crate) use crate::process::spin_until;
     pub(crate) use crate::process::threads::spawn;
 
     pub(crate) fn thread_id() -> ThreadId {

@@ -88,7 +88,11 @@ pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
 }
 
 /// A run of the model ends only when this thread has, so one that never ends is found.
-pub(crate) fn spawn(_: &str, _: usize, body: impl FnOnce() + Send + 'static) -> crate::Result<()> {
+pub(crate) fn spawn(
+    _: &str,
+    _: usize,
+    body: impl FnOnce() + Send + 'static,
+) -> crate::error::Result<()> {
     shuttle::thread::spawn(body);
     Ok(())
 }

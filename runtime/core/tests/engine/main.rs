@@ -1,7 +1,9 @@
 //! The engine's semantics, on the default device.
 
+mod checking;
 mod events;
 mod failures;
+mod layers;
 mod memory;
 
 use std::process::Command;

@@ -1,5 +1,5 @@
 use zerun_core::{
-    Address, Allocation, AllocationRequest, Error, EventOptions, Image, ImageFormat, ImageKind,
+    Address, AllocationRequest, Context, Error, EventOptions, Image, ImageFormat, ImageKind,
     ImageRegion, ImageShape, MemoryKind, Span, View,
 };
 
@@ -26,10 +26,18 @@ fn allocations_are_aligned_and_found_from_within() {
         let allocation = device().allocate(request).unwrap();
         let (start, id) = (allocation.span().start.0, allocation.id());
         assert!(start.is_multiple_of(alignment.max(256)));
-        let is_ours = |at| Allocation::find(Address(at)).is_some_and(|found| found.id() == id);
+        let is_ours = |at| {
+            device()
+                .context()
+                .find(Address(at))
+                .is_some_and(|found| found.id() == id)
+        };
         let probes = [start - 1, start, start + bytes - 1, start + bytes];
         assert_eq!(probes.map(is_ours), [false, true, true, false]);
-        assert_eq!(Allocation::room_at(Address(start + bytes - 1)).bytes, 1);
+        assert_eq!(
+            device().context().room_at(Address(start + bytes - 1)).bytes,
+            1
+        );
 
         let held_by_a_command = allocation.clone();
         allocation.free();
@@ -98,7 +106,12 @@ fn a_deferred_free_comes_after_the_work_before_it() {
         Event::new(EventOptions::default()),
     );
     let (start, id) = (doomed.span().start, doomed.id());
-    let is_live = || Allocation::find(start).is_some_and(|found| found.id() == id);
+    let is_live = || {
+        device()
+            .context()
+            .find(start)
+            .is_some_and(|found| found.id() == id)
+    };
     let (queue, mut list) = immediate();
     list.append_barrier(after(&gate)).unwrap();
     doomed.free_after([&device()]);
@@ -155,4 +168,14 @@ fn plain_host_memory_serves_in_fills_boxes_and_images() {
         .chunks(41)
         .flat_map(|row| [&row[..40], &[0xAA; 3]].concat());
     assert_eq!(result, rows.collect::<Vec<_>>());
+}
+
+#[test]
+fn an_allocation_is_found_only_in_its_context() {
+    let (ours, theirs) = (Context::default(), Context::default());
+    let request = AllocationRequest::new(MemoryKind::Host, 64);
+    let allocation = ours.allocate(&device(), request).unwrap();
+    let start = allocation.span().start;
+    assert_eq!(ours.room_at(start), allocation.span());
+    assert!(theirs.find(start).is_none() && device().context().find(start).is_none());
 }

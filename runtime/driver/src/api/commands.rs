@@ -89,14 +89,14 @@ struct Target {
 
 impl Target {
     fn new<T>(list: &CommandList, base: Address, offset: usize) -> Result<Self> {
-        let mut view = zerun_core::View::from(Allocation::room_at(base));
+        let mut view = zerun_core::View::from(list.context.core.room_at(base));
         view.offset = offset as u64;
         let bytes = size_of::<T>() as u64;
         let region = zerun_types::Region::new("the destination", view, bytes, [1; 3])?;
         Ok(Self {
             device: list.device.core.clone(),
             address: region.start(),
-            _allocation: Allocation::find(base),
+            _allocation: list.context.core.find(base),
         })
     }
 

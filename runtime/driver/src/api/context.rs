@@ -13,6 +13,7 @@ use crate::abi::{Destroyed, Shared};
 use crate::error::{Result, check_enumeration};
 
 pub(crate) struct Context {
+    pub core: zerun_core::Context,
     /// Not empty, and in the driver's order, so a GPU is first if there is one.
     pub devices: Vec<Shared<Device>>,
     /// By their first address.
@@ -23,6 +24,7 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(devices: Vec<Shared<Device>>) -> Self {
         Self {
+            core: zerun_core::Context::default(),
             devices,
             allocations: RwLock::default(),
             reservations: Mutex::default(),

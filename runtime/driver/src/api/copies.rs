@@ -2,9 +2,7 @@
 
 use level_zero_sys::*;
 use zerun_builtins::copy::MAX_PATTERN_BYTES;
-use zerun_core::{
-    Address, Allocation, AllocationRequest, Dependencies, ImageRegion, MemoryKind, Span, View,
-};
+use zerun_core::{Address, AllocationRequest, Dependencies, ImageRegion, MemoryKind, Span, View};
 use zerun_types::Region;
 
 use super::{CommandList, Context, Image, commands};
@@ -12,11 +10,11 @@ use crate::abi::{Events, NoExtension, PitchedRegion, array};
 use crate::error::{Result, ensure};
 
 /// Memory that ends with the allocation that holds `start`, if one does.
-fn view(start: Address, row_pitch: u32, slice_pitch: u32) -> View {
+fn view(list: &CommandList, start: Address, row_pitch: u32, slice_pitch: u32) -> View {
     View {
         row_pitch: row_pitch.into(),
         slice_pitch: slice_pitch.into(),
-        ..Allocation::room_at(start).into()
+        ..list.context.core.room_at(start).into()
     }
 }
 
@@ -45,8 +43,8 @@ pub(crate) fn copy(
     }
     copy_box(
         list,
-        view(destination, 0, 0),
-        view(source, 0, 0),
+        view(list, destination, 0, 0),
+        view(list, source, 0, 0),
         [size as u64, 1, 1],
         events,
     )
@@ -82,10 +80,10 @@ impl PitchedRegion {
         [region.width, region.height, region.depth.max(1)].map(u64::from)
     }
 
-    fn view(&self) -> View {
+    fn view(&self, list: &CommandList) -> View {
         let (region, extent) = (self.region, self.extent());
         let origin = [region.originX, region.originY, region.originZ].map(u64::from);
-        let mut view = view(self.start, self.row_pitch, self.slice_pitch);
+        let mut view = view(list, self.start, self.row_pitch, self.slice_pitch);
         if region.depth == 0 {
             view.slice_pitch = 0;
             return view.at([origin[0], origin[1], 0], extent);
@@ -106,7 +104,13 @@ pub(crate) fn copy_region(
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
         "the destination region is {extent:?} but the source region is {theirs:?}"
     );
-    copy_box(list, destination.view(), source.view(), extent, events)
+    copy_box(
+        list,
+        destination.view(list),
+        source.view(list),
+        extent,
+        events,
+    )
 }
 
 pub(crate) fn fill(
@@ -129,7 +133,7 @@ pub(crate) fn fill(
     );
     // SAFETY: the pattern is host memory of this size.
     let pattern = unsafe { array(pattern.0 as *const u8, pattern_size, "pattern") }?;
-    let room = Allocation::room_at(destination);
+    let room = list.context.core.room_at(destination);
     if pattern_size > MAX_PATTERN_BYTES {
         return fill_by_doubling(list, room, pattern, size as u64, events);
     }
@@ -149,7 +153,10 @@ fn fill_by_doubling(
 ) -> Result<()> {
     Region::linear("the destination", room, 1, bytes)?;
     let (device, period) = (&list.device.core, pattern.len() as u64);
-    let first = device.allocate(AllocationRequest::new(MemoryKind::Host, period))?;
+    let first = list
+        .context
+        .core
+        .allocate(device, AllocationRequest::new(MemoryKind::Host, period))?;
     // SAFETY: the allocation is new and as long as the pattern.
     unsafe { device.write(first.span().start, pattern) }?;
     list.append_several(events, |list| {
@@ -209,10 +216,16 @@ pub(crate) fn copy_image_region(
 }
 
 /// The layers of a 1D array are rows to Level Zero and slices to the core.
-fn view_of(texels: &ImageRegion, start: Address, row_pitch: u32, slice_pitch: u32) -> View {
+fn view_of(
+    list: &CommandList,
+    texels: &ImageRegion,
+    start: Address,
+    row_pitch: u32,
+    slice_pitch: u32,
+) -> View {
     match texels.image.shape().kind {
-        zerun_core::ImageKind::D1Array => view(start, 0, row_pitch.max(slice_pitch)),
-        _ => view(start, row_pitch, slice_pitch),
+        zerun_core::ImageKind::D1Array => view(list, start, 0, row_pitch.max(slice_pitch)),
+        _ => view(list, start, row_pitch, slice_pitch),
     }
 }
 
@@ -236,7 +249,7 @@ pub(crate) fn image_to_pitched_memory(
     events: Events,
 ) -> Result<()> {
     let from = source.region(texels);
-    let to = view_of(&from, destination, row_pitch, slice_pitch);
+    let to = view_of(list, &from, destination, row_pitch, slice_pitch);
     // SAFETY: the program keeps the memory alive and orders its uses.
     list.append(events, |list, order| unsafe {
         list.append_copy_from_image(to, from, order)
@@ -263,7 +276,7 @@ pub(crate) fn pitched_memory_to_image(
     events: Events,
 ) -> Result<()> {
     let to = destination.region(texels);
-    let from = view_of(&to, source, row_pitch, slice_pitch);
+    let from = view_of(list, &to, source, row_pitch, slice_pitch);
     // SAFETY: the program keeps the memory alive and orders its uses.
     list.append(events, |list, order| unsafe {
         list.append_copy_to_image(to, from, order)

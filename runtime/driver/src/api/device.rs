@@ -11,20 +11,19 @@ use super::{MemoryModule, answer, fingerprint, fixed_text, queue};
 use crate::abi::{Enumeration, Shared, Structure};
 use crate::error::Result;
 use crate::faults;
-use crate::settings::Hidden;
 
 /// Of a kernel's arguments together: what is left of CUDA's 4096 beside the launch's own header.
 const MAX_ARGUMENT_BYTES: u32 = 3900;
 
 pub(crate) struct Device {
     pub core: zerun_core::Device,
-    pub hidden: Hidden,
+    pub hidden: zerun_core::HiddenFeatures,
     /// Made when Sysman first asks.
     pub memory_module: OnceLock<Shared<MemoryModule>>,
 }
 
 impl Device {
-    pub fn new(core: zerun_core::Device, hidden: Hidden) -> Self {
+    pub fn new(core: zerun_core::Device, hidden: zerun_core::HiddenFeatures) -> Self {
         Self {
             core,
             hidden,
@@ -59,14 +58,7 @@ fn flag_if(condition: bool, flag: u32) -> u32 {
 
 /// The host's time as Level Zero defines it, and the devices', whose ticks are nanoseconds too.
 pub(super) fn clocks() -> (u64, u64) {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: the clock exists on every Linux, and the pointer is to a live value.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
-    let host_ns = time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64;
-    (host_ns, zerun_core::now())
+    (zerun_core::raw_now(), zerun_core::now())
 }
 
 pub(crate) fn global_timestamps(_: &Device, host: &mut u64, device: &mut u64) -> Result<()> {

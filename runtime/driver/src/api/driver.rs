@@ -4,12 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 
 use level_zero_sys::*;
-use zerun_core::{DeviceId, Family};
+use zerun_core::{CpuOptions, DeviceId, Family, Settings};
 
 use super::{Context, Device, answer, fingerprint, fixed_text};
 use crate::abi::{Enumeration, Shared, Structure, address_of};
 use crate::error::{Result, check_enumeration, ensure, last_error, refusal};
-use crate::settings::{Hidden, affinity_mask};
+use crate::settings::setting;
 use crate::{diagnostics, faults, sycl_pools};
 
 /// What the driver calls itself, in Sysman and in fingerprints.
@@ -66,13 +66,17 @@ impl Driver {
     fn start() -> Result<Self> {
         zerun_core::fork::watch();
         diagnostics::start();
-        if zerun_core::checking::is_on() {
+        let settings = Settings::get();
+        if settings.check == Ok(true) {
             sycl_pools::switch_off()?;
         }
-        faults::set_from_environment()?;
-        let (hidden, mask) = (Hidden::from_environment()?, affinity_mask()?);
+        faults::configure(settings)?;
+        let (hidden, mask) = (
+            setting(&settings.hidden)?,
+            setting(&settings.affinity_mask)?,
+        );
         let admitted = |index| mask.as_ref().is_none_or(|mask| mask.contains(&index));
-        let found = find_devices()?.into_iter().enumerate();
+        let found = find_devices(settings)?.into_iter().enumerate();
         let devices: Vec<_> = found
             .filter(|&(index, _)| admitted(index))
             .map(|(_, device)| Shared::new(Device::new(device, hidden)))
@@ -93,8 +97,18 @@ impl Driver {
 /// there are no GPUs.
 ///
 /// A `ze` device would lead back into the loader. A program that asks for one is a client of ours.
-fn find_devices() -> Result<Vec<zerun_core::Device>> {
-    let chosen = DeviceId::from_environment()?.filter(|id| id.family != Family::Ze);
+fn find_devices(settings: &Settings) -> Result<Vec<zerun_core::Device>> {
+    let chosen = settings
+        .device
+        .clone()?
+        .filter(|id| id.family != Family::Ze);
+    if settings.check == Ok(true) && chosen.is_none_or(|id| id == DeviceId::CPU) {
+        let options = CpuOptions {
+            checker: Some(diagnostics::start_checker()?),
+            ..CpuOptions::default()
+        };
+        return Ok(vec![zerun_core::Device::open_cpu(options)?]);
+    }
     let gpus = match chosen {
         Some(_) => &[],
         None => Family::Cuda.devices().unwrap_or_default(),

@@ -106,10 +106,10 @@ pub(crate) fn launch_several_indirect(
     let launches = kernels.iter().map(|kernel| kernel.launch([0; 3]));
     let launches = launches.collect::<Result<Vec<_>>>()?;
     let (device, bytes) = (list.device.core.clone(), kernels.len() * COUNT_BYTES);
-    let copy = device.allocate(AllocationRequest::new(
-        MemoryKind::Host,
-        bytes.max(1) as u64,
-    ))?;
+    let copy = list.context.core.allocate(
+        &device,
+        AllocationRequest::new(MemoryKind::Host, bytes.max(1) as u64),
+    )?;
     // The call may have run, and dropped its clone, before the launches are appended.
     let (start, _kept) = (copy.span().start, copy.clone());
     let decide = move || {

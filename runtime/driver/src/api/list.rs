@@ -9,7 +9,7 @@ use crate::abi::{Events, NoExtension, Shared};
 use crate::error::{Result, check_enumeration, ensure, refusal};
 
 pub(crate) struct CommandList {
-    context: Shared<Context>,
+    pub context: Shared<Context>,
     pub device: Shared<Device>,
     /// Only an immediate list has one.
     queue: Option<CommandQueue>,
@@ -152,7 +152,7 @@ fn new_handle(
         Some(queue) => List::immediate(&queue.core),
         None => List::recorded(&device.core),
     };
-    let is_closed = false;
+    let (list, is_closed) = (list.in_context(&context.core), false);
     let list = CommandList {
         context,
         device,

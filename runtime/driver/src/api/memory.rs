@@ -28,8 +28,10 @@ impl Context {
         faults::on_allocation(request.kind)?;
         // The CPU reaches a GPU's host memory, but not the other way round.
         let allocator = device.as_ref().unwrap_or(&self.devices[0]);
-        let allocation = allocator.core.allocate(request)?;
-        zerun_core::checking::number(&allocation);
+        let allocation = self.core.allocate(&allocator.core, request)?;
+        if let Some(checker) = allocator.core.checker() {
+            checker.number(allocation.span().start);
+        }
         let start = allocation.span().start.0;
         self.allocations
             .write()
@@ -177,8 +179,8 @@ pub(crate) fn properties(
     if let Some(Owned { allocation, .. }) = &found {
         out.type_ = match allocation.kind() {
             MemoryKind::Host => ZE_MEMORY_TYPE_HOST,
-            MemoryKind::Device => ZE_MEMORY_TYPE_DEVICE,
             MemoryKind::Shared => ZE_MEMORY_TYPE_SHARED,
+            _ => ZE_MEMORY_TYPE_DEVICE,
         };
         out.id = allocation.id();
         out.pageSize = allocation.device().properties().memory.page_bytes;

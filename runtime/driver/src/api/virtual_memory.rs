@@ -7,18 +7,17 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::AsFd;
 
 use level_zero_sys::*;
-use zerun_core::{Address, MemoryKind};
+use rustix::fs::{MemfdFlags, memfd_create};
+use zerun_core::{Address, Backing, MemoryKind, Pages, page_bytes};
 
 use super::memory::check_not_external;
 use super::{Context, Device, answer};
 use crate::abi::{Destroyed, Shared};
 use crate::error::{Error, Result, check_enumeration, ensure, refusal};
 use crate::faults;
-
-const UNBACKED: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 /// An anonymous file, which its mappings keep alive.
 pub(crate) struct PhysicalMemory {
@@ -91,25 +90,22 @@ impl Reservations {
 
 impl Drop for Reservations {
     fn drop(&mut self) {
-        self.0
-            .iter()
-            .for_each(|(&start, run)| release(&(start..run.end)));
+        for (&start, run) in &self.0 {
+            release(&(start..run.end));
+        }
+    }
+}
+
+fn pages_of(addresses: &Range<u64>) -> Pages {
+    Pages {
+        start: addresses.start,
+        bytes: addresses.end - addresses.start,
     }
 }
 
 fn release(pages: &Range<u64>) {
     // SAFETY: the pages are a reservation that the program has given up.
-    unsafe {
-        libc::munmap(
-            pages.start as *mut c_void,
-            (pages.end - pages.start) as usize,
-        )
-    };
-}
-
-fn page_bytes() -> u64 {
-    // SAFETY: the query takes no pointers.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+    unsafe { pages_of(pages).release() };
 }
 
 fn whole_pages(Address(start): Address, size: usize) -> Result<Range<u64>> {
@@ -129,13 +125,6 @@ fn whole_pages(Address(start): Address, size: usize) -> Result<Range<u64>> {
 
 fn exhausted(cause: io::Error) -> Error {
     refusal!(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{cause}")
-}
-
-fn mapped(result: *mut c_void) -> Result<*mut c_void> {
-    match result {
-        libc::MAP_FAILED => Err(exhausted(io::Error::last_os_error())),
-        start => Ok(start),
-    }
 }
 
 fn check_uses_host_pages(device: &Device) -> Result<()> {
@@ -160,9 +149,8 @@ pub(crate) fn reserve(
     start: &mut *mut c_void,
 ) -> Result<()> {
     whole_pages(Address(0), size)?;
-    let hint = hint.map_or(0, |hint| hint.0) as *mut c_void;
-    // SAFETY: without `MAP_FIXED`, nothing is replaced.
-    *start = mapped(unsafe { libc::mmap(hint, size, libc::PROT_NONE, UNBACKED, -1, 0) })?;
+    let reserved = Pages::reserve(hint.map(|hint| hint.0), size as u64).map_err(exhausted)?;
+    *start = reserved.start as *mut c_void;
     let pages = whole_pages(Address(*start as u64), size)?;
     context
         .reservations
@@ -202,12 +190,8 @@ pub(crate) fn create_physical(
         }
         .into());
     }
-    // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    let file = match unsafe { libc::memfd_create(c"zerun".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => return Err(exhausted(io::Error::last_os_error())),
-        // SAFETY: as above.
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
-    };
+    let file = memfd_create(c"zerun", MemfdFlags::CLOEXEC);
+    let file = File::from(file.map_err(|error| exhausted(error.into()))?);
     file.set_len(wanted).map_err(exhausted)?;
     answer(
         handle,
@@ -219,17 +203,20 @@ pub(crate) fn destroy_physical(_: &Context, _: Destroyed<PhysicalMemory>) -> Res
     Ok(())
 }
 
-/// Changes reserved pages with `change`, and then notes their new access.
+/// Notes the new access of reserved pages, and puts `backing` behind them if there is one.
 fn update(
     context: &Context,
     pages: Range<u64>,
     access: ze_memory_access_attribute_t,
-    change: impl FnOnce(*mut c_void) -> *mut c_void,
+    backing: Option<Backing<'_>>,
 ) -> Result<()> {
     check_enumeration("access", access, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY)?;
     let mut reservations = context.reservations.lock();
     reservations.first_run(&pages)?;
-    mapped(change(pages.start as *mut c_void))?;
+    if let Some(backing) = backing {
+        // SAFETY: the pages are reserved, and the program asks for this.
+        unsafe { pages_of(&pages).replace(backing) }.map_err(exhausted)?;
+    }
     reservations.set(&pages, access);
     Ok(())
 }
@@ -249,41 +236,13 @@ pub(crate) fn map(
         "the mapping ends at {end}, but the physical memory holds {} bytes",
         physical.bytes
     );
-    let (usable, flags) = (
-        libc::PROT_READ | libc::PROT_WRITE,
-        libc::MAP_SHARED | libc::MAP_FIXED,
-    );
-    // SAFETY: the pages that are replaced are reserved.
-    update(context, whole_pages(start, size)?, access, |start| unsafe {
-        libc::mmap(
-            start,
-            size,
-            usable,
-            flags,
-            physical.file.as_raw_fd(),
-            offset as i64,
-        )
-    })
+    let backing = Backing::File(physical.file.as_fd(), offset as u64);
+    update(context, whole_pages(start, size)?, access, Some(backing))
 }
 
 pub(crate) fn unmap(context: &Context, start: Address, size: usize) -> Result<()> {
-    let pages = whole_pages(start, size)?;
-    // SAFETY: the pages that are replaced are reserved.
-    update(
-        context,
-        pages,
-        ZE_MEMORY_ACCESS_ATTRIBUTE_NONE,
-        |start| unsafe {
-            libc::mmap(
-                start,
-                size,
-                libc::PROT_NONE,
-                UNBACKED | libc::MAP_FIXED,
-                -1,
-                0,
-            )
-        },
-    )
+    let (pages, access) = (whole_pages(start, size)?, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE);
+    update(context, pages, access, Some(Backing::Nothing))
 }
 
 pub(crate) fn set_access(
@@ -292,7 +251,7 @@ pub(crate) fn set_access(
     size: usize,
     access: u32,
 ) -> Result<()> {
-    update(context, whole_pages(start, size)?, access, |start| start)
+    update(context, whole_pages(start, size)?, access, None)
 }
 
 pub(crate) fn access(

@@ -14,7 +14,9 @@ use crate::error::{
     DEFLATE_EXPANSION, Problem, Result, check_promise, malformed, unsuitable, unsupported,
 };
 use crate::input::Input;
-use crate::{Array, Axis, Layout, SampleType, Scale, foreign};
+use crate::sample::StoredScalar;
+use crate::{Array, Axis, Layout, Scalar, Scale, foreign};
+
 pub(crate) use write::{check, keeps, write};
 
 const HEADER_BYTES: usize = 348;
@@ -22,19 +24,19 @@ const HEADER_BYTES: usize = 348;
 const DATA_OFFSET: usize = 352;
 
 /// Each code of `datatype`, with the type and the number of a voxel's samples.
-const TYPES: [(i16, SampleType, usize); 12] = [
-    (2, SampleType::U8, 1),
-    (4, SampleType::I16, 1),
-    (8, SampleType::I32, 1),
-    (16, SampleType::F32, 1),
-    (64, SampleType::F64, 1),
-    (128, SampleType::U8, 3),
-    (256, SampleType::I8, 1),
-    (512, SampleType::U16, 1),
-    (768, SampleType::U32, 1),
-    (1024, SampleType::I64, 1),
-    (1280, SampleType::U64, 1),
-    (2304, SampleType::U8, 4),
+const TYPES: [(i16, Scalar, usize); 12] = [
+    (2, Scalar::U8, 1),
+    (4, Scalar::I16, 1),
+    (8, Scalar::I32, 1),
+    (16, Scalar::F32, 1),
+    (64, Scalar::F64, 1),
+    (128, Scalar::U8, 3),
+    (256, Scalar::I8, 1),
+    (512, Scalar::U16, 1),
+    (768, Scalar::U32, 1),
+    (1024, Scalar::I64, 1),
+    (1280, Scalar::U64, 1),
+    (2304, Scalar::U8, 4),
 ];
 
 /// Codes of `intent_code`. Displacements are in RAS; ITK writes its vectors, in LPS, as plain ones.

@@ -11,6 +11,7 @@ use crate::colours::Channels;
 use crate::error::{Result, unsuitable};
 use crate::geometry::Space;
 use crate::losses::Feature;
+use crate::sample::StoredScalar;
 use crate::{Axis, Layout};
 
 const DESCRIPTION_BYTES: usize = 79;
@@ -88,7 +89,7 @@ fn header_of(layout: &Layout) -> NiftiHeader {
         dim: [axes, width, height, depth, times, channels, 1, 1].map(|side| side as u16),
         intent_code,
         datatype,
-        bitpix: (8 * samples * layout.sample_type.bytes()) as i16,
+        bitpix: (8 * samples * layout.sample_type.size()) as i16,
         scl_slope: scale.map_or(1.0, |scale| scale.slope as f32),
         scl_inter: scale.map_or(0.0, |scale| scale.offset as f32),
         descrip: description(layout).unwrap_or_default().into(),

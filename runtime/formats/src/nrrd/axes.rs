@@ -4,10 +4,10 @@ use super::header::Header;
 use super::{parse, space};
 use crate::colours::{Alpha, Channels};
 use crate::error::{Result, malformed};
-use crate::{Axis, Layout, SampleType};
+use crate::{Axis, Layout, Scalar};
 
 /// The layout in the order of the file.
-pub(super) fn layout(header: &Header, sample_type: SampleType) -> Result<Layout> {
+pub(super) fn layout(header: &Header, sample_type: Scalar) -> Result<Layout> {
     let dimension: usize = parse("dimension", header.required("dimension")?)?;
     if !(1..=16).contains(&dimension) {
         return Err(malformed!("the dimension is {dimension}, not 1 to 16"));

@@ -7,8 +7,8 @@ use super::header::Header;
 use super::parse;
 use crate::error::{DEFLATE_EXPANSION, Problem, Result, check_promise, malformed, unsupported};
 use crate::input::Input;
-use crate::sample::with_sample;
-use crate::{Sample, SampleType};
+use crate::sample::{StoredScalar, with_sample};
+use crate::{Sample, Scalar};
 
 const MAX_FILES: usize = 1 << 20;
 /// A block of some 32 bytes can hold 45 MB of one value.
@@ -26,7 +26,7 @@ enum Encoding {
 /// What all of a header's data files have in common.
 struct Storage {
     encoding: Encoding,
-    sample_type: SampleType,
+    sample_type: Scalar,
     big_endian: bool,
     /// The length of the header if the data is attached to it, else 0.
     start: u64,
@@ -48,17 +48,12 @@ pub(super) struct Data {
 
 impl Data {
     /// Checks that the files are there and are long enough for `bytes` bytes of samples.
-    pub fn open(
-        header: &Header,
-        path: &Path,
-        sample_type: SampleType,
-        bytes: usize,
-    ) -> Result<Self> {
+    pub fn open(header: &Header, path: &Path, sample_type: Scalar, bytes: usize) -> Result<Self> {
         let (files, start) = match header.get("data file") {
             Some(field) => (data_files(field, &header.listed_files, path)?, 0),
             None => (vec![path.to_owned()], header.bytes),
         };
-        if files.is_empty() || !bytes.is_multiple_of(files.len() * sample_type.bytes()) {
+        if files.is_empty() || !bytes.is_multiple_of(files.len() * sample_type.size()) {
             return Err(malformed!(
                 "its samples do not divide among {} data files",
                 files.len()
@@ -114,7 +109,7 @@ impl Data {
 }
 
 impl Storage {
-    fn new(header: &Header, sample_type: SampleType, start: u64, bytes: usize) -> Result<Self> {
+    fn new(header: &Header, sample_type: Scalar, start: u64, bytes: usize) -> Result<Self> {
         let encoding = match header.required("encoding")?.to_ascii_lowercase().as_str() {
             "raw" => Encoding::Raw,
             "ascii" | "text" | "txt" => Encoding::Text,
@@ -123,7 +118,7 @@ impl Storage {
             "bzip2" | "bz2" => Encoding::Bzip2,
             other => return Err(unsupported!("the NRRD encoding '{other}'")),
         };
-        let big_endian = if encoding == Encoding::Text || sample_type.bytes() == 1 {
+        let big_endian = if encoding == Encoding::Text || sample_type.size() == 1 {
             cfg!(target_endian = "big")
         } else {
             match header.required("endian")?.to_ascii_lowercase().as_str() {
@@ -177,7 +172,7 @@ impl Storage {
                 stored -= self.skip(|| Ok(stored))?.min(stored);
                 reader.seek(SeekFrom::Start(length - stored))?;
                 if plain == Encoding::Text {
-                    self.sample_type.bytes() as u64
+                    self.sample_type.size() as u64
                 } else {
                     1
                 }

@@ -11,34 +11,34 @@ use std::path::Path;
 use crate::arrange::{Arrangement, STREAM_BLOCK};
 use crate::error::{Result, malformed, unsupported};
 use crate::input::Input;
-use crate::{Array, SampleType};
+use crate::{Array, Scalar};
 use header::Header;
 pub(crate) use write::{check, keeps, write};
 
 /// The spellings of each type. The first is the one written.
-const TYPES: [(SampleType, &str); 10] = [
-    (SampleType::U8, "uint8|uint8_t|uchar|unsigned char"),
-    (SampleType::I8, "int8|int8_t|signed char"),
+const TYPES: [(Scalar, &str); 10] = [
+    (Scalar::U8, "uint8|uint8_t|uchar|unsigned char"),
+    (Scalar::I8, "int8|int8_t|signed char"),
     (
-        SampleType::U16,
+        Scalar::U16,
         "uint16|uint16_t|ushort|unsigned short|unsigned short int",
     ),
     (
-        SampleType::I16,
+        Scalar::I16,
         "int16|int16_t|short|short int|signed short|signed short int",
     ),
-    (SampleType::U32, "uint32|uint32_t|uint|unsigned int"),
-    (SampleType::I32, "int32|int32_t|int|signed int"),
+    (Scalar::U32, "uint32|uint32_t|uint|unsigned int"),
+    (Scalar::I32, "int32|int32_t|int|signed int"),
     (
-        SampleType::U64,
+        Scalar::U64,
         "uint64|uint64_t|ulonglong|unsigned long long|unsigned long long int",
     ),
     (
-        SampleType::I64,
+        Scalar::I64,
         "int64|int64_t|longlong|long long|long long int|signed long long|signed long long int",
     ),
-    (SampleType::F32, "float"),
-    (SampleType::F64, "double"),
+    (Scalar::F32, "float"),
+    (Scalar::F64, "double"),
 ];
 
 pub(crate) fn read(mut input: Input, path: &Path) -> Result<Array> {

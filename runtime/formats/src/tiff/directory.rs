@@ -11,7 +11,8 @@ use super::imagej_blocks;
 use super::page::{BLACK_IS_ZERO, DEFLATE, PALETTE, RGB, UNCOMPRESSED, WHITE_IS_ZERO};
 use super::write::Pages;
 use crate::colours::{Alpha, Channels, full_table};
-use crate::{Layout, SampleType, exif_data, units};
+use crate::sample::StoredScalar;
+use crate::{Layout, Scalar, exif_data, units};
 
 pub(super) struct Strip {
     pub offset: u64,
@@ -47,7 +48,7 @@ impl<W: Write + Seek, K: TiffKind> Directory<'_, W, K> {
     fn storage(&mut self, pages: &Pages<'_>, strips: &[Strip]) -> TiffResult<()> {
         let (layout, page) = (pages.layout, &mut self.0);
         let samples = layout.channels() / pages.per_plane;
-        let bits = 8 * layout.sample_type.bytes() as u16;
+        let bits = 8 * layout.sample_type.size() as u16;
         let format: u16 = match layout.sample_type.kind() {
             'i' => 2,
             'f' => 3,
@@ -94,7 +95,7 @@ impl<W: Write + Seek, K: TiffKind> Directory<'_, W, K> {
             .as_ref()
             .filter(|it| it.plain_bits().is_none());
         let table = palette.map(|it| &it.table).or(colours.display.first());
-        let has_indices = layout.channels() == 1 && layout.sample_type == SampleType::U8;
+        let has_indices = layout.channels() == 1 && layout.sample_type == Scalar::U8;
         let photometric = match table.filter(|_| has_indices).map(full_table) {
             Some(table) => {
                 let map: Vec<u16> = (0..768)

@@ -6,13 +6,15 @@ use tiff::decoder::ifd::Value;
 use tiff::decoder::{ChunkType, Decoder, Limits};
 use tiff::tags::{Tag, Type, ValueBuffer};
 
-use super::page::{BLACK_IS_ZERO, JPEG, Page, UNCOMPRESSED, YCBCR};
-use super::page::{expansion, sample_type, ycbcr_to_rgb};
+use super::page::{
+    BLACK_IS_ZERO, JPEG, Page, UNCOMPRESSED, YCBCR, expansion, sample_type, ycbcr_to_rgb,
+};
 use super::plain::Plain;
 use crate::arrange::unpack_bits;
 use crate::array::zeroed;
 use crate::error::{Result, check_promise, malformed, unsuitable, unsupported};
 use crate::input::Input;
+use crate::sample::StoredScalar;
 use crate::{Layout, units};
 
 /// The bits of NewSubfileType that mark a thumbnail or a mask.
@@ -300,7 +302,7 @@ impl TiffFile {
         }
         let (start, _) = self.chunks()?[0];
         let stored = self.decoder.inner().length().saturating_sub(start);
-        check_promise(pages * page.count() * page.sample_type.bytes(), stored, 1)?;
+        check_promise(pages * page.count() * page.sample_type.size(), stored, 1)?;
         Ok(self.decoder.goto_offset_u64(start)?)
     }
 

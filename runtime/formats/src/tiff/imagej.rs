@@ -10,7 +10,7 @@ use super::page::Page;
 use crate::Axis::{Channel, Time, Z};
 use crate::error::{Result, malformed};
 use crate::layout::Axes;
-use crate::{Geometry, Layout, SampleType, Scale, TimeStep, units};
+use crate::{Geometry, Layout, Scalar, Scale, TimeStep, units};
 
 const ORIGIN_KEYS: [&str; 3] = ["xorigin", "yorigin", "zorigin"];
 
@@ -52,8 +52,8 @@ pub(super) fn describe(
 }
 
 /// Whether ImageJ applies a calibration to samples of this type as they are stored.
-pub(crate) fn calibrates(sample_type: SampleType) -> bool {
-    matches!(sample_type, SampleType::U8 | SampleType::U16)
+pub(crate) fn calibrates(sample_type: Scalar) -> bool {
+    matches!(sample_type, Scalar::U8 | Scalar::U16)
 }
 
 fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {

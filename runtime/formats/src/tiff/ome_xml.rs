@@ -1,14 +1,15 @@
 //! Writes the XML that describes an OME-TIFF, by the schema of June 2016.
 
 use crate::error::{Result, unsuitable};
-use crate::{Axis, Layout, SampleType, units};
+use crate::sample::StoredScalar;
+use crate::{Axis, Layout, Scalar, units};
 
 const NAMESPACE: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
 
-pub(super) fn type_name(sample_type: SampleType) -> Result<String> {
+pub(super) fn type_name(sample_type: Scalar) -> Result<String> {
     match sample_type {
-        SampleType::F32 => Ok("float".into()),
-        SampleType::F64 => Ok("double".into()),
+        Scalar::F32 => Ok("float".into()),
+        Scalar::F64 => Ok("double".into()),
         whole if whole.bytes() <= 4 && matches!(whole.kind(), 'u' | 'i') => Ok(whole.to_string()),
         other => Err(unsuitable!(
             "OME-TIFF has no type {other}; write .tif or .npy"

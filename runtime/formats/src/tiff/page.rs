@@ -5,7 +5,8 @@ use std::fmt;
 use crate::colours::Channels;
 use crate::error::{DEFLATE_EXPANSION, Result, unsupported};
 use crate::layout::Axes;
-use crate::{Layout, SampleType, jpeg};
+use crate::sample::StoredScalar;
+use crate::{Layout, Scalar, jpeg};
 
 pub(super) const WHITE_IS_ZERO: u16 = 0;
 pub(super) const BLACK_IS_ZERO: u16 = 1;
@@ -22,7 +23,7 @@ pub(super) struct Page {
     pub width: usize,
     pub height: usize,
     pub samples: usize,
-    pub sample_type: SampleType,
+    pub sample_type: Scalar,
     pub bits: usize,
     pub planar: bool,
     pub photometric: u16,
@@ -80,7 +81,7 @@ impl fmt::Display for Page {
     }
 }
 
-pub(super) fn sample_type(format: u16, bits: usize) -> Result<SampleType> {
+pub(super) fn sample_type(format: u16, bits: usize) -> Result<Scalar> {
     let (kind, name) = match format {
         1 | 4 => ('u', "unsigned"),
         2 => ('i', "signed"),
@@ -88,9 +89,9 @@ pub(super) fn sample_type(format: u16, bits: usize) -> Result<SampleType> {
         _ => ('c', "complex"),
     };
     let known = match (kind, bits) {
-        ('u', 1 | 2 | 4) => Some(SampleType::U8),
-        ('u', 9..16) => Some(SampleType::U16),
-        _ => SampleType::new(kind, bits / 8).filter(|_| bits.is_multiple_of(8)),
+        ('u', 1 | 2 | 4) => Some(Scalar::U8),
+        ('u', 9..16) => Some(Scalar::U16),
+        _ => Scalar::of_kind(kind, bits / 8).filter(|_| bits.is_multiple_of(8)),
     };
     known.ok_or_else(|| unsupported!("a TIFF of {bits}-bit {name} samples"))
 }

@@ -13,6 +13,7 @@ use crate::draft::Writer;
 use crate::error::{Result, unsuitable};
 use crate::losses::Feature;
 use crate::output::DEFLATE_LEVEL;
+use crate::sample::StoredScalar;
 use crate::{Axis, Layout, exif_data, units};
 
 /// More than a page's directory takes.
@@ -138,7 +139,7 @@ impl<'a> Pages<'a> {
 
     /// The bytes of a row of the array, with all its channels.
     fn row_bytes(&self) -> usize {
-        self.layout.width() * self.layout.channels() * self.layout.sample_type.bytes()
+        self.layout.width() * self.layout.channels() * self.layout.sample_type.size()
     }
 
     pub fn rows_per_strip(&self) -> usize {
@@ -197,7 +198,7 @@ impl<'a> Pages<'a> {
         let mut rows =
             Cow::Borrowed(&plane[strip * strip_bytes..plane_bytes.min((strip + 1) * strip_bytes)]);
         if self.per_plane > 1 {
-            let samples = rows.chunks(self.layout.sample_type.bytes());
+            let samples = rows.chunks(self.layout.sample_type.size());
             let own = samples.skip(page % self.per_plane).step_by(self.per_plane);
             rows = own.flatten().copied().collect();
         }

@@ -1,6 +1,6 @@
 //! Headers that lie, and files that are no arrays.
 
-use zerun_formats::{Layout, Output, Problem, SampleType};
+use zerun_formats::{Layout, Output, Problem, Scalar};
 
 use crate::{npy, read_bytes};
 
@@ -11,7 +11,7 @@ fn problem(file: &[u8]) -> Problem {
 fn written(extension: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("small").with_extension(extension);
-    let layout = Layout::image(5, 3, 1, SampleType::U8);
+    let layout = Layout::image(5, 3, 1, Scalar::U8);
     Output::new(&path)
         .unwrap()
         .write(&layout, &[7_u8; 15])

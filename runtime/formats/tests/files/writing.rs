@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use zerun_formats::{Encoding, Layout, Output, SampleType};
+use zerun_formats::{Encoding, Layout, Output, Scalar};
 
 use crate::{python, read_bytes};
 
@@ -43,7 +43,7 @@ fn write_each_format(folder: &Path, name: &str, layout: &Layout) -> usize {
 
 #[test]
 fn outputs_read_the_same_here_and_in_other_programs() {
-    use SampleType::*;
+    use Scalar::*;
     let folder = tempfile::tempdir().unwrap();
     let spaced = read_bytes(SPACED).unwrap();
     let mut files = write_each_format(folder.path(), "spaced", spaced.layout()) - 1;
@@ -68,10 +68,10 @@ fn a_format_that_is_too_narrow_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let output = Output::new(&folder.path().join("labels.PNG")).unwrap();
     let error = output
-        .write(&Layout::image(1, 1, 1, SampleType::U32), &[70_000_u32])
+        .write(&Layout::image(1, 1, 1, Scalar::U32), &[70_000_u32])
         .unwrap_err();
     assert!(error.to_string().contains("not uint32"), "{error}");
-    let stack = Layout::image(1, 1, 1, SampleType::U8).stacked(2);
+    let stack = Layout::image(1, 1, 1, Scalar::U8).stacked(2);
     assert!(
         output
             .check(&stack)
@@ -108,7 +108,7 @@ fn replacing_a_file_keeps_its_links_and_permissions() {
     fs::write(&file, "old").unwrap();
     fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
     symlink(&file, &link).unwrap();
-    let layout = Layout::image(1, 1, 1, SampleType::U8);
+    let layout = Layout::image(1, 1, 1, Scalar::U8);
     Output::new(&link).unwrap().write(&layout, &[9_u8]).unwrap();
     assert!(link.is_symlink());
     assert_eq!(zerun_formats::read(&file).unwrap().bytes(), [9]);

@@ -53,13 +53,13 @@ impl CommandList {
     /// scikit-image's `label`. The output must not overlap the input.
     ///
     /// ```
-    /// use zerun::{Device, IdType, LabelOptions, Labels};
+    /// use zerun::{Device, Scalar, LabelOptions, Labels};
     ///
     /// # fn main() -> zerun::Result<()> {
     /// let device = Device::open_default()?;
     /// let mask = device.buffer_from(&[[9u8, 0, 0, 9], [0, 9, 0, 9]])?;
     /// let output = device.buffer(4 * mask.len())?;
-    /// let input = Labels::new(&mask, [4, 2, 1], IdType::U8);
+    /// let input = Labels::new(&mask, [4, 2, 1], Scalar::U8);
     /// let mut list = device.immediate_list()?;
     /// let count = list.label_components(&output, input, LabelOptions::default())?;
     /// assert_eq!(output.to_vec::<[u32; 4]>()?, [[1, 0, 0, 2], [0, 1, 0, 2]]);
@@ -67,24 +67,25 @@ impl CommandList {
     /// # Ok(())
     /// # }
     /// ```
-    pub fn label_components(
+    pub fn label_components<'a>(
         &mut self,
         output: &Buffer,
-        input: Labels<'_>,
+        input: impl Into<Labels<'a>>,
         options: LabelOptions,
     ) -> Result<ComponentCount> {
+        let input = input.into();
         let count = self.device().result_buffer(size_of::<u32>())?;
         let request = Request {
-            input: input.buffer.span(),
+            input: input.span()?,
             output: output.span(),
             count: count.span(),
-            id_type: input.id_type,
-            extent: input.extent.map(|side| side as u64),
+            id_type: input.shape.scalar,
+            extent: input.shape.extent,
             connectivity: options.connectivity,
             binary: options.binary,
         };
         let plan = components::plan(&request, &self.traits())?;
-        self.append_plan(plan, &[input.buffer], &[output, &count])?;
+        self.append_plan(plan, &[input.ids.buffer], &[output, &count])?;
         Ok(ComponentCount(count))
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use zerun_builtins::copy::{self, Number};
+use zerun_builtins::copy;
 
 use crate::list::Resource;
-use crate::{Buffer, CommandList, Result};
+use crate::{Buffer, CommandList, Result, Scalar};
 
 /// What [`CommandList::sequence`] can write: any integer of 8 to 64 bits, or `f32`.
 pub trait SequenceElement: sealed::Element {}
@@ -17,7 +17,7 @@ pub trait TaskElement: SequenceElement {}
 mod sealed {
     pub trait Element {
         #[doc(hidden)]
-        const NUMBER: super::Number;
+        const NUMBER: crate::Scalar;
     }
 }
 
@@ -26,7 +26,7 @@ macro_rules! elements {
         impl SequenceElement for $element {}
 
         impl sealed::Element for $element {
-            const NUMBER: Number = Number::$number;
+            const NUMBER: Scalar = Scalar::$number;
         }
     )*};
 }

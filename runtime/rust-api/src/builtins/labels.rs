@@ -1,26 +1,58 @@
 //! Exclusion of the labels that touch an edge.
 
-pub use zerun_builtins::labels::IdType;
 use zerun_builtins::labels::{self, Request};
+use zerun_types::{Region, Span};
 
-use crate::{Buffer, CommandList, Result};
+use super::array::Shape;
+use crate::error::invalid;
+use crate::{ArrayView, Buffer, CommandList, Pitched, Result, Scalar};
 
 /// A picture or a volume of ids in a buffer, tightly packed with x fastest.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Labels<'a> {
-    pub(super) buffer: &'a Buffer,
-    pub(super) extent: [usize; 3],
-    pub(super) id_type: IdType,
+    pub(super) ids: Pitched<'a>,
+    pub(super) shape: Shape,
 }
 
 impl<'a> Labels<'a> {
-    /// `extent` is the width, height and depth. A picture has a depth of 1.
-    pub fn new(buffer: &'a Buffer, extent: [usize; 3], id_type: IdType) -> Self {
+    /// `extent` is the width, height and depth. A picture has a depth of 1. The ids are `u8`,
+    /// `u16`, `u32` or `i32`.
+    pub fn new(buffer: &'a Buffer, extent: [usize; 3], id_type: Scalar) -> Self {
         Self {
-            buffer,
-            extent,
-            id_type,
+            ids: buffer.into(),
+            shape: Shape::new(extent.map(|side| side as u64), id_type, 1),
+        }
+    }
+
+    /// The memory from the first id on. The ids must be of one channel, and without gaps.
+    pub(super) fn span(&self) -> Result<Span> {
+        let (view, shape) = (self.ids.view(), self.shape);
+        shape.check(
+            "the input",
+            Shape {
+                channels: 1,
+                ..shape
+            },
+        )?;
+        if self.ids.shape.is_none() {
+            return Ok(view.memory);
+        }
+        let region = Region::new("the input", view, shape.scalar.bytes(), shape.extent)?;
+        if region.hull().bytes != region.bytes() {
+            return Err(invalid!(
+                "the input has gaps between its rows or slices, but must be tight"
+            ));
+        }
+        Ok(region.hull())
+    }
+}
+
+impl<'a> From<&'a ArrayView> for Labels<'a> {
+    fn from(array: &'a ArrayView) -> Self {
+        Self {
+            ids: array.into(),
+            shape: array.shape,
         }
     }
 }
@@ -85,13 +117,13 @@ impl CommandList {
     /// overlap it, and both must be aligned to an id.
     ///
     /// ```
-    /// use zerun::{Device, ExcludeOptions, IdType, Labels};
+    /// use zerun::{Device, ExcludeOptions, Scalar, Labels};
     ///
     /// # fn main() -> zerun::Result<()> {
     /// let device = Device::open_default()?;
     /// let input = device.buffer_from(&[3u16, 500, 0, 9, 3, 0])?;
     /// let output = device.buffer(input.len())?;
-    /// let labels = Labels::new(&input, [6, 1, 1], IdType::U16);
+    /// let labels = Labels::new(&input, [6, 1, 1], Scalar::U16);
     /// let mut list = device.immediate_list()?;
     /// let counts = list.exclude_edges(&output, labels, ExcludeOptions::default())?;
     /// assert_eq!(output.to_vec::<u16>()?, [0, 2, 0, 1, 0, 0]);
@@ -99,24 +131,25 @@ impl CommandList {
     /// # Ok(())
     /// # }
     /// ```
-    pub fn exclude_edges(
+    pub fn exclude_edges<'a>(
         &mut self,
         output: &Buffer,
-        labels: Labels<'_>,
+        labels: impl Into<Labels<'a>>,
         options: ExcludeOptions,
     ) -> Result<LabelCounts> {
+        let labels = labels.into();
         let counts = self.device().result_buffer(size_of::<[u32; 2]>())?;
         let request = Request {
-            input: labels.buffer.span(),
+            input: labels.span()?,
             output: output.span(),
             counts: counts.span(),
-            id_type: labels.id_type,
-            extent: labels.extent.map(|side| side as u64),
+            id_type: labels.shape.scalar,
+            extent: labels.shape.extent,
             axes: options.axes,
             keep_ids: options.keep_ids,
         };
         let plan = labels::plan(&request, &self.traits())?;
-        self.append_plan(plan, &[labels.buffer], &[output, &counts])?;
+        self.append_plan(plan, &[labels.ids.buffer], &[output, &counts])?;
         Ok(LabelCounts(counts))
     }
 }

@@ -1,5 +1,6 @@
 //! The builtins, as methods of [`CommandList`](crate::CommandList). One module to a family.
 
+mod array;
 mod components;
 mod copy;
 mod generate;
@@ -9,9 +10,10 @@ mod pitched;
 pub mod raycast;
 mod remap;
 
+pub use array::ArrayView;
 pub use components::{ComponentCount, Connectivity, LabelOptions};
 pub use generate::{SequenceElement, TaskElement};
 pub use image_copy::ImagePart;
-pub use labels::{ExcludeOptions, IdType, LabelCounts, Labels};
+pub use labels::{ExcludeOptions, LabelCounts, Labels};
 pub use pitched::Pitched;
-pub use remap::{Border, ElementType, Interpolation, Picture, Positions, Precision, RemapOptions};
+pub use remap::{Border, Interpolation, Picture, Positions, Precision, RemapOptions};

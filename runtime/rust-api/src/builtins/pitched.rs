@@ -2,7 +2,8 @@
 
 use zerun_types::View;
 
-use crate::Buffer;
+use super::array::Shape;
+use crate::{ArrayView, Buffer, Result};
 
 /// Where the rows and slices of a box lie in a buffer.
 ///
@@ -13,6 +14,8 @@ use crate::Buffer;
 pub struct Pitched<'a> {
     pub(crate) buffer: &'a Buffer,
     view: View,
+    /// What the box holds, if it is an array.
+    pub(super) shape: Option<Shape>,
 }
 
 impl Buffer {
@@ -27,7 +30,21 @@ impl Buffer {
 impl<'a> From<&'a Buffer> for Pitched<'a> {
     fn from(buffer: &'a Buffer) -> Self {
         let view = buffer.span().into();
-        Self { buffer, view }
+        Self {
+            buffer,
+            view,
+            shape: None,
+        }
+    }
+}
+
+impl<'a> From<&'a ArrayView> for Pitched<'a> {
+    fn from(array: &'a ArrayView) -> Self {
+        Self {
+            buffer: array.buffer(),
+            view: array.view(),
+            shape: Some(array.shape),
+        }
     }
 }
 
@@ -47,5 +64,10 @@ impl Pitched<'_> {
     /// What the builtins' planners take.
     pub(crate) fn view(&self) -> View {
         self.view
+    }
+
+    /// Requires the box that errors call `name` to have the shape `needed`, if it is an array.
+    pub(super) fn check_shape(&self, name: &str, needed: Shape) -> Result<()> {
+        self.shape.map_or(Ok(()), |shape| shape.check(name, needed))
     }
 }

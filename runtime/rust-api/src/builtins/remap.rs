@@ -1,41 +1,64 @@
 //! Remap: each pixel of the destination is the source sampled where a map says.
 
 use zerun_builtins::remap::{self, Map, Request, Sampling};
-pub use zerun_builtins::remap::{Border, ElementType, Interpolation, Precision};
 use zerun_types::View;
 
+use super::array::Shape;
 use crate::error::{Result, invalid};
-use crate::{CommandList, Pitched};
+use crate::{ArrayView, CommandList, Pitched, Scalar};
+
+pub use zerun_builtins::remap::{Border, Interpolation, Precision};
 
 /// Rows of pixels in a buffer.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Picture<'a> {
     rows: Pitched<'a>,
-    size: [usize; 2],
-    element_type: ElementType,
-    channels: usize,
+    shape: Shape,
 }
 
 impl<'a> Picture<'a> {
     /// A picture of one channel, whose `size` is its width and height. `rows` is a `&Buffer`, or a
-    /// [`Pitched`] with any offset and pitch. 32-bit integers can only be sampled as nearest.
-    pub fn new(rows: impl Into<Pitched<'a>>, size: [usize; 2], element_type: ElementType) -> Self {
+    /// [`Pitched`] with any offset and pitch. The type is `u8`, `u16`, `i16` or `f32`, or, sampled as
+    /// nearest only, `u32` or `i32`.
+    pub fn new(rows: impl Into<Pitched<'a>>, size: [usize; 2], element_type: Scalar) -> Self {
         Self {
             rows: rows.into(),
-            size,
-            element_type,
-            channels: 1,
+            shape: Shape::new([size[0] as u64, size[1] as u64, 1], element_type, 1),
         }
     }
 
     /// Gives each pixel 1 to 65536 interleaved channels.
-    pub fn channels(self, channels: usize) -> Self {
-        Self { channels, ..self }
+    pub fn channels(mut self, channels: usize) -> Self {
+        self.shape.channels = channels as u64;
+        self
     }
 
     fn pixel_format(&self) -> String {
-        format!("{} x {:?}", self.channels, self.element_type)
+        format!("{} x {:?}", self.shape.channels, self.shape.scalar)
+    }
+
+    /// The width and height. An array must be one slice, and what the picture says it is.
+    fn size(&self, name: &str) -> Result<[u64; 2]> {
+        let [width, height, _] = self.shape.extent;
+        let extent = [width, height, 1];
+        self.rows.check_shape(
+            name,
+            Shape {
+                extent,
+                ..self.shape
+            },
+        )?;
+        Ok([width, height])
+    }
+}
+
+impl<'a> From<&'a ArrayView> for Picture<'a> {
+    fn from(array: &'a ArrayView) -> Self {
+        Self {
+            rows: array.into(),
+            shape: array.shape,
+        }
     }
 }
 
@@ -88,6 +111,20 @@ impl<'a> Positions<'a> {
     pub fn relative(self, relative: bool) -> Self {
         Self { relative, ..self }
     }
+
+    fn check_shapes(&self, request: &Request) -> Result<()> {
+        let elements = match request.map {
+            Map::Pairs(_) => [(Scalar::F32, 2); 2],
+            Map::Planes { .. } => [(Scalar::F32, 1); 2],
+            Map::Whole(_) => [(Scalar::I16, 2); 2],
+            Map::FixedPoint { .. } => [(Scalar::I16, 2), (Scalar::U16, 1)],
+        };
+        let [width, height] = request.size;
+        for (plane, (scalar, channels)) in self.planes.iter().zip(elements) {
+            plane.check_shape("a map", Shape::new([width, height, 1], scalar, channels))?;
+        }
+        Ok(())
+    }
 }
 
 /// Settings for [`CommandList::remap`]. By default it is linear, with a constant border of 0.
@@ -129,7 +166,7 @@ impl CommandList {
     /// does. Both must have the same type and channels, and the destination must overlap no input.
     ///
     /// ```
-    /// use zerun::{Device, ElementType, Picture, Positions, RemapOptions};
+    /// use zerun::{Device, Scalar, Picture, Positions, RemapOptions};
     ///
     /// # fn main() -> zerun::Result<()> {
     /// let device = Device::open_default()?;
@@ -137,8 +174,8 @@ impl CommandList {
     /// let map = device.buffer_from(&[[1f32, 0.0], [0.5, 0.5], [9.0, 9.0]])?;
     /// let destination = device.buffer(3)?;
     /// device.immediate_list()?.remap(
-    ///     Picture::new(&destination, [3, 1], ElementType::U8),
-    ///     Picture::new(&source, [2, 2], ElementType::U8),
+    ///     Picture::new(&destination, [3, 1], Scalar::U8),
+    ///     Picture::new(&source, [2, 2], Scalar::U8),
     ///     Positions::pairs(&map),
     ///     RemapOptions::default().border_value([255.0; 4]),
     /// )?;
@@ -146,13 +183,14 @@ impl CommandList {
     /// # Ok(())
     /// # }
     /// ```
-    pub fn remap(
+    pub fn remap<'a>(
         &mut self,
-        destination: Picture<'_>,
-        source: Picture<'_>,
+        destination: impl Into<Picture<'a>>,
+        source: impl Into<Picture<'a>>,
         positions: Positions<'_>,
         options: RemapOptions,
     ) -> Result<()> {
+        let (destination, source) = (destination.into(), source.into());
         let (to, from) = (destination.pixel_format(), source.pixel_format());
         if to != from {
             return Err(invalid!(
@@ -162,17 +200,18 @@ impl CommandList {
         let [map, second_map] = positions.planes;
         let request = Request {
             source: source.rows.view(),
-            source_size: source.size.map(|side| side as u64),
+            source_size: source.size("the source")?,
             destination: destination.rows.view(),
             map: (positions.form)(map.view(), second_map.view()),
-            size: destination.size.map(|side| side as u64),
-            element_type: source.element_type,
-            channels: source.channels.try_into().unwrap_or(u32::MAX),
+            size: destination.size("the destination")?,
+            element_type: source.shape.scalar,
+            channels: source.shape.channels.try_into().unwrap_or(u32::MAX),
             sampling: Sampling {
                 relative: positions.relative,
                 ..options.0
             },
         };
+        positions.check_shapes(&request)?;
         let plan = remap::plan(&request, &self.traits())?;
         let reads = [source.rows.buffer, map.buffer, second_map.buffer];
         self.append_plan(plan, &reads, &[destination.rows.buffer])

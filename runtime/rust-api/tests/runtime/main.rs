@@ -1,6 +1,7 @@
 //! The safe API's guarantees, and how a process that uses it behaves. The conformance suite covers
 //! what commands compute.
 
+mod arrays;
 mod buffers;
 mod cache;
 mod checking;

@@ -3,7 +3,9 @@
 use super::Emitter;
 use crate::analysis::Shape;
 use crate::emit::arithmetic;
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::Writer;
 use crate::ir::{Binary, Cast, Op, Value};
@@ -27,7 +29,8 @@ pub type Term = (Value, i64);
 pub struct Scattered {
     base: Option<Reg>,
     pub index: Reg,
-    extension: &'static str,
+    /// None if the indices are 64 bits wide already.
+    extension: Option<Conversion>,
     scale: i64,
     /// What the indices are made of.
     terms: Vec<Term>,
@@ -39,8 +42,11 @@ impl Scattered {
         if self.base.is_none() {
             return index.clone();
         }
-        let wide = w.cast(self.extension, index, Ty::I64.times(index.ty.count));
-        w.binary_with("mul", &wide, self.scale)
+        let wide = match self.extension {
+            Some(extension) => w.cast(extension, index, Ty::I64.times(index.ty.count)),
+            None => index.clone(),
+        };
+        w.binary_with(Opcode::Mul, &wide, self.scale)
     }
 
     pub fn address(&self, w: &mut Writer, offset: &Reg) -> Reg {
@@ -75,7 +81,7 @@ impl Emitter<'_> {
         let guard = guards
             .tests
             .into_iter()
-            .reduce(|a, b| self.w.binary("and", &a, &b));
+            .reduce(|a, b| self.w.binary(Opcode::And, &a, &b));
         Some(Strided {
             first,
             stride,
@@ -101,9 +107,11 @@ impl Emitter<'_> {
             let lanes = self.w.freeze(&held);
             let first = self.w.extract_at(&lanes, 0);
             let even = self.spread(&first, stride);
-            let same = self.w.compare("icmp eq", &lanes, &even);
+            let same = self.w.compare(Predicate::Eq, &lanes, &even);
             let (same, all) = (self.bits_of(&same), self.full_mask());
-            guards.tests.push(self.w.compare("icmp eq", &same, &all));
+            guards
+                .tests
+                .push(self.w.compare(Predicate::Eq, &same, &all));
             guards.guessed = true;
             return first;
         }
@@ -112,12 +120,12 @@ impl Emitter<'_> {
         let first = arithmetic::compute(&mut self.w, self.f, value, &args);
         if extends {
             let span = stride.wrapping_mul((self.target.lanes - 1).into());
-            let narrow_last = self.w.binary_with("add", &args[0], span);
+            let narrow_last = self.w.binary_with(Opcode::Add, &args[0], span);
             let last = arithmetic::compute(&mut self.w, self.f, value, &[narrow_last]);
-            let expected = self.w.binary_with("add", &first, span);
+            let expected = self.w.binary_with(Opcode::Add, &first, span);
             guards
                 .tests
-                .push(self.w.compare("icmp eq", &last, &expected));
+                .push(self.w.compare(Predicate::Eq, &last, &expected));
         }
         first
     }
@@ -126,7 +134,7 @@ impl Emitter<'_> {
     pub(super) fn whole_and_even(&mut self, at: &Strided) -> Option<Reg> {
         let whole = (!self.is_whole()).then(|| self.all_running());
         let tests = whole.into_iter().chain(at.guard.clone());
-        tests.reduce(|a, b| self.w.binary("and", &a, &b))
+        tests.reduce(|a, b| self.w.binary(Opcode::And, &a, &b))
     }
 
     pub(super) fn strided_lanes(&mut self, at: &Strided) -> Vec<Reg> {
@@ -150,7 +158,7 @@ impl Emitter<'_> {
             return Scattered {
                 base: None,
                 index: self.vector(pointer),
-                extension: "",
+                extension: None,
                 scale: 1,
                 terms: vec![(pointer, 1)],
             };
@@ -158,7 +166,7 @@ impl Emitter<'_> {
         let mut base = self.scalar(root);
         for (value, scale) in shared {
             let value = self.scalar(value);
-            let bytes = self.w.binary_with("mul", &value, scale);
+            let bytes = self.w.binary_with(Opcode::Mul, &value, scale);
             base = self.w.offset(&base, &bytes);
         }
         let (index, extension, scale) = self.index_of(&terms);
@@ -193,21 +201,25 @@ impl Emitter<'_> {
     }
 
     /// The terms' sum as a vector, with how to widen and scale it.
-    fn index_of(&mut self, terms: &[Term]) -> (Reg, &'static str, i64) {
+    fn index_of(&mut self, terms: &[Term]) -> (Reg, Option<Conversion>, i64) {
         if let &[(value, scale)] = terms {
             return match self.f.view(value) {
-                (Op::Cast(Cast::ZExt), &[narrow]) => (self.vector(narrow), "zext", scale),
-                (Op::Cast(Cast::SExt), &[narrow]) => (self.vector(narrow), "sext", scale),
-                _ => (self.vector(value), "", scale),
+                (Op::Cast(Cast::ZExt), &[narrow]) => {
+                    (self.vector(narrow), Some(Conversion::ZExt), scale)
+                }
+                (Op::Cast(Cast::SExt), &[narrow]) => {
+                    (self.vector(narrow), Some(Conversion::SExt), scale)
+                }
+                _ => (self.vector(value), None, scale),
             };
         }
         let mut sum = Ty::I64.times(self.target.lanes).constant(0);
         for &(value, scale) in terms {
             let term = self.vector(value);
-            let scaled = self.w.binary_with("mul", &term, scale);
-            sum = self.w.binary("add", &sum, &scaled);
+            let scaled = self.w.binary_with(Opcode::Mul, &term, scale);
+            sum = self.w.binary(Opcode::Add, &sum, &scaled);
         }
-        (sum, "", 1)
+        (sum, None, 1)
     }
 
     /// Each lane's address. A lane that is not running gets that of one that is.
@@ -239,19 +251,18 @@ impl Emitter<'_> {
             return indices.clone();
         }
         let (result, whole) = (self.w.slot_with(indices), self.all_running());
-        let partial = self.w.when_likely(&whole);
-        let after = self.w.otherwise(partial);
-        let lane = self.lowest_lane(&self.mask.clone());
-        let valid = self.w.extract(indices, &lane);
-        let (valid, running) = (self.w.splat(&valid, self.target.lanes), self.running());
-        let blended = self.w.select(&running, indices, &valid);
-        self.w.set(&result, &blended);
-        self.w.enter(after);
+        self.unless(&whole, |e| {
+            let lane = e.lowest_lane(&e.mask.clone());
+            let valid = e.w.extract(indices, &lane);
+            let (valid, running) = (e.w.splat(&valid, e.target.lanes), e.running());
+            let blended = e.w.select(&running, indices, &valid);
+            e.w.set(&result, &blended);
+        });
         self.w.get(&result)
     }
 
-    /// Runs `write` for code that only some paths go through, so that nothing later relies on it.
-    pub(super) fn aside<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+    /// Writes code that does not dominate what follows, so the offsets that it caches are dropped.
+    pub(super) fn in_side_branch<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.lane_offsets.len();
         let result = write(self);
         self.lane_offsets.truncate(known);

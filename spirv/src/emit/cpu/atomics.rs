@@ -1,9 +1,11 @@
-//! Atomics: lane by lane, or once for the whole vector where nobody can tell the difference.
+//! Atomics: lane by lane, or once for the whole vector if the lanes update one address and
+//! ignore the old value.
 
 use super::Emitter;
+use crate::emit::access;
+use crate::emit::opcodes::Ordering;
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};
-use crate::emit::{access, arithmetic};
 use crate::ir::{Atomic, AtomicKind, Binary, Op, Scope, Space, Value};
 
 impl Emitter<'_> {
@@ -52,7 +54,7 @@ impl Emitter<'_> {
         let terms = self.w.select(&running, &lanes, &identity);
         let name = format!(
             "llvm.vector.reduce.{}.{}",
-            arithmetic::name(op),
+            reduction(op),
             terms.ty.mangled()
         );
         self.w.call(ty.into(), &name, &[&terms])
@@ -63,9 +65,24 @@ impl Emitter<'_> {
             return access::unshared_atomic(&mut self.w, atomic.kind, ty, pointer, operands);
         }
         let ordering = match atomic.is_ordered && atomic.scope != Scope::Group {
-            true => "seq_cst",
-            false => "monotonic",
+            true => Ordering::SequentiallyConsistent,
+            false => Ordering::Relaxed,
         };
         access::atomic(&mut self.w, atomic.kind, ordering, ty, pointer, operands)
+    }
+}
+
+/// The name of an integer operation in `llvm.vector.reduce`.
+fn reduction(op: Binary) -> &'static str {
+    match op {
+        Binary::Add => "add",
+        Binary::And => "and",
+        Binary::Or => "or",
+        Binary::Xor => "xor",
+        Binary::SMin => "smin",
+        Binary::SMax => "smax",
+        Binary::UMin => "umin",
+        Binary::UMax => "umax",
+        _ => unreachable!("SPIR-V has no atomic {op:?} of integers"),
     }
 }

@@ -6,7 +6,10 @@
 use std::collections::HashSet;
 
 use super::Emitter;
+use crate::emit::opcodes::Opcode;
 use crate::emit::plain::Machine;
+use crate::emit::structured::Condition::Likely;
+use crate::emit::structured::Control;
 use crate::ir::{Op, Type, Value};
 
 /// With fewer tests to save, a copy is not worth compiling.
@@ -21,7 +24,10 @@ impl Emitter<'_> {
             let early = (op.is_pure() || matches!(op, Op::Restore(_)))
                 && self.is_cheap(value)
                 && !args.iter().any(|a| late.contains(a));
-            early || !late.insert(value)
+            if !early {
+                late.insert(value);
+            }
+            early
         };
         let (early, rest): (Vec<_>, Vec<_>) = body.iter().copied().partition(is_early);
         let pointers = rest
@@ -29,14 +35,14 @@ impl Emitter<'_> {
             .filter_map(|&value| self.evenly_spaced_pointer(value));
         let pointers: Vec<_> = pointers.filter(|pointer| !late.contains(pointer)).collect();
         if pointers.len() < MIN_ACCESSES || self.is_whole() {
-            return body.iter().for_each(|&value| self.instruction(value));
+            return self.instructions(body);
         }
-        early.iter().for_each(|&value| self.instruction(value));
+        self.instructions(&early);
 
         let (mask, mut usual) = (self.mask.clone(), self.all_running());
         for &pointer in &pointers {
             if let Some(guard) = self.strided(pointer).and_then(|at| at.guard) {
-                usual = self.w.binary("and", &usual, &guard);
+                usual = self.w.binary(Opcode::And, &usual, &guard);
             }
         }
         let has_result = |&&value: &&Value| match self.f.op(value) {
@@ -51,7 +57,7 @@ impl Emitter<'_> {
         };
         let slots: Vec<_> = results.iter().map(slot).collect();
         let copy = |e: &mut Self| {
-            rest.iter().for_each(|&value| e.instruction(value));
+            e.instructions(&rest);
             for (&value, slot) in results.iter().zip(&slots) {
                 let reg = e.scalar(value);
                 e.w.set(slot, &reg);
@@ -59,21 +65,33 @@ impl Emitter<'_> {
             e.lane_offsets.clear();
         };
 
-        let unusual = self.w.when_likely(&usual);
-        (self.mask, self.proven) = (self.full_mask(), pointers);
-        copy(self);
-        let after = self.w.otherwise(unusual);
-        (self.mask, self.proven) = (mask, Vec::new());
-        copy(self);
-        self.w.enter(after);
-        rest.iter().for_each(|&value| self.regs[value] = None);
+        self.if_else(
+            Likely(&usual),
+            |e| {
+                (e.mask, e.proven) = (e.full_mask(), pointers);
+                copy(e);
+            },
+            |e| {
+                (e.mask, e.proven) = (mask, Vec::new());
+                copy(e);
+            },
+        );
+        for &value in &rest {
+            self.regs[value] = None;
+        }
         for (&value, slot) in results.iter().zip(&slots) {
             let reg = self.w.get(slot);
             self.define(value, reg);
         }
     }
 
-    /// Computing vectors early would only make them wait in registers, unless they are addresses.
+    fn instructions(&mut self, values: &[Value]) {
+        for &value in values {
+            self.instruction(value);
+        }
+    }
+
+    /// Only values with a stride are computed early. Others would just fill vector registers.
     fn is_cheap(&self, value: Value) -> bool {
         self.shapes.of(value).stride().is_some()
     }

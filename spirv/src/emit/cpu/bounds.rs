@@ -4,7 +4,9 @@
 
 use super::Emitter;
 use crate::analysis::Shape;
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Compare, Op, Type, Value};
 
@@ -34,6 +36,16 @@ impl Emitter<'_> {
     }
 
     /// A bit for each lane that passes. The bits beyond the lanes may be set.
+    ///
+    /// Adding the sign bit to both sides makes a signed comparison unsigned. In wrapping
+    /// arithmetic, with `past = index - bound - 1 = index + !bound`, each strict test then has the
+    /// form `x < limit`:
+    ///
+    /// - `index < bound` as it stands,
+    /// - `index > bound` as `past < !bound`, since `!bound` values lie above the bound,
+    /// - `index != bound` as `past < MAX`, since only equality makes `past` all ones.
+    ///
+    /// Each of the other tests is the negation of a strict one.
     pub(super) fn bound_bits(&mut self, test: &BoundTest) -> Reg {
         let [mut index, mut bound] = [test.index, test.bound].map(|value| {
             let held = self.scalar(value);
@@ -41,18 +53,18 @@ impl Emitter<'_> {
         });
         if matches!(test.op, Compare::SLt | Compare::SLe) {
             let sign = -1 << (index.ty.element_bits() - 1);
-            [index, bound] = [index, bound].map(|x| self.w.binary_with("add", &x, sign));
+            [index, bound] = [index, bound].map(|x| self.w.binary_with(Opcode::Add, &x, sign));
         }
         let strict = matches!(test.op, Compare::ULt | Compare::SLt | Compare::Ne);
-        let inverted = self.w.binary_with("xor", &bound, -1);
-        let past_bound = self.w.binary("add", &index, &inverted);
+        let inverted = self.w.binary_with(Opcode::Xor, &bound, -1);
+        let past_bound = self.w.binary(Opcode::Add, &index, &inverted);
         let bits = match test.op {
             Compare::Eq | Compare::Ne => self.lanes_below(&past_bound, &bound.ty.constant(-1)),
             _ if test.index_is_first == strict => self.lanes_below(&index, &bound),
             _ => self.lanes_below(&past_bound, &inverted),
         };
         self.w
-            .binary_with("xor", &bits, if strict { 0 } else { -1 })
+            .binary_with(Opcode::Xor, &bits, if strict { 0 } else { -1 })
     }
 
     /// The lanes `n` for which `first + n`, wrapping round, is below `limit`.
@@ -60,25 +72,23 @@ impl Emitter<'_> {
         let (w, lanes) = (&mut self.w, i64::from(self.target.lanes));
         let result = w.slot_with(&Ty::I32.constant(-1));
         let limit_for_all = w.intrinsic("usub.sat", &[limit, &limit.ty.constant(lanes - 1)]);
-        let all = w.compare("icmp ult", first, &limit_for_all);
-        let some = w.when_likely(&all);
-        let after = w.otherwise(some);
-
-        // The run goes from the lane that holds 0 to the one that holds `limit`, and may wrap.
-        let start = w.binary("sub", &first.ty.constant(0), first);
-        let end = w.binary("sub", limit, first);
-        let [from_start, from_end] = [&start, &end].map(|lane| {
-            let lane = w.intrinsic("umin", &[lane, &lane.ty.constant(lanes)]);
-            let lane = w.cast("zext", &lane, Ty::I64);
-            let onwards = w.binary("shl", &Ty::I64.constant(-1), &lane);
-            w.cast("trunc", &onwards, Ty::I32)
+        let all = w.compare(Predicate::ULt, first, &limit_for_all);
+        w.unless(&all, |w| {
+            // The run goes from the lane that holds 0 to the one that holds `limit`, and may wrap.
+            let start = w.binary(Opcode::Sub, &first.ty.constant(0), first);
+            let end = w.binary(Opcode::Sub, limit, first);
+            let [from_start, from_end] = [&start, &end].map(|lane| {
+                let lane = w.intrinsic("umin", &[lane, &lane.ty.constant(lanes)]);
+                let lane = w.cast(Conversion::ZExt, &lane, Ty::I64);
+                let onwards = w.binary(Opcode::Shl, &Ty::I64.constant(-1), &lane);
+                w.cast(Conversion::Trunc, &onwards, Ty::I32)
+            });
+            let wraps = w.compare(Predicate::UGt, &start, &end);
+            let wraps = w.cast(Conversion::SExt, &wraps, Ty::I32);
+            let between = w.binary(Opcode::Xor, &from_start, &from_end);
+            let bits = w.binary(Opcode::Xor, &between, &wraps);
+            w.set(&result, &bits);
         });
-        let wraps = w.compare("icmp ugt", &start, &end);
-        let wraps = w.cast("sext", &wraps, Ty::I32);
-        let between = w.binary("xor", &from_start, &from_end);
-        let bits = w.binary("xor", &between, &wraps);
-        w.set(&result, &bits);
-        w.enter(after);
         w.get(&result)
     }
 }

@@ -2,10 +2,13 @@
 
 use super::Emitter;
 use crate::checking::{Finding, Site};
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Condition::Unbiased;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::Slot;
-use crate::interface::header;
+use crate::header;
 use crate::ir::{Input, Value};
 
 /// Who has reached the first barrier that was met in this round.
@@ -21,27 +24,25 @@ impl Emitter<'_> {
     pub(super) fn report(&mut self, site: Site, operands: &[Value]) {
         let failing = self.lanes_where(operands[0]);
         let failing = self.w.freeze(&failing);
-        let is_fine = self.w.compare_with("icmp eq", &failing, 0);
-        let skipped = self.w.when_likely(&is_fine);
-        let after = self.w.otherwise(skipped);
+        let is_fine = self.w.compare_with(Predicate::Eq, &failing, 0);
+        self.unless(&is_fine, |e| {
+            e.for_each_bit(&failing, |e, lane| {
+                e.report_lane(site, &operands[1..], lane)
+            });
+        });
+    }
 
-        let left = self.w.begin_loop(&failing);
-        let lane = self.lowest_lane(&left.index);
+    fn report_lane(&mut self, site: Site, details: &[Value], lane: &Reg) {
         let mut words = Vec::new();
         for axis in 0..3 {
             let id = self.inputs[&Input::LocalId(axis)].clone();
-            words.push(self.in_lane(&id, (axis == 0).into(), &lane));
+            words.push(self.in_lane(&id, (axis == 0).into(), lane));
         }
-        for &operand in &operands[1..] {
+        for &operand in details {
             let (held, stride) = (self.scalar(operand), self.shapes.of(operand).stride());
-            words.push(self.in_lane(&held, stride.unwrap_or(0), &lane));
+            words.push(self.in_lane(&held, stride.unwrap_or(0), lane));
         }
         self.call_checker(Ty::I64.constant(site.bits() as i64), words);
-        let below = self.w.binary_with("sub", &left.index, 1);
-        let rest = self.w.binary("and", &left.index, &below);
-        let more = self.w.compare_with("icmp ne", &rest, 0);
-        self.w.repeat_if(left, &rest, &more);
-        self.w.enter(after);
     }
 
     /// One lane of an `i64` that is held as a vector, or as the first of a linear run.
@@ -49,9 +50,9 @@ impl Emitter<'_> {
         if held.ty.count > 1 {
             return self.w.extract(held, lane);
         }
-        let lane = self.w.cast("zext", lane, Ty::I64);
-        let distance = self.w.binary_with("mul", &lane, stride);
-        self.w.binary("add", held, &distance)
+        let lane = self.w.cast(Conversion::ZExt, lane, Ty::I64);
+        let distance = self.w.binary_with(Opcode::Mul, &lane, stride);
+        self.w.binary(Opcode::Add, held, &distance)
     }
 
     /// `rest` is what follows the group's id in a [`Finding`].
@@ -87,14 +88,15 @@ impl Emitter<'_> {
         round(self);
         let (arrived, barrier) = (self.w.get(&tally.arrived), self.w.get(&tally.barrier));
         let items = self.header_field(Ty::I32, header::GROUP_ITEMS);
-        let part = self.w.binary("urem", &arrived, &items);
-        let is_partial = self.w.compare_with("icmp ne", &part, 0);
-        let after = self.w.when(&is_partial);
-        let site = self.w.binary_with("and", &barrier, -1 << 32);
-        let mut rest = vec![zero; 7];
-        rest[3] = arrived;
-        self.call_checker(site, rest);
-        self.w.enter(after);
+        let part = self.w.binary(Opcode::URem, &arrived, &items);
+        let is_partial = self.w.compare_with(Predicate::Ne, &part, 0);
+        self.if_then(Unbiased(&is_partial), |e| {
+            let site = e.w.binary_with(Opcode::And, &barrier, -1 << 32);
+            // A local id of zeros, and then the details.
+            let mut rest = vec![zero; 7];
+            rest[3] = arrived;
+            e.call_checker(site, rest);
+        });
     }
 
     /// Counts the running lanes, unless others are waiting at another barrier.
@@ -104,12 +106,12 @@ impl Emitter<'_> {
         };
         let ours = Ty::I64.constant(i64::from(line) << 32 | i64::from(value.0));
         let (arrived, barrier) = (self.w.get(&tally.arrived), self.w.get(&tally.barrier));
-        let is_first = self.w.compare_with("icmp eq", &arrived, 0);
+        let is_first = self.w.compare_with(Predicate::Eq, &arrived, 0);
         let barrier = self.w.select(&is_first, &ours, &barrier);
-        let is_same = self.w.compare("icmp eq", &barrier, &ours);
-        let mask = self.w.cast("zext", &self.mask, Ty::I64);
+        let is_same = self.w.compare(Predicate::Eq, &barrier, &ours);
+        let mask = self.w.cast(Conversion::ZExt, &self.mask, Ty::I64);
         let lanes = self.w.intrinsic("ctpop", &[&mask]);
-        let more = self.w.binary("add", &arrived, &lanes);
+        let more = self.w.binary(Opcode::Add, &arrived, &lanes);
         let arrived = self.w.select(&is_same, &more, &arrived);
         self.w.set(&tally.arrived, &arrived);
         self.w.set(&tally.barrier, &barrier);

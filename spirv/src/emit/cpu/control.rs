@@ -1,16 +1,19 @@
 //! Control flow for a vector of work-items.
 //!
-//! The blocks are laid out along the dominator tree, with each loop as one node. A branch runs
-//! each side that any lane takes, one after the other. A block with one way in is written right
-//! there. Any other block waits: the edges into it add their lanes to its mask and blend in their
-//! arguments, and it runs behind everything that can lead to it. So lanes meet again as early as
-//! they can, code that no lane reaches is skipped, and a definition still dominates its uses.
+//! The blocks are laid out along the dominator tree, with each loop as one node. A divergent branch
+//! runs each side that any lane takes, one after the other. A block with one way in is written
+//! right there. Any other block waits: the edges into it add their lanes to its mask and blend in
+//! their arguments, and it runs behind everything that can lead to it. So lanes reconverge as early
+//! as they can, code that no lane reaches is skipped, and a definition still dominates its uses.
 
 use super::Emitter;
 use crate::analysis::{Cfg, Loops, maybe_undefined};
+use crate::emit::opcodes::{Opcode, Predicate};
 use crate::emit::plain::Machine;
-use crate::emit::types::Ty;
-use crate::emit::writer::{Label, Slot};
+use crate::emit::structured::Condition::Unbiased;
+use crate::emit::structured::Control;
+use crate::emit::types::{Reg, Ty};
+use crate::emit::writer::{Label, Slot, Writer};
 use crate::ir::{Block, Edge, End, Op, Table, Type, Value};
 use crate::stack::with_stack;
 
@@ -39,7 +42,7 @@ pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
 /// What the edges into a waiting block or a loop's header leave for it.
 #[derive(Clone)]
 struct Arrival {
-    /// Says no more than the mask, but lets LLVM see through uniform branches.
+    /// Whether the mask is not zero. LLVM can thread uniform branches through this flag.
     reached: Slot,
     mask: Slot,
     params: Vec<Slot>,
@@ -58,6 +61,12 @@ struct Layout<'a, 'f> {
     behind_block: Table<Block, Vec<Block>>,
     behind_loop: Vec<Vec<Block>>,
     arrivals: Table<Block, Option<Arrival>>,
+}
+
+impl Control for Layout<'_, '_> {
+    fn writer(&mut self) -> &mut Writer {
+        &mut self.e.w
+    }
 }
 
 impl Layout<'_, '_> {
@@ -82,25 +91,21 @@ impl Layout<'_, '_> {
                 if self.maybe_undefined[*condition] {
                     holds = self.e.w.freeze(&holds);
                 }
-                let other = self.e.w.when(&holds);
-                self.follow(&edges[0]);
-                let after = self.e.w.otherwise(other);
-                self.e.mask = mask;
-                self.follow(&edges[1]);
-                self.e.w.enter(after);
+                self.if_else(
+                    Unbiased(&holds),
+                    |layout| layout.follow(&edges[0]),
+                    |layout| layout.follow_with(mask, &edges[1]),
+                );
             }
             End::Branch(condition, [yes, no]) => {
                 let taking = self.e.lanes_where(*condition);
-                let others = self.e.w.binary("xor", &self.e.mask, &taking);
+                let others = self.e.w.binary(Opcode::Xor, &self.e.mask, &taking);
                 let mut sides = [(yes, taking), (no, others)];
                 // The side that stays in the loop may jump back to its start, so it comes last.
                 sides.sort_by_key(|(edge, _)| self.loops.left(block, edge.to).next().is_none());
                 for (edge, mask) in sides {
-                    let any = self.e.w.compare_with("icmp ne", &mask, 0);
-                    let after = self.e.w.when(&any);
-                    self.e.mask = mask;
-                    self.follow(edge);
-                    self.e.w.enter(after);
+                    let any = self.e.w.compare_with(Predicate::Ne, &mask, 0);
+                    self.if_then(Unbiased(&any), |layout| layout.follow_with(mask, edge));
                 }
             }
         }
@@ -127,6 +132,11 @@ impl Layout<'_, '_> {
             head: None,
         };
         self.arrivals[block].insert(arrival).clone()
+    }
+
+    fn follow_with(&mut self, mask: Reg, edge: &Edge) {
+        self.e.mask = mask;
+        self.follow(edge);
     }
 
     fn follow(&mut self, edge: &Edge) {
@@ -172,7 +182,7 @@ impl Layout<'_, '_> {
         let mut mask = e.mask.clone();
         if meets_others {
             let earlier = e.w.get(&arrival.mask);
-            mask = e.w.binary("or", &mask, &earlier);
+            mask = e.w.binary(Opcode::Or, &mask, &earlier);
         }
         e.w.set(&arrival.mask, &mask);
         e.w.set(&arrival.reached, &Ty::BOOL.constant(1));
@@ -192,16 +202,14 @@ impl Layout<'_, '_> {
             let is_exit = self.cfg.incoming[later].len() == 1;
             self.expect(later, is_exit);
         }
+        let head = self.e.w.label();
         let arrival = Arrival {
-            head: Some(self.e.w.label()),
+            head: Some(head),
             ..self.expect(entry.to, false)
         };
         self.arrivals[entry.to] = Some(arrival.clone());
         self.arrive(entry, &arrival);
-        arrival
-            .head
-            .into_iter()
-            .for_each(|head| self.e.w.enter(head));
+        self.e.w.enter(head);
         self.resume(entry.to, &arrival);
         self.run_waiting(&waiting);
     }
@@ -210,9 +218,7 @@ impl Layout<'_, '_> {
         for &block in waiting {
             let arrival = self.arrivals[block].take().expect("it was expected");
             let reached = self.e.w.get(&arrival.reached);
-            let after = self.e.w.when(&reached);
-            self.resume(block, &arrival);
-            self.e.w.enter(after);
+            self.if_then(Unbiased(&reached), |layout| layout.resume(block, &arrival));
         }
     }
 

@@ -6,6 +6,7 @@
 use super::Emitter;
 use super::addresses::Scattered;
 use crate::emit::access;
+use crate::emit::opcodes::Conversion;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Access, Hint};
 
@@ -18,7 +19,7 @@ impl Emitter<'_> {
         // For words of 8 bytes, separate loads measure as fast or faster.
         if self.target.fast_gather && word.bytes() == 4 && access.hint != Hint::Volatile {
             let all = self.gather_instruction(word, at);
-            let all = self.w.cast("bitcast", &all, self.all_lanes(part));
+            let all = self.w.cast(Conversion::BitCast, &all, self.all_lanes(part));
             return self.columns_of(&all);
         }
         let addresses = self.scattered_lanes(at);
@@ -53,7 +54,7 @@ impl Emitter<'_> {
             1 => self.w.vector_of(words),
             _ => self.concatenate(words),
         };
-        self.w.cast("bitcast", &all, whole)
+        self.w.cast(Conversion::BitCast, &all, whole)
     }
 
     /// Shuffles across 128-bit blocks are slow. So each lane's word goes straight into the block

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Emitter;
 use crate::emit::arithmetic;
+use crate::emit::opcodes::Conversion;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::Writer;
 
@@ -43,7 +44,9 @@ impl Emitter<'_> {
             // Bytes usually come out of a word anyway, and LLVM sees through putting them back.
             let words = arithmetic::join(&mut self.w, Ty::I32.times(lanes), columns);
             return Interleaved {
-                source: self.w.cast("bitcast", &words, column.times(4 * lanes)),
+                source: self
+                    .w
+                    .cast(Conversion::BitCast, &words, column.times(4 * lanes)),
                 picks: (0..4 * lanes).filter(|n| n % 4 != 3).collect(),
             };
         }

@@ -8,6 +8,8 @@ use super::Emitter;
 use super::addresses::{Scattered, Strided};
 use crate::emit::access;
 use crate::emit::plain::Machine;
+use crate::emit::structured::Condition::Likely;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Access, Hint, Value};
 
@@ -34,33 +36,30 @@ impl Emitter<'_> {
             return self.load_strided(access, part, &at);
         };
         let result = self.w.slot(self.all_lanes(part));
-        let other = self.w.when_likely(&usual);
-        let loaded = self.load_strided(access, part, &at);
-        self.w.set(&result, &loaded);
-        let after = self.w.otherwise(other);
-        self.with_masked_access(
-            access,
-            part,
-            &at,
-            |e, running| {
-                let name = format!("llvm.masked.load.{}.p0", result.ty.mangled());
-                let (align, rest) = (Ty::I32.constant(1), result.ty.named("undef"));
-                let loaded =
-                    e.w.call(result.ty, &name, &[&at.first, &align, running, &rest]);
-                e.w.set(&result, &loaded);
-            },
-            |e| {
-                let lanes = e.scattered(pointer);
-                let loaded = if at.guessed {
-                    let columns = e.gather(access, part, &lanes);
-                    e.in_memory_order(&columns)
-                } else {
-                    e.load_in_loop(access, part, &lanes)
-                };
-                e.w.set(&result, &loaded);
-            },
-        );
-        self.w.enter(after);
+        let even = |e: &mut Self| {
+            let loaded = e.load_strided(access, part, &at);
+            e.w.set(&result, &loaded);
+        };
+        let masked = |e: &mut Self, running: &Reg| {
+            let name = format!("llvm.masked.load.{}.p0", result.ty.mangled());
+            let (align, rest) = (Ty::I32.constant(1), result.ty.named("undef"));
+            let loaded =
+                e.w.call(result.ty, &name, &[&at.first, &align, running, &rest]);
+            e.w.set(&result, &loaded);
+        };
+        let by_lane = |e: &mut Self| {
+            let lanes = e.scattered(pointer);
+            let loaded = if at.guessed {
+                let columns = e.gather(access, part, &lanes);
+                e.in_memory_order(&columns)
+            } else {
+                e.load_in_loop(access, part, &lanes)
+            };
+            e.w.set(&result, &loaded);
+        };
+        self.if_else(Likely(&usual), even, |e| {
+            e.with_masked_access(access, part, &at, masked, by_lane);
+        });
         self.w.get(&result)
     }
 
@@ -116,22 +115,18 @@ impl Emitter<'_> {
         let native = match self.target.isa {
             Isa::Avx512 => true,
             Isa::Avx2 => part.element_bits() >= 32 && part.count == 1,
-            Isa::Sse | Isa::Neon => false,
+            _ => false,
         };
         if !native || !is_dense(at, part) || access.hint == Hint::Volatile {
-            return self.aside(by_lane);
+            return self.in_side_branch(by_lane);
         }
-        let uneven = at.guard.as_ref().map(|guard| self.w.when_likely(guard));
-        let (running, elements) = (self.running(), 0..self.all_lanes(part).count);
-        let running = self
-            .w
-            .shuffle(&running, None, elements.map(|n| n / part.count));
-        masked(self, &running);
-        if let Some(uneven) = uneven {
-            let after = self.w.otherwise(uneven);
-            self.aside(by_lane);
-            self.w.enter(after);
-        }
+        let even = |e: &mut Self| {
+            let (running, elements) = (e.running(), 0..e.all_lanes(part).count);
+            let running =
+                e.w.shuffle(&running, None, elements.map(|n| n / part.count));
+            masked(e, &running);
+        };
+        self.guarded(at.guard.as_ref(), even, |e| e.in_side_branch(by_lane));
     }
 
     /// A lane's part as one integer, if it fits in a register.
@@ -142,7 +137,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Little code, for what seldom runs.
+    /// A loop over the lanes. It is slow but short, which suits a path that seldom runs.
     fn load_in_loop(&mut self, access: Access, part: Ty, at: &Scattered) -> Reg {
         let result = self.w.slot(self.all_lanes(part));
         self.for_each_running_lane(at, |e, lane, address| {

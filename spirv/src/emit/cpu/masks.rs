@@ -4,6 +4,7 @@ use zerun_types::Isa;
 
 use super::Emitter;
 use crate::emit::arithmetic;
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Binary, Op, Value};
@@ -15,23 +16,27 @@ impl Emitter<'_> {
     /// A vector of bools as a bit for each lane. Lanes that are not running may hold poison.
     pub(super) fn bits_of(&mut self, conditions: &Reg) -> Reg {
         let frozen = self.w.freeze(conditions);
-        let bits = self
-            .w
-            .cast("bitcast", &frozen, Ty::integer(conditions.ty.count));
-        self.w.cast("zext", &bits, Ty::I32)
+        let bits = self.w.cast(
+            Conversion::BitCast,
+            &frozen,
+            Ty::integer(conditions.ty.count),
+        );
+        self.w.cast(Conversion::ZExt, &bits, Ty::I32)
     }
 
     pub(super) fn bools_of(&mut self, bits: &Reg) -> Reg {
         let lanes = self.target.lanes;
         if self.target.isa == Isa::Avx512 {
-            let bits = self.w.cast("trunc", bits, Ty::integer(lanes));
-            return self.w.cast("bitcast", &bits, Ty::BOOL.times(lanes));
+            let bits = self.w.cast(Conversion::Trunc, bits, Ty::integer(lanes));
+            return self
+                .w
+                .cast(Conversion::BitCast, &bits, Ty::BOOL.times(lanes));
         }
         // Without mask registers, LLVM may build that cast one lane at a time.
         let all = self.w.splat(bits, lanes);
         let own = all.ty.sequence((0..lanes).map(|lane| 1 << lane));
-        let kept = self.w.binary("and", &all, &own);
-        self.w.compare_with("icmp ne", &kept, 0)
+        let kept = self.w.binary(Opcode::And, &all, &own);
+        self.w.compare_with(Predicate::Ne, &kept, 0)
     }
 
     /// A bit for each lane in which `condition` holds. The bits beyond the lanes may be set.
@@ -46,7 +51,7 @@ impl Emitter<'_> {
         if self.shapes.is_uniform(condition) {
             let holds = self.scalar(condition);
             let holds = self.w.freeze(&holds);
-            return self.w.cast("sext", &holds, Ty::I32);
+            return self.w.cast(Conversion::SExt, &holds, Ty::I32);
         }
         if let Some(test) = self.bound_test(condition) {
             return self.bound_bits(&test);
@@ -84,18 +89,18 @@ impl Emitter<'_> {
 
     /// The bits of `a` where `choice` has one, and of `b` elsewhere.
     pub(super) fn blend_bits(&mut self, choice: &Reg, a: &Reg, b: &Reg) -> Reg {
-        let others = self.w.binary_with("xor", choice, -1);
+        let others = self.w.binary_with(Opcode::Xor, choice, -1);
         let (a, b) = (
-            self.w.binary("and", a, choice),
-            self.w.binary("and", b, &others),
+            self.w.binary(Opcode::And, a, choice),
+            self.w.binary(Opcode::And, b, &others),
         );
-        self.w.binary("or", &a, &b)
+        self.w.binary(Opcode::Or, &a, &b)
     }
 
     /// The running lanes in which `condition` holds.
     pub(super) fn lanes_where(&mut self, condition: Value) -> Reg {
         let bits = self.condition_bits(condition);
-        self.w.binary("and", &self.mask, &bits)
+        self.w.binary(Opcode::And, &self.mask, &bits)
     }
 
     /// The mask as a vector of bools.
@@ -114,7 +119,7 @@ impl Emitter<'_> {
 
     pub(super) fn all_running(&mut self) -> Reg {
         let full = self.full_mask();
-        self.w.compare("icmp eq", &self.mask, &full)
+        self.w.compare(Predicate::Eq, &self.mask, &full)
     }
 
     pub(super) fn lowest_lane(&mut self, mask: &Reg) -> Reg {

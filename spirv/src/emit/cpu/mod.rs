@@ -21,7 +21,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use zerun_types::Isa;
 
+use super::opcodes::Opcode;
 use super::plain::{Machine, emit_blocks, held};
+use super::structured::Control;
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use super::{access, arithmetic};
@@ -105,11 +107,13 @@ struct Emitter<'f> {
     remarks: BTreeMap<String, BTreeSet<Value>>,
 }
 
-impl Machine for Emitter<'_> {
+impl Control for Emitter<'_> {
     fn writer(&mut self) -> &mut Writer {
         &mut self.w
     }
+}
 
+impl Machine for Emitter<'_> {
     /// The value as it is held, which is a vector unless it is linear.
     fn scalar(&mut self, value: Value) -> Reg {
         match self.f.op(value) {
@@ -228,29 +232,25 @@ impl Emitter<'_> {
         match first.ty {
             _ if stride == 0 => same,
             Ty::PTR => self.w.offset(first, &Ty::I64.times(lanes).sequence(steps)),
-            _ => self.w.binary("add", &same, &same.ty.sequence(steps)),
+            _ => self.w.binary(Opcode::Add, &same, &same.ty.sequence(steps)),
         }
     }
 
     /// Writes a loop over the running lanes. `body` gets the lane and its address.
     fn for_each_running_lane(&mut self, at: &Scattered, body: impl FnOnce(&mut Self, &Reg, &Reg)) {
         let indices = self.w.slot_with(&at.index);
-        let left = self.w.begin_loop(&self.mask);
-        let lane = self.lowest_lane(&left.index);
-        let place = self.lane_place(&indices.address, &lane, at.index.ty.times(1));
-        let index = self.w.load(at.index.ty.times(1), &place);
-        let offset = at.offset(&mut self.w, &index);
-        let address = at.address(&mut self.w, &offset);
-        body(self, &lane, &address);
-        let below = self.w.binary_with("sub", &left.index, 1);
-        let rest = self.w.binary("and", &left.index, &below);
-        let more = self.w.compare_with("icmp ne", &rest, 0);
-        self.w.repeat_if(left, &rest, &more);
+        self.for_each_bit(&self.mask.clone(), |e, lane| {
+            let place = e.lane_place(&indices.address, lane, at.index.ty.times(1));
+            let index = e.w.load(at.index.ty.times(1), &place);
+            let offset = at.offset(&mut e.w, &index);
+            let address = at.address(&mut e.w, &offset);
+            body(e, lane, &address);
+        });
     }
 
     /// Where a lane's `part` lies in a vector in memory.
     fn lane_place(&mut self, vector: &Reg, lane: &Reg, part: Ty) -> Reg {
-        let bytes = self.w.binary_with("mul", lane, part.bytes() as i64);
+        let bytes = self.w.binary_with(Opcode::Mul, lane, part.bytes() as i64);
         self.w.offset(vector, &bytes)
     }
 
@@ -260,7 +260,7 @@ impl Emitter<'_> {
         }
         let (data, lanes) = (self.vector(data), self.target.lanes);
         let source = self.shaped(source, self.shapes.of(result));
-        let source = self.w.binary_with("and", &source, (lanes - 1).into());
+        let source = self.w.binary_with(Opcode::And, &source, (lanes - 1).into());
         if source.ty.count == 1 {
             return self.w.extract(&data, &source);
         }

@@ -8,7 +8,10 @@ use super::interleave::Interleaved;
 use super::loads::is_dense;
 use crate::analysis::{Byte, byte_origins};
 use crate::emit::access;
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Condition::{Likely, Unbiased};
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::STREAMING;
 use crate::ir::{Access, Hint, Op, Type, Value};
@@ -31,44 +34,39 @@ impl Emitter<'_> {
             return self.scatter(access, part, &data, &at);
         };
         self.remark_on_stride(value, "store", part, &at);
-        let other = self
-            .whole_and_even(&at)
-            .map(|usual| self.w.when_likely(&usual));
-        if is_dense(&at, part) {
-            for (index, piece) in (0..).zip(data.pieces(&mut self.w)) {
-                let address = self.w.offset_by(&at.first, index * piece.ty.bytes() as i64);
-                self.store_wide(access, &piece, &address);
+        let even = |e: &mut Self| {
+            if is_dense(&at, part) {
+                for (index, piece) in (0..).zip(data.pieces(&mut e.w)) {
+                    let address = e.w.offset_by(&at.first, index * piece.ty.bytes() as i64);
+                    e.store_wide(access, &piece, &address);
+                }
+            } else {
+                let (addresses, data) = (e.strided_lanes(&at), data.whole(&mut e.w));
+                e.store_each(access, part, &data, &addresses);
             }
-        } else {
-            let (addresses, data) = (self.strided_lanes(&at), data.whole(&mut self.w));
-            self.store_each(access, part, &data, &addresses);
-        }
-        let Some(other) = other else {
-            return;
         };
-        let after = self.w.otherwise(other);
-        self.with_masked_access(
-            access,
-            part,
-            &at,
-            |e, running| {
-                let data = data.whole(&mut e.w);
-                let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
-                e.w.call_void(&name, &[&data, &at.first, &Ty::I32.constant(1), running]);
-            },
-            |e| {
-                let (lanes, pieces) = (e.scattered(pointer), data.pieces(&mut e.w));
-                e.store_in_loop(access, part, &pieces, &lanes);
-            },
-        );
-        self.w.enter(after);
+        let masked = |e: &mut Self, running: &Reg| {
+            let data = data.whole(&mut e.w);
+            let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
+            e.w.call_void(&name, &[&data, &at.first, &Ty::I32.constant(1), running]);
+        };
+        let by_lane = |e: &mut Self| {
+            let (lanes, pieces) = (e.scattered(pointer), data.pieces(&mut e.w));
+            e.store_in_loop(access, part, &pieces, &lanes);
+        };
+        let usual = self.whole_and_even(&at);
+        self.guarded(usual.as_ref(), even, |e| {
+            e.with_masked_access(access, part, &at, masked, by_lane);
+        });
     }
 
     /// Four uniform words as one shuffle, if they only rearrange the bytes of a few others.
     fn shuffled_bytes(&mut self, elements: &[Value]) -> Option<Reg> {
         const ZERO: u32 = 31;
         let is_word = |&x: &Value| self.f.ty(x) == Type::I32 && self.shapes.is_uniform(x);
-        (elements.len() == 4 && elements.iter().all(is_word)).then_some(())?;
+        if elements.len() != 4 || !elements.iter().all(is_word) {
+            return None;
+        }
         let (mut words, mut picks) = (Vec::new(), Vec::new());
         for byte in elements.iter().flat_map(|&x| byte_origins(self.f, x)) {
             picks.push(match byte {
@@ -83,12 +81,15 @@ impl Emitter<'_> {
         }
         let moves = |(at, &pick): (u32, &u32)| pick != ZERO && pick % 4 != at % 4;
         let fits = words.len() < 8 && words.iter().all(is_word);
-        (fits && (0..).zip(&picks).any(moves)).then_some(())?;
+        if !fits || !(0..).zip(&picks).any(moves) {
+            return None;
+        }
         let mut words: Vec<_> = words.into_iter().map(|word| self.scalar(word)).collect();
         words.resize(8, Ty::I32.constant(0));
         let [low, high] = [&words[..4], &words[4..]].map(|half| {
             let half = self.w.vector_of(half);
-            self.w.cast("bitcast", &half, Ty::from(Type::I8).times(16))
+            self.w
+                .cast(Conversion::BitCast, &half, Ty::from(Type::I8).times(16))
         });
         Some(self.w.shuffle(&low, Some(&high), picks.into_iter()))
     }
@@ -141,31 +142,33 @@ impl Emitter<'_> {
         if is_aligned {
             return self.w.line(stream);
         }
-        let address = self.w.cast("ptrtoint", pointer, Ty::I64);
-        let excess = self.w.binary_with("and", &address, align - 1);
-        let aligned = self.w.compare_with("icmp eq", &excess, 0);
-        let other = self.w.when_likely(&aligned);
-        self.w.line(stream);
-        let after = self.w.otherwise(other);
+        let address = self.w.cast(Conversion::PtrToInt, pointer, Ty::I64);
+        let excess = self.w.binary_with(Opcode::And, &address, align - 1);
+        let aligned = self.w.compare_with(Predicate::Eq, &excess, 0);
         // Volatile, or LLVM would merge the two stores and drop the hint.
         let hint = Hint::Volatile;
-        access::store(&mut self.w, Access { hint, ..access }, data, pointer);
-        self.w.enter(after);
+        self.w.if_else(
+            Likely(&aligned),
+            |w| w.line(stream),
+            |w| access::store(w, Access { hint, ..access }, data, pointer),
+        );
     }
 
     fn scatter(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
         let whole = self.all_running();
-        let partial = self.w.when(&whole);
-        let addresses = self.aside(|e| e.scattered_lanes(at));
-        self.store_each(access, part, data, &addresses);
-        let after = self.w.otherwise(partial);
-        self.store_in_loop(access, part, std::slice::from_ref(data), at);
-        self.w.enter(after);
+        self.if_else(
+            Unbiased(&whole),
+            |e| {
+                let addresses = e.in_side_branch(|e| e.scattered_lanes(at));
+                e.store_each(access, part, data, &addresses);
+            },
+            |e| e.store_in_loop(access, part, std::slice::from_ref(data), at),
+        );
     }
 
     fn store_each(&mut self, access: Access, part: Ty, data: &Reg, addresses: &[Reg]) {
         let word = self.word_for(part);
-        let words = self.w.cast("bitcast", data, self.all_lanes(word));
+        let words = self.w.cast(Conversion::BitCast, data, self.all_lanes(word));
         for (lane, address) in (0..).zip(addresses) {
             let piece = match word.count {
                 1 => self.w.extract_at(&words, lane),

@@ -7,9 +7,12 @@ use std::collections::BTreeMap;
 
 use super::Emitter;
 use crate::analysis::{Cfg, Shapes};
+use crate::emit::opcodes::{Conversion, Opcode, Predicate};
+use crate::emit::structured::Condition::Likely;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::Slot;
-use crate::interface::header;
+use crate::header;
 use crate::ir::{End, Function, Input, Op, Space, Type, Value};
 
 pub struct State {
@@ -68,15 +71,15 @@ impl Emitter<'_> {
             return body(self);
         }
         let no = Ty::BOOL.constant(0);
-        let rounds = self.w.begin_loop(&Ty::BOOL.constant(1));
-        let any_suspended = self.w.slot_with(&no);
-        self.state.round = Some(Round {
-            is_first: rounds.index.clone(),
-            any_suspended: any_suspended.clone(),
+        self.do_while(&Ty::BOOL.constant(1), |e, is_first| {
+            let any_suspended = e.w.slot_with(&no);
+            e.state.round = Some(Round {
+                is_first: is_first.clone(),
+                any_suspended: any_suspended.clone(),
+            });
+            e.tally_round(body);
+            (no, e.w.get(&any_suspended))
         });
-        self.tally_round(body);
-        let again = self.w.get(&any_suspended);
-        self.w.repeat_if(rounds, &no, &again);
     }
 
     /// Finds the sub-group's state, and runs `body` unless the sub-group has ended.
@@ -96,8 +99,10 @@ impl Emitter<'_> {
         };
         let id = self
             .w
-            .cast("zext", &self.inputs[&Input::SubGroupId], Ty::I64);
-        let offset = self.w.binary_with("mul", &id, self.state.bytes as i64);
+            .cast(Conversion::ZExt, &self.inputs[&Input::SubGroupId], Ty::I64);
+        let offset = self
+            .w
+            .binary_with(Opcode::Mul, &id, self.state.bytes as i64);
         self.inputs
             .insert(Input::PrivateMemory, self.w.offset(&states, &offset));
         let [point, mask] = self.progress();
@@ -108,10 +113,8 @@ impl Emitter<'_> {
             self.w.select(&is_first, &zero, &saved_point),
         );
         self.mask = self.w.select(&is_first, &self.mask, &saved_mask);
-        let alive = self.w.compare_with("icmp ne", &self.mask, 0);
-        let after = self.w.when_likely(&alive);
-        body(self);
-        self.w.enter(after);
+        let alive = self.w.compare_with(Predicate::Ne, &self.mask, 0);
+        self.if_then(Likely(&alive), body);
     }
 
     fn in_state(&mut self, offset: u64) -> Reg {
@@ -136,7 +139,10 @@ impl Emitter<'_> {
         if let Some(&offset) = self.state.slots.get(&slot) {
             let reg = self.shaped(value, self.shapes.of_slot(slot));
             let stored = Ty::from(self.f.ty(value).max(Type::I8)).times(reg.ty.count);
-            let (reg, place) = (self.w.cast("sext", &reg, stored), self.in_state(offset));
+            let (reg, place) = (
+                self.w.cast(Conversion::SExt, &reg, stored),
+                self.in_state(offset),
+            );
             self.w.store(&reg, &place);
         }
     }
@@ -146,7 +152,7 @@ impl Emitter<'_> {
         let (held, stored) = (self.holder(ty, shape), self.holder(ty.max(Type::I8), shape));
         let place = self.in_state(self.state.slots[&slot]);
         let reg = self.w.load(stored, &place);
-        self.w.cast("trunc", &reg, held)
+        self.w.cast(Conversion::Trunc, &reg, held)
     }
 
     pub(super) fn points_into(&mut self, value: Value, space: Space) -> Reg {
@@ -160,7 +166,9 @@ impl Emitter<'_> {
                 Ty::I64.constant(self.state.bytes as i64),
             ),
         };
-        let start = self.w.cast("ptrtoint", &self.inputs[&start], Ty::I64);
+        let start = self
+            .w
+            .cast(Conversion::PtrToInt, &self.inputs[&start], Ty::I64);
         let [start, bytes] = [start, bytes].map(|x| {
             if lanes > 1 {
                 self.w.splat(&x, lanes)
@@ -168,8 +176,8 @@ impl Emitter<'_> {
                 x
             }
         });
-        let address = self.w.cast("ptrtoint", &pointer, start.ty);
-        let distance = self.w.binary("sub", &address, &start);
-        self.w.compare("icmp ult", &distance, &bytes)
+        let address = self.w.cast(Conversion::PtrToInt, &pointer, start.ty);
+        let distance = self.w.binary(Opcode::Sub, &address, &start);
+        self.w.compare(Predicate::ULt, &distance, &bytes)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Thread;
 use crate::emit::access;
+use crate::emit::opcodes::Conversion;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Access, Atomic, AtomicKind, Binary, Hint, Scope, Space};
 
@@ -38,17 +39,20 @@ impl Thread<'_> {
         let (word, register) = (Ty::integer(bits), if bits == 64 { "l" } else { "r" });
         let mut code = format!("atom.{place}.{operation}{bits} $0, [$1]");
         let mut constraints = format!("={register},l");
-        let mut arguments = self.w.cast("ptrtoint", &pointer, Ty::I64).to_string();
+        let mut arguments = self
+            .w
+            .cast(Conversion::PtrToInt, &pointer, Ty::I64)
+            .to_string();
         for (number, operand) in (2..).zip(operands) {
             code += &format!(", ${number}");
             constraints += &format!(",{register}");
-            arguments += &format!(", {}", self.w.cast("bitcast", operand, word));
+            arguments += &format!(", {}", self.w.cast(Conversion::BitCast, operand, word));
         }
         let call = format!(
             r#"call {word} asm sideeffect "{code};", "{constraints},~{{memory}}"({arguments}) nounwind"#
         );
         let old = self.w.value(word, call);
-        self.w.cast("bitcast", &old, ty)
+        self.w.cast(Conversion::BitCast, &old, ty)
     }
 }
 

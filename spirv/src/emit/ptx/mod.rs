@@ -7,14 +7,15 @@
 mod atomics;
 mod sub_groups;
 
+use super::opcodes::{Conversion, Opcode};
 use super::plain::{Machine, emit_blocks, held};
+use super::structured::Control;
 use super::types::{Element, Reg, Ty};
 use super::writer::{LOCAL_ID_RANGE, Writer};
 use super::{access, arithmetic};
-use crate::ENTRY_POINT;
 use crate::analysis::Cfg;
-use crate::interface::header;
 use crate::ir::{Access, Binary, Function, Input, Op, Scope, Space, Table, Type, Unary, Value};
+use crate::{ENTRY_POINT, header};
 
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
@@ -44,11 +45,13 @@ struct Thread<'f> {
     regs: Table<Value, Option<Reg>>,
 }
 
-impl Machine for Thread<'_> {
+impl Control for Thread<'_> {
     fn writer(&mut self) -> &mut Writer {
         &mut self.w
     }
+}
 
+impl Machine for Thread<'_> {
     fn scalar(&mut self, value: Value) -> Reg {
         match self.f.op(value) {
             Op::Input(input) => self.input(input),
@@ -131,7 +134,7 @@ impl Thread<'_> {
             Input::LocalMemory => generic(SHARED, "local"),
             Input::LocalId(axis) => {
                 let id = self.local_id(axis);
-                self.w.cast("zext", &id, Ty::I64)
+                self.w.cast(Conversion::ZExt, &id, Ty::I64)
             }
             Input::GroupId(axis) => {
                 let (block, arguments) = (
@@ -147,19 +150,19 @@ impl Thread<'_> {
                     Ty::I32,
                     &field,
                 );
-                let id = self.w.binary("add", &block, &first);
-                self.w.cast("zext", &id, Ty::I64)
+                let id = self.w.binary(Opcode::Add, &block, &first);
+                self.w.cast(Conversion::ZExt, &id, Ty::I64)
             }
             Input::Lane => self.lane(),
             Input::SubGroupId => {
                 let mut index = self.local_id(2);
                 for axis in [1, 0] {
                     let (size, id) = (self.register("ntid", axis, ""), self.local_id(axis));
-                    let before = self.w.binary("mul", &index, &size);
-                    index = self.w.binary("add", &before, &id);
+                    let before = self.w.binary(Opcode::Mul, &index, &size);
+                    index = self.w.binary(Opcode::Add, &before, &id);
                 }
                 self.w
-                    .binary_with("lshr", &index, self.lanes.ilog2().into())
+                    .binary_with(Opcode::LShr, &index, self.lanes.ilog2().into())
             }
             Input::PrivateMemory | Input::ResumePoint => unreachable!("{input:?} is a CPU's"),
         }
@@ -185,7 +188,7 @@ impl Thread<'_> {
             _ => 0,
         };
         self.w.cast(
-            "addrspacecast",
+            Conversion::AddrSpaceCast,
             pointer,
             Ty::scalar(Element::Pointer(space)),
         )
@@ -219,7 +222,7 @@ impl Thread<'_> {
 
     /// Keeps LLVM from making a 64-bit rotation of it: older versions forget to wrap the count.
     fn shift_left(&mut self, x: &Reg, count: &Reg) -> Reg {
-        let count = self.w.cast("trunc", count, Ty::I32);
+        let count = self.w.cast(Conversion::Trunc, count, Ty::I32);
         let code = r#""shl.b64 $0, $1, $2;", "=l,l,r""#;
         let call = format_args!("call i64 asm {code}({x}, {count}) nounwind readnone");
         self.w.value(Ty::I64, call)

@@ -1,6 +1,7 @@
 //! Exchanges within a sub-group, whose lanes are a run of a warp's.
 
 use super::Thread;
+use crate::emit::opcodes::{Conversion, Opcode};
 use crate::emit::types::{Reg, Ty};
 use crate::target::WARP_SIZE;
 
@@ -23,7 +24,7 @@ impl Thread<'_> {
     }
 
     pub(super) fn ballot(&mut self, condition: &Reg, members: &Reg) -> Reg {
-        let holds = self.w.cast("zext", condition, Ty::I32);
+        let holds = self.w.cast(Conversion::ZExt, condition, Ty::I32);
         let members = self.bits_in_warp(members);
         let code = "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, $2; }";
         let votes = self.word(code, &[holds, members]);
@@ -33,23 +34,24 @@ impl Thread<'_> {
     /// Some bits of the thread's number in its warp.
     fn lane_bits(&mut self, bits: u32) -> Reg {
         let lane = self.w.call(Ty::I32, "llvm.nvvm.read.ptx.sreg.laneid", &[]);
-        self.w.binary_with("and", &lane, bits.into())
+        self.w.binary_with(Opcode::And, &lane, bits.into())
     }
 
     /// Moves a bit for each lane of the sub-group to where those lanes lie in the warp.
     fn bits_in_warp(&mut self, bits: &Reg) -> Reg {
         let (own, first) = (self.own_bits(bits), self.lane_bits(WARP_SIZE - self.lanes));
-        self.w.binary("shl", &own, &first)
+        self.w.binary(Opcode::Shl, &own, &first)
     }
 
     fn bits_in_sub_group(&mut self, bits: &Reg) -> Reg {
         let first = self.lane_bits(WARP_SIZE - self.lanes);
-        let shifted = self.w.binary("lshr", bits, &first);
+        let shifted = self.w.binary(Opcode::LShr, bits, &first);
         self.own_bits(&shifted)
     }
 
     fn own_bits(&mut self, bits: &Reg) -> Reg {
         let all = u32::MAX >> (WARP_SIZE - self.lanes);
-        self.w.binary_with("and", bits, all.cast_signed().into())
+        self.w
+            .binary_with(Opcode::And, bits, all.cast_signed().into())
     }
 }

@@ -1,5 +1,5 @@
 use zerun::Connectivity::{Corners, Edges, Faces};
-use zerun::IdType::{I32, U8, U16, U32};
+use zerun::Scalar::{I32, U8, U16, U32};
 use zerun::{Device, Edge, LabelOptions, Labels};
 
 use super::Problem;

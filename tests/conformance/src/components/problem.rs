@@ -2,13 +2,13 @@
 
 use std::array;
 
-use zerun::{Buffer, CommandList, ComponentCount, Connectivity, IdType, LabelOptions, Labels};
+use zerun::{Buffer, CommandList, ComponentCount, Connectivity, LabelOptions, Labels, Scalar};
 use zerun_builtins::components::Request;
 use zerun_types::Span;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
-    pub id_type: IdType,
+    pub id_type: Scalar,
     pub extent: [usize; 3],
     pub connectivity: Connectivity,
     pub binary: bool,
@@ -18,7 +18,7 @@ pub struct Problem {
 
 impl Problem {
     /// With the default options.
-    pub fn new(id_type: IdType, extent: [usize; 3], ids: Vec<u32>) -> Self {
+    pub fn new(id_type: Scalar, extent: [usize; 3], ids: Vec<u32>) -> Self {
         Self {
             id_type,
             extent,

@@ -1,4 +1,4 @@
-use zerun::IdType::{I32, U8, U16, U32};
+use zerun::Scalar::{I32, U8, U16, U32};
 use zerun::{Device, Edge, ExcludeOptions, Labels};
 
 use super::{Problem, Spread};
@@ -37,7 +37,7 @@ fn solve(device: &Device, problem: &Problem, edge: Edge) -> Check<Vec<i64>> {
 }
 
 /// Background, but for some ids at their x, y and z.
-fn sparse(id_type: zerun::IdType, extent: [usize; 3], objects: &[(i64, [usize; 3])]) -> Problem {
+fn sparse(id_type: zerun::Scalar, extent: [usize; 3], objects: &[(i64, [usize; 3])]) -> Problem {
     let mut ids = vec![0; extent.iter().product()];
     for &(id, [x, y, z]) in objects {
         ids[(z * extent[1] + y) * extent[0] + x] = id;

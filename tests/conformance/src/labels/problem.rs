@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use zerun::{Buffer, CommandList, ExcludeOptions, LabelCounts, Labels};
-use zerun_builtins::labels::{IdType, Request};
+use zerun::{Buffer, CommandList, ExcludeOptions, LabelCounts, Labels, Scalar};
+use zerun_builtins::labels::Request;
 use zerun_types::Span;
 
 use crate::Random;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
-    pub id_type: IdType,
+    pub id_type: Scalar,
     pub extent: [usize; 3],
     pub axes: [bool; 3],
     pub keep_ids: bool,
@@ -32,7 +32,7 @@ pub enum Spread {
 
 impl Problem {
     /// All axes count, and ids are renumbered.
-    pub fn new(id_type: IdType, extent: [usize; 3], ids: Vec<i64>) -> Self {
+    pub fn new(id_type: Scalar, extent: [usize; 3], ids: Vec<i64>) -> Self {
         Self {
             id_type,
             extent,
@@ -44,7 +44,7 @@ impl Problem {
 
     pub fn random(
         random: &mut Random,
-        id_type: IdType,
+        id_type: Scalar,
         extent: [usize; 3],
         spread: Spread,
     ) -> Self {
@@ -63,9 +63,9 @@ impl Problem {
                 .get(random.within(0..=15))
                 .map_or(drawn, |&bits| bits);
             match id_type {
-                IdType::U8 => i64::from(bits as u8),
-                IdType::U16 => i64::from(bits as u16),
-                IdType::I32 => i64::from(bits.cast_signed()),
+                Scalar::U8 => i64::from(bits as u8),
+                Scalar::U16 => i64::from(bits as u16),
+                Scalar::I32 => i64::from(bits.cast_signed()),
                 _ => i64::from(bits),
             }
         };

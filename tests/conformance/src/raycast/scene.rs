@@ -1,9 +1,8 @@
 //! A scene as plain data, which both the reference and a device can draw.
 
-use std::array;
-use std::fmt;
+use std::{array, fmt};
 
-use zerun::ElementType;
+use zerun::Scalar;
 use zerun::raycast::{AxisOrder, Camera, Frame, Mode, Sampling, Style, Transfer, Volume};
 
 #[derive(Clone, Debug)]
@@ -33,7 +32,7 @@ pub struct Field {
     pub components: usize,
     /// The stored numbers, each of which the element type holds exactly.
     pub values: Vec<f32>,
-    pub element_type: ElementType,
+    pub element_type: Scalar,
     pub scale_and_offset: [f64; 2],
     /// How the values, which are in the volume's order here, lie on the device.
     pub order: AxisOrder,
@@ -109,7 +108,7 @@ impl Field {
             extent,
             components: 1,
             values: places(extent).map(value).collect(),
-            element_type: ElementType::F32,
+            element_type: Scalar::F32,
             scale_and_offset: [1.0, 0.0],
             order: AxisOrder::default(),
             chain: None,
@@ -135,11 +134,11 @@ impl Field {
     pub fn encode(&self, numbers: &[f32]) -> Vec<u8> {
         let numbers = numbers.iter();
         match self.element_type {
-            ElementType::U8 => numbers.map(|&x| x as u8).collect(),
-            ElementType::U16 => numbers.flat_map(|&x| (x as u16).to_ne_bytes()).collect(),
-            ElementType::I16 => numbers.flat_map(|&x| (x as i16).to_ne_bytes()).collect(),
-            ElementType::I32 => numbers.flat_map(|&x| (x as i32).to_ne_bytes()).collect(),
-            ElementType::U32 => numbers.flat_map(|&x| (x as u32).to_ne_bytes()).collect(),
+            Scalar::U8 => numbers.map(|&x| x as u8).collect(),
+            Scalar::U16 => numbers.flat_map(|&x| (x as u16).to_ne_bytes()).collect(),
+            Scalar::I16 => numbers.flat_map(|&x| (x as i16).to_ne_bytes()).collect(),
+            Scalar::I32 => numbers.flat_map(|&x| (x as i32).to_ne_bytes()).collect(),
+            Scalar::U32 => numbers.flat_map(|&x| (x as u32).to_ne_bytes()).collect(),
             _ => numbers.flat_map(|x| x.to_ne_bytes()).collect(),
         }
     }

@@ -3,7 +3,7 @@
 use std::array;
 
 use zerun::raycast::{AxisOrder, Mode, Volume};
-use zerun::{Device, ElementType};
+use zerun::{Device, Scalar};
 
 use super::bricks::{GUARDS, expected_snapshot, some_brick};
 use super::random_scenes::{hills, scene_of, sweep};
@@ -15,17 +15,17 @@ use crate::case::{Check, expect_equal};
 use crate::memory::Output;
 
 /// Each with a scale and an offset that take all its numbers to 0..1, or 24 bits' worth of them.
-const TYPES: [(ElementType, [f64; 2]); 6] = [
-    (ElementType::U8, [1.0 / 256.0, 0.0]),
-    (ElementType::U16, [-1.0 / 65536.0, 65535.0 / 65536.0]),
-    (ElementType::I16, [1.0 / 65536.0, 0.5]),
-    (ElementType::F32, [1.0 / 1024.0, -1.0]),
-    (ElementType::I32, [1.0 / 16_777_216.0, 0.5]),
-    (ElementType::U32, [1.0 / 16_777_216.0, -255.0]),
+const TYPES: [(Scalar, [f64; 2]); 6] = [
+    (Scalar::U8, [1.0 / 256.0, 0.0]),
+    (Scalar::U16, [-1.0 / 65536.0, 65535.0 / 65536.0]),
+    (Scalar::I16, [1.0 / 65536.0, 0.5]),
+    (Scalar::F32, [1.0 / 1024.0, -1.0]),
+    (Scalar::I32, [1.0 / 16_777_216.0, 0.5]),
+    (Scalar::U32, [1.0 / 16_777_216.0, -255.0]),
 ];
 
 /// A field with nearly the same values, stored as whole numbers.
-fn quantised(field: Field, (element_type, [scale, offset]): (ElementType, [f64; 2])) -> Field {
+fn quantised(field: Field, (element_type, [scale, offset]): (Scalar, [f64; 2])) -> Field {
     let stored = |&value: &f32| {
         let finite = if value.is_finite() { value } else { 0.99 };
         ((f64::from(finite.min(0.99)) - offset) / scale).round() as f32
@@ -87,7 +87,7 @@ pub(super) fn snapshots_and_ranges_of_every_type_and_order(device: &Device) -> C
     for seed in 0..18 {
         let random = &mut Random::new(seed as u64);
         let (kind, guard) = (TYPES[seed / 3], GUARDS[seed % 3]);
-        let is_reordered = kind.0 != ElementType::I16;
+        let is_reordered = kind.0 != Scalar::I16;
         let field = Field {
             order: if is_reordered {
                 some_order(random)

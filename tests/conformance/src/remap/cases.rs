@@ -1,7 +1,7 @@
 //! Each kind of remap is another kernel to compile, so the cases share as many as they can.
 
-use zerun::ElementType::{F32, I32, U8, U32};
 use zerun::Interpolation::{Linear, Nearest};
+use zerun::Scalar::{F32, I32, U8, U32};
 use zerun::{CommandList, Device, Edge, Picture, Pod, Positions, RemapOptions};
 
 use super::generate::INTERPOLATIONS;

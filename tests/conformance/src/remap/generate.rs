@@ -1,6 +1,7 @@
 //! Seeded remaps that reach every path of the kernel.
 
-use zerun_builtins::remap::{Border, ElementType, Interpolation, Precision, Sampling};
+use zerun::Scalar;
+use zerun_builtins::remap::{Border, Interpolation, Precision, Sampling};
 
 use super::problem::{Kind, MapForm, Plane, Problem};
 use crate::Random;
@@ -13,8 +14,8 @@ const BORDERS: [Border; 6] = {
     use Border::*;
     [Constant, Replicate, Reflect, Reflect101, Wrap, Transparent]
 };
-const ELEMENT_TYPES: [ElementType; 4] = {
-    use ElementType::*;
+const ELEMENT_TYPES: [Scalar; 4] = {
+    use Scalar::*;
     [U8, U16, I16, F32]
 };
 
@@ -30,7 +31,7 @@ impl Kind {
             0 => [Pairs, Whole, Planes, FixedPoint, Whole][turn % 5],
             _ => [Pairs, Planes, FixedPoint][(turn + turn / 6 + filter) % 3],
         };
-        let nan = if element_type == ElementType::F32 {
+        let nan = if element_type == Scalar::F32 {
             f64::NAN
         } else {
             2.5
@@ -127,7 +128,7 @@ impl Problem {
 fn random_image(random: &mut Random, kind: &Kind, [width, height]: [usize; 2]) -> Plane {
     let count = width * height * kind.channels;
     let is_copied = kind.sampling.interpolation == Interpolation::Nearest;
-    if kind.element_type == ElementType::F32 && !is_copied {
+    if kind.element_type == Scalar::F32 && !is_copied {
         let floats: Vec<f32> = (0..count)
             .map(|_| random.unit() * 2000.0 - 1000.0)
             .collect();

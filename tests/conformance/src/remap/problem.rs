@@ -1,6 +1,7 @@
 //! A remap and its data, as bytes, and whether a result is right.
 
-use zerun_builtins::remap::{ElementType, Interpolation, Map, Request, Sampling};
+use zerun::Scalar;
+use zerun_builtins::remap::{Interpolation, Map, Request, Sampling};
 use zerun_types::{Span, View};
 
 use super::generate::map_planes;
@@ -17,7 +18,7 @@ pub enum MapForm {
 /// Everything about a remap that takes another kernel when it changes, and the border value.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
-    pub element_type: ElementType,
+    pub element_type: Scalar,
     pub channels: usize,
     pub map_form: MapForm,
     pub sampling: Sampling,
@@ -25,7 +26,7 @@ pub struct Kind {
 
 impl Kind {
     /// A remap by two planes of floats, with a black border.
-    pub fn new(element_type: ElementType, channels: usize, interpolation: Interpolation) -> Self {
+    pub fn new(element_type: Scalar, channels: usize, interpolation: Interpolation) -> Self {
         let sampling = Sampling {
             interpolation,
             ..Sampling::default()

@@ -3,7 +3,8 @@
 use std::f64::consts::PI;
 
 use bytemuck::pod_read_unaligned;
-use zerun_builtins::remap::{Border, ElementType, Interpolation, Precision};
+use zerun::Scalar;
+use zerun_builtins::remap::{Border, Interpolation, Precision};
 
 use super::problem::{Kind, MapForm, Problem};
 
@@ -20,15 +21,15 @@ pub enum Expected {
 }
 
 impl Expected {
-    pub fn admits(&self, element_type: ElementType, pixel: &[u8]) -> bool {
+    pub fn admits(&self, element_type: Scalar, pixel: &[u8]) -> bool {
         let (sums, magnitude) = match self {
             Self::Bits(bits) => return bits == pixel,
             Self::Blend(sums, magnitude) => (sums, magnitude),
         };
         let error = ROUNDING * magnitude;
         let is_close = |(&sum, got): (&f64, f64)| match element_type {
-            ElementType::F32 if sum.is_nan() => got.is_nan(),
-            ElementType::F32 => got == sum || (got - sum).abs() <= error,
+            Scalar::F32 if sum.is_nan() => got.is_nan(),
+            Scalar::F32 => got == sum || (got - sum).abs() <= error,
             _ => {
                 let [least, most] = [sum - error, sum + error].map(|it| element(element_type, it));
                 (least..=most).contains(&got)
@@ -38,13 +39,13 @@ impl Expected {
     }
 }
 
-pub fn values(element_type: ElementType, pixel: &[u8]) -> Vec<f64> {
+pub fn values(element_type: Scalar, pixel: &[u8]) -> Vec<f64> {
     let value = |bytes: &[u8]| match element_type {
-        ElementType::U8 => f64::from(bytes[0]),
-        ElementType::U16 => pod_read_unaligned::<u16>(bytes).into(),
-        ElementType::I16 => pod_read_unaligned::<i16>(bytes).into(),
-        ElementType::I32 => pod_read_unaligned::<i32>(bytes).into(),
-        ElementType::U32 => pod_read_unaligned::<u32>(bytes).into(),
+        Scalar::U8 => f64::from(bytes[0]),
+        Scalar::U16 => pod_read_unaligned::<u16>(bytes).into(),
+        Scalar::I16 => pod_read_unaligned::<i16>(bytes).into(),
+        Scalar::I32 => pod_read_unaligned::<i32>(bytes).into(),
+        Scalar::U32 => pod_read_unaligned::<u32>(bytes).into(),
         _ => pod_read_unaligned::<f32>(bytes).into(),
     };
     pixel
@@ -54,19 +55,19 @@ pub fn values(element_type: ElementType, pixel: &[u8]) -> Vec<f64> {
 }
 
 /// Rounds and saturates.
-fn bytes_of(element_type: ElementType, value: f64) -> Vec<u8> {
+fn bytes_of(element_type: Scalar, value: f64) -> Vec<u8> {
     let whole = value.round_ties_even();
     match element_type {
-        ElementType::U8 => vec![whole as u8],
-        ElementType::U16 => (whole as u16).to_le_bytes().into(),
-        ElementType::I16 => (whole as i16).to_le_bytes().into(),
-        ElementType::I32 => (whole as i32).to_le_bytes().into(),
-        ElementType::U32 => (whole as u32).to_le_bytes().into(),
+        Scalar::U8 => vec![whole as u8],
+        Scalar::U16 => (whole as u16).to_le_bytes().into(),
+        Scalar::I16 => (whole as i16).to_le_bytes().into(),
+        Scalar::I32 => (whole as i32).to_le_bytes().into(),
+        Scalar::U32 => (whole as u32).to_le_bytes().into(),
         _ => (value as f32).to_le_bytes().into(),
     }
 }
 
-fn element(element_type: ElementType, value: f64) -> f64 {
+fn element(element_type: Scalar, value: f64) -> f64 {
     values(element_type, &bytes_of(element_type, value))[0]
 }
 
@@ -82,7 +83,7 @@ fn is_on_grid(kind: &Kind) -> bool {
         (Interpolation::Nearest, _) => false,
         (_, Some(precision)) => precision == Precision::Grid32,
         (Interpolation::Linear, None) => {
-            kind.element_type == ElementType::I16
+            kind.element_type == Scalar::I16
                 || kind.channels == 2
                 || kind.map_form == MapForm::FixedPoint
         }

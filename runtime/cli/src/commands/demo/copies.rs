@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use zerun::{Buffer, Channel, ImageFormat, Pod};
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 
 use super::Stage;
 
@@ -80,7 +80,7 @@ fn picture(stage: &mut Stage) -> Result<()> {
     check("the picture", &result, expected)?;
     stage.picture(
         "copies",
-        &Layout::image(WIDTH, HEIGHT, 3, SampleType::U8),
+        &Layout::image(WIDTH, HEIGHT, 3, Scalar::U8),
         &result,
     )
 }

@@ -1,10 +1,9 @@
 //! A field of cells, in which those that were excluded for touching an edge are painted grey.
 
 use anyhow::{Error, Result};
-use zerun::IdType;
 use zerun_conformance::Random;
 use zerun_conformance::labels::Problem;
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 
 use super::Stage;
 
@@ -12,7 +11,7 @@ const WIDTH: usize = 640;
 const HEIGHT: usize = 400;
 
 pub fn run(stage: &mut Stage) -> Result<()> {
-    let problem = Problem::new(IdType::U16, [WIDTH, HEIGHT, 1], cells());
+    let problem = Problem::new(Scalar::U16, [WIDTH, HEIGHT, 1], cells());
     let input = stage.device.buffer_from(&problem.bytes())?;
     let output = stage.device.buffer(input.len())?;
     let job = format!("exclude edges, {WIDTH} x {HEIGHT} u16");
@@ -33,7 +32,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
         .zip(output.to_vec()?)
         .map(paint)
         .collect();
-    let layout = Layout::image(WIDTH, HEIGHT, 3, SampleType::U8);
+    let layout = Layout::image(WIDTH, HEIGHT, 3, Scalar::U8);
     stage.picture("labels", &layout, &stage.device.buffer_from(&pixels)?)
 }
 

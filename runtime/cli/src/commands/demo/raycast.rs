@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use zerun::raycast::{Camera, Mode, PixelFormat, Pixels, Source, Transfer};
 use zerun_conformance::raycast::reference;
 use zerun_conformance::raycast::scene::{Field, Scene};
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 
 use super::Stage;
 
@@ -62,7 +62,7 @@ fn draw(stage: &mut Stage, name: &str, what: &str, scene: &Scene) -> Result<()> 
     stage.run(&job, |list| {
         list.raycast(pixels, &scene.volume(), &sources, &scene.frame())
     })?;
-    stage.picture(name, &Layout::image(side, side, 4, SampleType::U8), &buffer)?;
+    stage.picture(name, &Layout::image(side, side, 4, Scalar::U8), &buffer)?;
 
     let small = Scene {
         size: [CHECKED_SIDE; 2],

@@ -1,9 +1,9 @@
 //! A chessboard, swirled with each filter.
 
 use anyhow::{Error, Result};
-use zerun::{ElementType, Interpolation};
+use zerun::Interpolation;
 use zerun_conformance::remap::{Kind, Plane, Problem};
-use zerun_formats::{Layout, SampleType};
+use zerun_formats::{Layout, Scalar};
 
 use super::Stage;
 
@@ -17,7 +17,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     let positions: Vec<[f32; 2]> = places().map(swirl).collect();
     let source = Plane::tight(pixels.as_flattened(), WIDTH, 3);
     let mut problem = Problem::tight(
-        Kind::new(ElementType::U8, 3, Interpolation::Nearest),
+        Kind::new(Scalar::U8, 3, Interpolation::Nearest),
         source,
         &positions,
         WIDTH,
@@ -38,7 +38,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
         if interpolation == Interpolation::Cubic {
             stage.picture(
                 "remap",
-                &Layout::image(WIDTH, HEIGHT, 3, SampleType::U8),
+                &Layout::image(WIDTH, HEIGHT, 3, Scalar::U8),
                 result,
             )?;
         }

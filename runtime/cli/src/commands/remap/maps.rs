@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use zerun::{Buffer, Device, Positions};
-use zerun_formats::{Array, Axis, Geometry, Layout, Resampling, SampleType};
+use zerun_formats::{Array, Axis, Geometry, Layout, Resampling, Scalar};
 
 use super::affine::resampling_of;
 use super::camera::CameraArguments;
@@ -117,7 +117,7 @@ impl MapArguments {
     fn pairs<'a>(&self, device: &Device, path: &'a Path) -> Result<Source<'a>> {
         let (size, xy) = read(path, 2)?;
         match (xy.layout().sample_type(), &self.map_fraction) {
-            (SampleType::I16, fractions) if self.map_units != Some(Units::World) => {
+            (Scalar::I16, fractions) if self.map_units != Some(Units::World) => {
                 let read_fractions =
                     |it: &PathBuf| anyhow::Ok(read_beside(it, path, size)?.into_vec()?);
                 let fractions = fractions.as_ref().map(read_fractions).transpose()?;

@@ -10,8 +10,8 @@ use std::fmt;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
-use zerun::{Buffer, Device, ElementType, Picture};
-use zerun_formats::{Array, Format, Layout, Role, Sample, SampleType};
+use zerun::{Buffer, Device, Picture};
+use zerun_formats::{Array, Format, Layout, Role, Sample, Scalar};
 
 use super::files::{FileArguments, Product, Task};
 use crate::options::Options;
@@ -78,14 +78,14 @@ impl Remap {
             map: &map,
             sampling: &self.sampling,
         };
-        use SampleType::*;
+        use Scalar::*;
         match (source.layout().sample_type(), copies_pixels) {
-            (U8, _) => job.run::<u8>(source, ElementType::U8),
-            (U16, _) => job.run::<u16>(source, ElementType::U16),
-            (I16, _) | (I8, true) => job.run::<i16>(source, ElementType::I16),
-            (F32, _) => job.run::<f32>(source, ElementType::F32),
-            (I32 | I64, true) => job.run::<i32>(source, ElementType::I32),
-            (U32 | U64, true) => job.run::<u32>(source, ElementType::U32),
+            (U8, _) => job.run::<u8>(source),
+            (U16, _) => job.run::<u16>(source),
+            (I16, _) | (I8, true) => job.run::<i16>(source),
+            (F32, _) => job.run::<f32>(source),
+            (I32 | I64, true) => job.run::<i32>(source),
+            (U32 | U64, true) => job.run::<u32>(source),
             (other, _) => bail!(
                 "{}: it holds {other}, but remap takes uint8, uint16, int16 or float32, and other \
                  integers with --interpolation nearest",
@@ -104,11 +104,8 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn run<T: Sample + Send + Sync>(
-        &self,
-        source: Array,
-        element_type: ElementType,
-    ) -> Result<Report> {
+    fn run<T: Sample + Send + Sync>(&self, source: Array) -> Result<Report> {
+        let element_type = T::TYPE;
         let Self {
             device,
             task,

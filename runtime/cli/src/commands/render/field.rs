@@ -1,8 +1,8 @@
 //! The part of a file that a source draws: one time point, and up to four channels.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use zerun::{Buffer, Device, ElementType};
-use zerun_formats::{Array, Axis, AxisNames, Layout, Role, SampleType};
+use zerun::{Buffer, Device};
+use zerun_formats::{Array, Axis, AxisNames, Layout, Role, Sample, Scalar};
 
 use super::scene::Source;
 use crate::commands::files::Task;
@@ -115,43 +115,27 @@ pub fn select(whole: Array, source: &Source) -> Result<Array> {
 #[derive(Clone)]
 pub struct Field {
     pub buffer: Buffer,
-    pub element_type: ElementType,
+    pub element_type: Scalar,
     pub layout: Layout,
 }
 
 impl Field {
     pub fn upload(device: &Device, array: Array) -> Result<Self> {
-        let layout = array.layout().clone();
-        let (element_type, buffer) = match layout.sample_type() {
-            SampleType::U8 => (
-                ElementType::U8,
-                device.buffer_from_vec(array.into_vec::<u8>()?),
-            ),
-            SampleType::U16 => (
-                ElementType::U16,
-                device.buffer_from_vec(array.into_vec::<u16>()?),
-            ),
-            SampleType::I8 | SampleType::I16 => (
-                ElementType::I16,
-                device.buffer_from_vec(array.into_vec::<i16>()?),
-            ),
-            SampleType::U32 => (
-                ElementType::U32,
-                device.buffer_from_vec(array.into_vec::<u32>()?),
-            ),
-            SampleType::I32 => (
-                ElementType::I32,
-                device.buffer_from_vec(array.into_vec::<i32>()?),
-            ),
-            _ => (
-                ElementType::F32,
-                device.buffer_from_vec(array.into_vec::<f32>()?),
-            ),
-        };
+        match array.layout().sample_type() {
+            Scalar::U8 => Self::upload_as::<u8>(device, array),
+            Scalar::U16 => Self::upload_as::<u16>(device, array),
+            Scalar::I8 | Scalar::I16 => Self::upload_as::<i16>(device, array),
+            Scalar::U32 => Self::upload_as::<u32>(device, array),
+            Scalar::I32 => Self::upload_as::<i32>(device, array),
+            _ => Self::upload_as::<f32>(device, array),
+        }
+    }
+
+    fn upload_as<T: Sample + Send + Sync>(device: &Device, array: Array) -> Result<Self> {
         Ok(Self {
-            buffer: buffer?,
-            element_type,
-            layout,
+            layout: array.layout().clone(),
+            element_type: T::TYPE,
+            buffer: device.buffer_from_vec(array.into_vec::<T>()?)?,
         })
     }
 }

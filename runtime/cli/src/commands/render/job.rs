@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use zerun::raycast::{PixelFormat, Pixels, Source};
 use zerun::{Buffer, CommandList, Device};
-use zerun_formats::{Format, Layout, SampleType};
+use zerun_formats::{Format, Layout, Scalar};
 
 use super::field::{self, Field};
 use super::placement::Placement;
@@ -86,7 +86,7 @@ impl Job {
         } else {
             4
         };
-        Layout::image(width, height, channels, SampleType::U8)
+        Layout::image(width, height, channels, Scalar::U8)
     }
 
     /// Writes the picture that the list has drawn.

@@ -1,21 +1,14 @@
 //! What Linux says about the processor and its memory.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use zerun_spirv::CpuTarget;
 use zerun_types::Isa;
 
-use crate::{ImageLimits, LaunchLimits, MemoryProperties, Properties};
-
-pub(super) fn isa_name(isa: Isa) -> &'static str {
-    match isa {
-        Isa::Avx512 => "AVX-512",
-        Isa::Avx2 => "AVX2",
-        Isa::Sse => "SSE",
-        Isa::Neon => "NEON",
-    }
-}
+use crate::backend::{ImageLimits, LaunchLimits, MemoryProperties, Properties};
+use crate::process::page_bytes;
 
 pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) -> Properties {
     let processor = Fields::read("/proc/cpuinfo");
@@ -29,7 +22,6 @@ pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) 
     let mut uuid = [0; 16];
     uuid.copy_from_slice(&blake3::hash(name.as_bytes()).as_bytes()[..16]);
     let sub_group_sizes = CpuTarget::LANES.into_iter();
-    let isa = isa_name(isa);
     Properties {
         name: name.into(),
         description: format!(
@@ -68,8 +60,11 @@ fn counted(number: u32, noun: &str) -> String {
 }
 
 fn memory_properties() -> MemoryProperties {
-    let installed = setting(libc::_SC_PHYS_PAGES) * page_bytes();
-    let total_bytes = installed.min(container_limit());
+    // Without `/proc`, the C library still knows.
+    let total_bytes = match HostMemory::read() {
+        None => setting(libc::_SC_PHYS_PAGES) * page_bytes(),
+        Some(memory) => memory.total_bytes,
+    };
     let caches = [libc::_SC_LEVEL2_CACHE_SIZE, libc::_SC_LEVEL3_CACHE_SIZE].map(setting);
     MemoryProperties {
         total_bytes,
@@ -80,24 +75,36 @@ fn memory_properties() -> MemoryProperties {
     }
 }
 
-pub(super) fn page_bytes() -> u64 {
-    setting(libc::_SC_PAGESIZE)
-}
-
 /// What could be touched now without the kernel ending a process for it.
 pub(super) fn free_bytes() -> Option<u64> {
-    let memory = Fields::read("/proc/meminfo");
-    let free = memory.number("MemAvailable")? + memory.number("SwapFree")?;
-    Some(
-        free.min(memory.number("MemTotal")?)
-            .saturating_mul(1024)
-            .min(container_limit()),
-    )
+    Some(HostMemory::read()?.free_bytes)
 }
 
-fn container_limit() -> u64 {
-    let text = fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
-    text.trim().parse().unwrap_or(u64::MAX)
+/// The machine's memory, as far as the process's control group allows.
+struct HostMemory {
+    total_bytes: u64,
+    free_bytes: u64,
+}
+
+impl HostMemory {
+    fn read() -> Option<Self> {
+        let mut system = System::new().ok()?;
+        system.refresh_memory();
+        let pid = Pid::from_u32(std::process::id());
+        let details = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+        let mut total_bytes = system.total_memory();
+        let mut free_bytes = total_bytes.min(system.available_memory() + system.free_swap());
+        if let Some(group) = system.process(pid).and_then(Process::cgroup_limits) {
+            total_bytes = total_bytes.min(group.total_memory);
+            // The group's own count of free memory leaves out the page cache, which would give way.
+            free_bytes = free_bytes.min(total_bytes.saturating_sub(group.rss));
+        }
+        (total_bytes > 0).then_some(Self {
+            total_bytes,
+            free_bytes,
+        })
+    }
 }
 
 fn setting(name: libc::c_int) -> u64 {

@@ -3,11 +3,13 @@
 use std::alloc::{self, Layout};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, Edge};
 
 use super::host;
 use crate::backend::Memory;
-use crate::{AllocationRequest, Edge, Result};
+use crate::checking::Checker;
+use crate::error::{Error, Result};
+use crate::process::{Pages, page_bytes};
 
 const MAPPED_FROM_BYTES: u64 = 256 << 10;
 const HUGE_PAGE_BYTES: u64 = 2 << 20;
@@ -30,20 +32,30 @@ pub(super) fn allocate(request: &AllocationRequest) -> Result<Memory> {
     } else {
         from_heap(request)
     };
-    memory.ok_or_else(|| request.out_of_memory())
+    memory.ok_or_else(|| Error::out_of_memory(request))
 }
 
 /// Little of a stack is ever touched, so it takes no huge pages.
 pub(super) fn map_stack(request: &AllocationRequest) -> Result<Memory> {
-    map(request, false).ok_or_else(|| request.out_of_memory())
+    map(request, false).ok_or_else(|| Error::out_of_memory(request))
 }
 
-pub(super) fn check_free(request: &AllocationRequest) -> Result<()> {
-    let free = (request.bytes >= CHECKED_FROM_BYTES).then(host::free_bytes);
-    match free.flatten() {
-        Some(free) if free < request.bytes => Err(request.out_of_memory()),
-        _ => Ok(()),
+pub(super) fn allocate_checked(
+    checker: &'static Checker,
+    request: &AllocationRequest,
+) -> Result<Memory> {
+    check_free(request)?;
+    let memory = checker.heap.allocate(request);
+    let memory = memory.ok_or_else(|| Error::out_of_memory(request))?;
+    Ok(Memory::new(memory.start, memory))
+}
+
+fn check_free(request: &AllocationRequest) -> Result<()> {
+    let bytes = request.bytes;
+    if bytes >= CHECKED_FROM_BYTES && host::free_bytes().is_some_and(|free| free < bytes) {
+        return Err(Error::out_of_memory(request));
     }
+    Ok(())
 }
 
 struct HeapBlock(usize, Layout);
@@ -57,7 +69,7 @@ impl Drop for HeapBlock {
 
 fn from_heap(request: &AllocationRequest) -> Option<Memory> {
     // GPUs hand out whole pages. A kernel that overruns into that slack must not wreck the heap.
-    let bytes = request.bytes.max(1).next_multiple_of(host::page_bytes());
+    let bytes = request.bytes.max(1).next_multiple_of(page_bytes());
     let padded = bytes.checked_add(request.alignment())?;
     let layout = Layout::from_size_align(padded as usize, HEAP_ALIGNMENT).ok()?;
     let allocate = if request.zeroed {
@@ -71,59 +83,45 @@ fn from_heap(request: &AllocationRequest) -> Option<Memory> {
     (start != 0).then(|| Memory::new(aligned, HeapBlock(start, layout)))
 }
 
-struct Mapping {
-    start: u64,
-    bytes: u64,
-}
+/// Owns its pages, and counts towards [`MOST_MAPPINGS`].
+struct Mapping(Pages);
 
 impl Mapping {
-    fn new(start: u64, bytes: u64) -> Self {
+    fn reserve(bytes: u64) -> Option<Self> {
+        let pages = Pages::reserve(None, bytes).ok()?;
         MAPPINGS.fetch_add(1, Ordering::Relaxed);
-        Self { start, bytes }
+        Some(Self(pages))
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
         MAPPINGS.fetch_sub(1, Ordering::Relaxed);
-        // SAFETY: this is the whole of a mapping of ours, which nothing uses any more.
-        unsafe { libc::munmap(self.start as _, self.bytes as usize) };
+        // SAFETY: the pages are ours, and nothing uses them any more.
+        unsafe { self.0.release() };
     }
 }
 
 /// Reserves more than is needed and opens only the middle, so both neighbouring pages fault.
 fn map(request: &AllocationRequest, is_huge: bool) -> Option<Memory> {
-    let page = host::page_bytes();
+    let page = page_bytes();
     let open_bytes = request.bytes.checked_next_multiple_of(page)?;
     let alignment = request
         .alignment()
         .max(if is_huge { HUGE_PAGE_BYTES } else { page });
-    let bytes = open_bytes.checked_add(alignment)?.checked_add(page)?;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    // SAFETY: the mapping is new, and the other calls stay within it.
-    unsafe {
-        let start = libc::mmap(
-            std::ptr::null_mut(),
-            bytes as usize,
-            libc::PROT_NONE,
-            flags,
-            -1,
-            0,
-        );
-        let mapping = (start != libc::MAP_FAILED).then(|| Mapping::new(start as u64, bytes))?;
-        let open = (mapping.start + page).next_multiple_of(alignment);
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        if libc::mprotect(open as _, open_bytes as usize, access) != 0 {
-            return None;
-        }
-        if is_huge {
-            libc::madvise(open as _, open_bytes as usize, libc::MADV_HUGEPAGE);
-        }
-        let slack = if request.guard == Some(Edge::End) {
-            open_bytes - request.bytes
-        } else {
-            0
-        };
-        Some(Memory::new(Address(open + slack), mapping))
+    let mapping = Mapping::reserve(open_bytes.checked_add(alignment)?.checked_add(page)?)?;
+    let middle = Pages {
+        start: (mapping.0.start + page).next_multiple_of(alignment),
+        bytes: open_bytes,
+    };
+    // SAFETY: the pages lie within the new mapping.
+    unsafe { middle.open() }.ok()?;
+    if is_huge {
+        middle.prefer_huge();
     }
+    let slack = match request.guard {
+        Some(Edge::End) => open_bytes - request.bytes,
+        _ => 0,
+    };
+    Some(Memory::new(Address(middle.start + slack), mapping))
 }

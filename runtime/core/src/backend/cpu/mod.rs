@@ -10,18 +10,18 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use zerun_spirv::CpuTarget;
-use zerun_types::{Address, Isa};
+use zerun_types::{Address, AllocationRequest, Isa, MemoryKind};
 
-use super::jit::Printer;
+use super::printer::Printer;
 use super::{
-    Backend, Discovered, Interest, Marker, Memory, Program, Source, Stream, Transfer, Work,
+    Backend, Discovered, Marker, Memory, Program, Properties, Stream, Tracking, Transfer, Work,
 };
-use crate::checking::{self, heap::Heap};
-use crate::llvm::{self, Llvm, Machine};
-use crate::{AllocationRequest, MemoryKind, Properties, Result};
+use crate::checking::Checker;
+use crate::compile::llvm::{self, Llvm, Machine};
+use crate::compile::{Compiler, Source, host_isa};
+use crate::error::Result;
+use crate::settings::{MAX_THREADS, Settings};
 use pool::{Pool, Workspace};
-
-const MAX_THREADS: usize = 1024;
 
 /// Settings of a CPU device. Each one left out comes from the environment or the machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct CpuOptions {
     /// Work-items to a vector.
     pub lanes: Option<u32>,
     pub threads: Option<usize>,
+    /// Makes the device strict, and hears of what it finds.
+    pub checker: Option<&'static Checker>,
 }
 
 #[derive(Clone)]
@@ -38,19 +40,17 @@ struct Cpu(Arc<Inner>);
 struct Inner {
     properties: Properties,
     isa: Isa,
-    llvm: &'static Llvm,
-    machine: Machine,
+    compiler: Compiler,
     pool: Pool,
-    /// In the checking mode, where all memory comes from.
-    checked_heap: Option<&'static Heap>,
+    checker: Option<&'static Checker>,
     printer: OnceLock<Arc<Printer>>,
 }
 
 pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
-    let isa = options.isa.map_or_else(crate::host_isa, Ok);
+    let isa = options.isa.map_or_else(host_isa, Ok);
     let isa = isa.map_err(|error| error.to_string())?;
     if !llvm::supports(isa) {
-        return Err(format!("this processor lacks {}", host::isa_name(isa)));
+        return Err(format!("this processor lacks {isa}"));
     }
     let lanes = options.lanes.unwrap_or(isa.preferred_lanes());
     if !CpuTarget::LANES.contains(&lanes) {
@@ -63,40 +63,30 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
     if !(1..=MAX_THREADS).contains(&threads) {
         return Err(format!("{threads} threads is not from 1 to {MAX_THREADS}"));
     }
-    let is_checked = checking::setting()
-        .clone()
-        .map_err(|error| error.to_string())?;
     let llvm = Llvm::get()?;
-    let no_room =
-        "checking needs 6 TiB of address space; lift the limit with `ulimit -v unlimited`";
-    let checked_heap = is_checked
-        .then(|| Heap::start().ok_or(no_room))
-        .transpose()?;
     let mut properties = host::properties(isa, lanes, threads as u32, llvm.version);
-    if checked_heap.is_some() {
+    if options.checker.is_some() {
         properties.shares_address_space = false;
         properties.description += ", checked";
     }
     Ok(Box::new(Cpu(Arc::new(Inner {
         properties,
-        checked_heap,
+        checker: options.checker,
         isa,
-        llvm,
-        machine: Machine::cpu(llvm, isa),
+        compiler: Compiler {
+            llvm,
+            machine: Machine::cpu(llvm, isa),
+        },
         pool: Pool::new(threads),
         printer: OnceLock::new(),
     }))))
 }
 
 fn default_threads() -> Discovered<usize> {
-    let text = std::env::var("ZERUN_THREADS").unwrap_or_default();
-    if text.trim().is_empty() {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        return Ok(cores.min(MAX_THREADS));
-    }
-    let threads = text.trim().parse().ok();
-    let threads = threads.filter(|threads| (1..=MAX_THREADS).contains(threads));
-    threads.ok_or_else(|| format!("ZERUN_THREADS is `{text}`, but must be from 1 to {MAX_THREADS}"))
+    let named = Settings::get().threads.clone();
+    let named = named.map_err(|error| error.to_string())?;
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    Ok(named.unwrap_or_else(|| cores().min(MAX_THREADS)))
 }
 
 impl Backend for Cpu {
@@ -104,29 +94,32 @@ impl Backend for Cpu {
         &self.0.properties
     }
 
+    fn checker(&self) -> Option<&'static Checker> {
+        self.0.checker
+    }
+
     fn free_bytes(&self) -> Option<u64> {
         host::free_bytes()
     }
 
     fn allocate(&self, request: &AllocationRequest) -> Result<Memory> {
-        match self.0.checked_heap {
-            Some(heap) => memory::check_free(request).and_then(|()| heap.allocate(request)),
+        match self.0.checker {
+            Some(checker) => memory::allocate_checked(checker, request),
             None => memory::allocate(request),
         }
     }
 
     fn locate(&self, address: Address) -> Option<MemoryKind> {
-        let is_reached = self
-            .0
-            .checked_heap
-            .is_none_or(|heap| heap.contains(address.0));
-        is_reached.then_some(MemoryKind::Host)
+        match self.0.checker {
+            Some(checker) if !checker.heap.contains(address.0) => None,
+            _ => Some(MemoryKind::Host),
+        }
     }
 
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
         for run in transfer.runs() {
-            let place = |address| match self.0.checked_heap {
-                Some(heap) => heap.for_transfer(address, run.bytes) as *mut u8,
+            let place = |address| match self.0.checker {
+                Some(checker) => checker.for_transfer(address, run.bytes) as *mut u8,
                 None => address as *mut u8,
             };
             // SAFETY: the caller vouches for both regions.
@@ -156,7 +149,7 @@ impl Stream for CpuStream {
         true
     }
 
-    unsafe fn start(&self, work: &Work, _interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+    unsafe fn start(&self, work: &Work, _tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {
         // SAFETY: the caller keeps the memory alive.
         unsafe {
             match work {

@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 
 use parking_lot::{Condvar, Mutex};
+use zerun_types::{AllocationRequest, MemoryKind};
 
 use super::memory;
 use super::stack::Stack;
 use crate::backend::Memory;
-use crate::clock::spin_until;
-use crate::process::{address_space, threads};
-use crate::{AllocationRequest, MemoryKind, Result, fork, with_default_floats};
+use crate::error::Result;
+use crate::process::{address_space, fork, spin_until, threads, with_default_floats};
 
 /// A chunk is this fraction of what is left of its share.
 const CHUNKS_PER_SHARE: u64 = 8;

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, Target};
-use zerun_types::Span;
+use zerun_types::{Range, Span};
 
 use super::Cpu;
 use super::pool::{Call, Entry, Workspace};
-use crate::backend::jit::{self, JitModule, Printer};
-use crate::backend::{Opaque, Program, Source};
-use crate::checking::Inspector;
+use crate::backend::jit::{self, JitModule};
+use crate::backend::printer::Printer;
+use crate::backend::{Argument, KernelResources, Opaque, Program};
+use crate::checking::CheckedLaunch;
+use crate::compile::Source;
+use crate::compile::llvm::Linked;
 use crate::error::{Result, unsupported};
-use crate::llvm::Linked;
-use crate::{Argument, KernelResources, Range};
 
 pub(super) struct CpuProgram {
     cpu: Cpu,
@@ -33,7 +34,7 @@ pub(super) struct Launch {
     workspace_bytes: u64,
     units: u64,
     printer: Option<Arc<Printer>>,
-    _inspector: Option<Arc<Inspector>>,
+    _checked: Option<Arc<CheckedLaunch>>,
     kernel: usize,
     /// Holds the program-scope variables.
     module: Arc<JitModule<CpuTarget, Code>>,
@@ -58,15 +59,15 @@ impl CpuProgram {
             ));
         }
         let target = CpuTarget {
-            checked: cpu.checked_heap.is_some(),
+            checked: cpu.checker.is_some(),
             ..CpuTarget::new(cpu.isa, lanes, group_size)
         };
         self.module.code(kernel, target, || {
             let built = self
                 .module
-                .build(kernel, Target::Cpu(target), cpu.llvm, &cpu.machine)?;
+                .build(&cpu.compiler, kernel, Target::Cpu(target))?;
             Ok(Code {
-                linked: cpu.llvm.link(&built.code, ENTRY_POINT)?,
+                linked: cpu.compiler.llvm.link(&built.code, ENTRY_POINT)?,
                 lines: built.interface.lines.clone().into(),
                 interface: built.interface,
             })
@@ -91,14 +92,10 @@ impl Program for CpuProgram {
         let code = self.code(kernel, range.group_size)?;
         let printer = Printer::lend(&cpu.0.printer, cpu, &code.interface)?;
         let name = &module.signature(kernel).name;
-        let inspector = cpu
-            .0
-            .checked_heap
-            .map(|heap| Inspector::new(heap, name, &code.lines, range));
+        let check = |checker| CheckedLaunch::new(checker, name, &code.lines, range);
+        let checked = cpu.0.checker.map(check);
         let mut shape = module.shape(range, printer.as_deref());
-        shape.checker = inspector
-            .as_deref()
-            .map(|one| std::ptr::from_ref(one) as u64);
+        shape.checker = checked.as_ref().map(|hooks| Arc::as_ptr(hooks) as u64);
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
         Ok(Box::new(Launch {
             code,
@@ -106,7 +103,7 @@ impl Program for CpuProgram {
             workspace_bytes: packed.workspace_bytes,
             units: packed.units,
             printer,
-            _inspector: inspector,
+            _checked: checked,
             kernel,
             module: Arc::clone(module),
         }))

@@ -2,9 +2,11 @@
 //!
 //! That thread may be the program's, with any stack, and a kernel's frame has no bound.
 
+use zerun_types::{AllocationRequest, Edge, MemoryKind};
+
 use super::memory;
 use crate::backend::Memory;
-use crate::{AllocationRequest, Edge, MemoryKind, Result};
+use crate::error::Result;
 
 pub(super) struct Stack {
     memory: Memory,

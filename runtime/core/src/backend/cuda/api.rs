@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use crate::llvm::describe;
+use crate::compile::llvm::describe;
 
 /// The driver's own name. A toolkit's `libcuda.so` may be a stub that is only for linking.
 pub const LIBRARY: &str = "libcuda.so.1";

@@ -5,7 +5,8 @@ use std::ptr::null_mut;
 
 use super::api::{self as cu, CUresult};
 use super::marker::Events;
-use crate::{Error, Result, exit};
+use crate::error::{Error, Result};
+use crate::process::exit;
 
 /// Calls a function of the driver, and names it in the error.
 macro_rules! call {

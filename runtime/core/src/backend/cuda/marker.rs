@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use super::api as cu;
 use super::context::{Context, Handle, call};
 use crate::backend::Marker;
-use crate::clock::now;
-use crate::{Interval, Result};
+use crate::error::Result;
+use crate::process::{Interval, now};
 
 /// The driver gives differences as `f32` milliseconds, which lose precision as they grow.
 const ANCHOR_LIFE_NS: u64 = 1_000_000_000;

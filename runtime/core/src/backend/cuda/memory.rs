@@ -4,13 +4,13 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, Edge, MemoryKind};
 
 use super::Gpu;
 use super::api::{self as cu, CUresult};
 use super::context::{Context, call, check};
 use crate::backend::Memory;
-use crate::{AllocationRequest, Edge, MemoryKind, Result};
+use crate::error::{Error, Result};
 
 /// What each of the driver's allocations is aligned to.
 const DRIVER_ALIGNMENT: u64 = 256;
@@ -21,7 +21,7 @@ pub(super) fn allocate(gpu: &Gpu, request: &AllocationRequest) -> Result<Memory>
     let is_pinned = match request.kind {
         MemoryKind::Host => true,
         MemoryKind::Shared => !gpu.0.shares_managed_memory,
-        MemoryKind::Device => false,
+        _ => false,
     };
     let bytes = request
         .bytes
@@ -50,7 +50,7 @@ fn check_allocation(
     request: &AllocationRequest,
 ) -> Result<()> {
     match status {
-        cu::CUDA_ERROR_OUT_OF_MEMORY => Err(request.out_of_memory()),
+        cu::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::out_of_memory(request)),
         status => check(call, status),
     }
 }
@@ -96,7 +96,7 @@ fn pinned(context: &'static Context, request: &AllocationRequest, bytes: usize) 
 fn managed(gpu: &Gpu, request: &AllocationRequest, bytes: usize) -> Result<Memory> {
     let context = gpu.context()?;
     let claim = Claim::new(&gpu.0.managed_bytes, bytes as u64, free_bytes(context)?);
-    let claim = claim.ok_or_else(|| request.out_of_memory())?;
+    let claim = claim.ok_or_else(|| Error::out_of_memory(request))?;
     let flags = cu::CU_MEM_ATTACH_GLOBAL;
     let mut start = 0;
     // SAFETY: the result is live, and is freed once, when nothing uses it.

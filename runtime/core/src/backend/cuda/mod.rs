@@ -11,16 +11,19 @@ mod stream;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, MemoryKind};
 
-use super::jit::Printer;
-use super::{Backend, Discovered, Memory, Program, Source, Stream, Transfer};
-use crate::llvm::{Llvm, Machine};
+use super::printer::Printer;
+use super::{Backend, Discovered, Memory, Program, Properties, Stream, Transfer};
+use crate::compile::llvm::{Llvm, Machine};
+use crate::compile::{Compiler, Source};
+use crate::error::Result;
+use crate::process::exit;
 use crate::process::threads::with_signals_blocked;
-use crate::{AllocationRequest, MemoryKind, Properties, Result, exit};
-use api as cu;
 use context::{Context, call};
 use properties::Attributes;
+
+use api as cu;
 
 /// CUDA 11.0, which reads the PTX version that LLVM is asked for.
 const OLDEST_DRIVER: i32 = 11_000;
@@ -35,15 +38,14 @@ struct Inner {
     properties: Properties,
     /// Whether the host may touch managed memory while a kernel runs.
     shares_managed_memory: bool,
-    llvm: &'static Llvm,
-    machine: Machine,
+    compiler: Compiler,
     /// Made on first use, since it takes a good part of a second and of the card's memory.
     context: OnceLock<Result<&'static Context>>,
     managed_bytes: Arc<AtomicU64>,
     printer: OnceLock<Arc<Printer>>,
 }
 
-pub(super) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
+pub(crate) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
     let count = initialise()?;
     let llvm = Llvm::get()?;
     let mut found: Vec<Box<dyn Backend>> = Vec::new();
@@ -102,8 +104,10 @@ impl Gpu {
             device,
             properties,
             shares_managed_memory: attributes.shares_managed_memory(),
-            llvm,
-            machine: Machine::ptx(llvm, attributes.capability()),
+            compiler: Compiler {
+                llvm,
+                machine: Machine::ptx(llvm, attributes.capability()),
+            },
             context: OnceLock::new(),
             managed_bytes: Arc::default(),
             printer: OnceLock::new(),

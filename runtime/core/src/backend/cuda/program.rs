@@ -5,15 +5,15 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use zerun_spirv::{ENTRY_POINT, Interface, Target};
-use zerun_types::Span;
+use zerun_types::{Range, Span};
 
-use super::Gpu;
-use super::api as cu;
 use super::context::{Context, Handle, call};
-use crate::backend::jit::{self, Artifact, JitModule, Printer};
-use crate::backend::{Opaque, Program, Source};
+use super::{Gpu, api as cu};
+use crate::backend::jit::{self, JitModule};
+use crate::backend::printer::Printer;
+use crate::backend::{Argument, KernelResources, Opaque, Program};
+use crate::compile::{Artifact, Source};
 use crate::error::{Error, Result, invalid};
-use crate::{Argument, KernelResources, Range};
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// Enough for the longest range along any one axis.
@@ -65,15 +65,14 @@ impl PtxProgram {
     fn code(&self, kernel: usize, registers: RegisterLimit) -> Result<Arc<Code>> {
         let gpu = &*self.gpu.0;
         self.module.code(kernel, registers, || {
-            let built = self
-                .module
-                .build(kernel, Target::Ptx, gpu.llvm, &gpu.machine)?;
+            let built = self.module.build(&gpu.compiler, kernel, Target::Ptx)?;
             Code::load(self.gpu.context()?, built, registers)
         })
     }
 
-    /// Level Zero lets any kernel run the largest groups, so a greedy one is built again with
-    /// fewer registers. They are dealt out in eights, to four warps at a time.
+    /// Level Zero lets any kernel run the largest groups, so a kernel that needs too many registers
+    /// for that is built again with a limit. The GPU rounds a work-item's registers up to a multiple
+    /// of 8, and a group up to a multiple of four warps (128 work-items).
     fn code_for_group(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
         let items: u32 = group_size.iter().product();
         let code = self.code(kernel, None)?;

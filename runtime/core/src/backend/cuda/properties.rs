@@ -4,7 +4,8 @@ use std::ffi::CStr;
 
 use super::api::*;
 use super::context::call;
-use crate::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Properties, Result};
+use crate::backend::{ImageLimits, LaunchLimits, MemoryProperties, PciAddress, Properties};
+use crate::error::Result;
 
 const NVIDIA: u32 = 0x10de;
 const WARP: u32 = 32;

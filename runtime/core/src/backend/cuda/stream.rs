@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use zerun_types::Region;
 
-use super::api as cu;
 use super::context::{Context, Handle, call, has_shut_down};
 use super::marker::{Anchor, EventMarker, Recorded};
 use super::program::Launch;
-use super::{Gpu, memory};
-use crate::Result;
-use crate::backend::{Interest, Marker, Stream, Transfer, Work, recover};
+use super::{Gpu, api as cu, memory};
+use crate::backend::{Marker, Stream, Tracking, Transfer, Work, recover};
+use crate::error::Result;
 
 /// The driver refuses pitches beyond this.
 const MAX_PITCH: u64 = i32::MAX as u64;
@@ -54,13 +53,13 @@ impl Stream for GpuStream {
         }
     }
 
-    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
+    unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {
         if matches!(work, Work::Nothing) && has_shut_down() {
             return Ok(None);
         }
         let (context, stream) = (self.context, self.handle.0);
         let _entered = context.enter()?;
-        let is_timed = interest == Interest::Times;
+        let is_timed = tracking == Tracking::Times;
         let mut start = None;
         if is_timed {
             start = Some((
@@ -76,7 +75,7 @@ impl Stream for GpuStream {
                 Work::Nothing => {}
             }
         }
-        if interest == Interest::None {
+        if tracking == Tracking::None {
             return Ok(None);
         }
         let end = Recorded::new(context, stream, is_timed)?;

@@ -2,7 +2,7 @@
 
 use level_zero_sys::*;
 
-use crate::Error;
+use crate::error::Error;
 
 impl From<zerun_ze::Error> for Error {
     fn from(error: zerun_ze::Error) -> Self {

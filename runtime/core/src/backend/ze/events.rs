@@ -9,8 +9,8 @@ use zerun_ze::{Event, EventPools, Session, call};
 
 use super::properties::Clock;
 use crate::backend::Marker;
-use crate::clock::now;
-use crate::{Interval, Result};
+use crate::error::Result;
+use crate::process::{Interval, now};
 
 /// Events of one kind, which are reused.
 pub(super) struct EventStore {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use level_zero_sys::*;
 use parking_lot::Mutex;
 use spirv::{ImageChannelDataType as Type, ImageChannelOrder as Order, SamplerAddressingMode};
+use zerun_types::{MemoryKind, Sampler};
 use zerun_ze::{Handle, ImageHandle, Session, call, create_view, plain_format, tagged};
 
 use super::error::is_out_of_memory;
+use crate::backend::{ImageFormat, ImageKind, ImageShape};
 use crate::error::{Error, Result, unsupported};
-use crate::{ImageFormat, ImageKind, ImageShape, MemoryKind, Sampler};
 
 pub(super) struct NativeImage {
     views: Mutex<Vec<(ImageFormat, ImageHandle)>>,

@@ -5,22 +5,22 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use level_zero_sys::*;
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, MemoryKind};
 use zerun_ze::{MemoryType, Session, call, tagged};
 
 use super::error::is_out_of_memory;
 use crate::backend::Memory;
-use crate::{AllocationRequest, MemoryKind, Result};
+use crate::error::{Error, Result};
 
 pub(super) fn allocate(session: &Arc<Session>, request: &AllocationRequest) -> Result<Memory> {
     let kind = match request.kind {
         MemoryKind::Host => MemoryType::Host,
-        MemoryKind::Device => MemoryType::Device,
         MemoryKind::Shared => MemoryType::Shared,
+        _ => MemoryType::Device,
     };
     match zerun_ze::Memory::new(session, kind, request.bytes, request.alignment()) {
         Ok(memory) => Ok(Memory::new(Address(memory.address()), memory)),
-        Err(error) if is_out_of_memory(&error) => Err(request.out_of_memory()),
+        Err(error) if is_out_of_memory(&error) => Err(Error::out_of_memory(request)),
         Err(error) => Err(error.into()),
     }
 }

@@ -13,13 +13,15 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest, MemoryKind};
 use zerun_ze::{DeviceReport, Handle, Session, call, enumerate, tagged};
 
 use super::{
-    Backend, Discovered, Interest, Memory, Opaque, Program, Source, Stream, Transfer, Work,
+    Backend, Discovered, ImageShape, Memory, Opaque, Program, Properties, Stream, Tracking,
+    Transfer, Work,
 };
-use crate::{AllocationRequest, ImageShape, MemoryKind, Properties, Result};
+use crate::compile::Source;
+use crate::error::Result;
 use stream::ListStream;
 
 struct Gpu {
@@ -29,7 +31,7 @@ struct Gpu {
     service: OnceLock<Result<ListStream>>,
 }
 
-pub(super) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
+pub(crate) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
     const NO_GPU: &str = "no Level Zero driver offers a GPU; for an Intel GPU, install \
                           intel-opencl-icd (Debian 12), or libze-intel-gpu1 and libigc2 (Debian sid)";
     zerun_ze::loader().map_err(|cause| {
@@ -116,7 +118,7 @@ impl Backend for Gpu {
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
         let service = self.service()?;
         // SAFETY: the caller vouches for the regions, and the copy ends before this returns.
-        let started = unsafe { service.start(&Work::Transfer(*transfer), Interest::End) };
+        let started = unsafe { service.start(&Work::Transfer(*transfer), Tracking::End) };
         service.drain(true).and(started).map(drop)
     }
 

@@ -5,13 +5,13 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use zerun_types::{Address, Span};
+use zerun_types::{Address, Range, Span};
 use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Session, call};
 
 use super::image::{NativeImage, create_sampler};
-use crate::backend::{Opaque, Program, Source, recover};
+use crate::backend::{Argument, KernelResources, Opaque, Program, recover};
+use crate::compile::Source;
 use crate::error::{Error, Result, invalid};
-use crate::{Argument, KernelResources, Range};
 
 pub(super) struct NativeProgram {
     kernels: Vec<OnceLock<Result<Arc<Kernel>>>>,
@@ -54,18 +54,17 @@ impl NativeProgram {
     }
 
     fn lower(&self, argument: &Argument) -> Result<NativeArgument> {
-        Ok(match argument {
-            Argument::Value(bytes) => NativeArgument::Bytes(bytes.clone()),
-            Argument::Pointer(address) => NativeArgument::Word(address.0),
-            Argument::Local(bytes) => NativeArgument::Local(*bytes),
-            Argument::Sampler(sampler) => {
-                NativeArgument::Sampler(create_sampler(self.module.session(), *sampler)?)
+        use zerun_spirv::Argument::{Image, Local, Pointer, Sampler, Value};
+        Ok(match *argument {
+            Argument::Plain(Value(bytes)) => NativeArgument::Bytes(bytes.to_vec()),
+            Argument::Plain(Pointer(address)) => NativeArgument::Word(address),
+            Argument::Plain(Local(bytes)) => NativeArgument::Local(bytes),
+            Argument::Plain(Sampler(sampler)) => {
+                NativeArgument::Sampler(create_sampler(self.module.session(), sampler)?)
             }
-            Argument::Image(image) => {
-                let native = image
-                    .native()
-                    .ok_or_else(|| invalid!("the image is another device's"))?;
-                NativeArgument::Word(recover::<NativeImage>(native)?.view(image.shape())? as u64)
+            Argument::Plain(Image(_)) => return Err(invalid!("the image is another device's")),
+            Argument::NativeImage(image, shape) => {
+                NativeArgument::Word(recover::<NativeImage>(image)?.view(shape)? as u64)
             }
         })
     }

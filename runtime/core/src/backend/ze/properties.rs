@@ -5,7 +5,9 @@ use std::ffi::{CStr, c_char};
 use level_zero_sys::*;
 use zerun_ze::{DeviceReport, Session, call, enumerate, tagged};
 
-use crate::{ImageLimits, Interval, LaunchLimits, MemoryProperties, Properties, Result};
+use crate::backend::{ImageLimits, LaunchLimits, MemoryProperties, Properties};
+use crate::error::Result;
+use crate::process::Interval;
 
 /// The counter that stamps kernels.
 #[derive(Clone, Copy, Debug)]

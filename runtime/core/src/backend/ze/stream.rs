@@ -9,7 +9,7 @@ use zerun_types::{Address, Region};
 use zerun_ze::{Handle, Launch, Session, barrier, call, tagged};
 
 use super::events::{EventMarker, EventStore};
-use crate::backend::{Interest, Marker, Stream, Transfer, Work, recover};
+use crate::backend::{Marker, Stream, Tracking, Transfer, Work, recover};
 use crate::error::{Result, unsupported};
 
 /// The most that one fill or copy of the driver's is given. On some parts, Intel's aborts at 4 GiB.
@@ -90,15 +90,15 @@ impl Stream for ListStream {
         matches!(work, Work::Transfer(_))
     }
 
-    unsafe fn start(&self, work: &Work, interest: Interest) -> Result<Option<Arc<dyn Marker>>> {
-        let marker = match interest {
-            Interest::None => None,
-            Interest::End => Some(Arc::new(self.plain_events.take()?)),
-            Interest::Times => Some(Arc::new(self.timed_events.take()?)),
+    unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {
+        let marker = match tracking {
+            Tracking::None => None,
+            Tracking::End => Some(Arc::new(self.plain_events.take()?)),
+            Tracking::Times => Some(Arc::new(self.timed_events.take()?)),
         };
         let signal = marker.as_ref().map_or(null_mut(), |marker| marker.raw());
         // Times must be the work's own. An end must come after all else, as the barrier does.
-        let is_timed = interest == Interest::Times && !matches!(work, Work::Nothing);
+        let is_timed = tracking == Tracking::Times && !matches!(work, Work::Nothing);
         let (by_work, by_barrier) = if is_timed {
             (signal, null_mut())
         } else {

@@ -7,7 +7,7 @@ use level_zero_sys::*;
 use zerun_ze::{call, tagged};
 
 use super::properties::text;
-use crate::Result;
+use crate::error::Result;
 
 /// `zel_component_version_t` of the loader's own header.
 #[derive(Clone, Copy)]

@@ -30,7 +30,8 @@ pub use planner::{
 };
 use zerun_builtins::raycast as planner;
 
-use crate::{Buffer, CommandList, ElementType, Error, Pitched, Result};
+use super::array::Shape;
+use crate::{Buffer, CommandList, Error, Pitched, Result, Scalar};
 
 /// One field of a volume in a buffer, and how it is to look.
 ///
@@ -47,12 +48,21 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// Scalars of f32 in the default [`Style`], given a `&Buffer` or a [`Pitched`] box of one.
+    /// A source in the default [`Style`]. A `&Buffer` or a [`Pitched`] box of one holds scalars of
+    /// f32. A [`&ArrayView`](crate::ArrayView) holds its own type, and its channels are components.
     pub fn new(cells: impl Into<Pitched<'a>>) -> Self {
+        let cells = cells.into();
+        let (element_type, channels) = match cells.shape {
+            Some(shape) => (shape.scalar, shape.channels),
+            None => (Scalar::F32, 1),
+        };
         Self {
-            cells: cells.into(),
-            components: 1,
-            storage: planner::Storage::default(),
+            cells,
+            components: channels.try_into().unwrap_or(u32::MAX),
+            storage: planner::Storage {
+                element_type,
+                ..planner::Storage::default()
+            },
             guard: Guard::None,
             style: Style::default(),
         }
@@ -63,8 +73,9 @@ impl<'a> Source<'a> {
         Self { components, ..self }
     }
 
-    /// The type of those numbers. The address and the pitches are multiples of its size.
-    pub fn element_type(mut self, element_type: ElementType) -> Self {
+    /// The type of those numbers: `u8`, `u16`, `i16`, `u32`, `i32` or `f32`. The address and the
+    /// pitches are multiples of its size.
+    pub fn element_type(mut self, element_type: Scalar) -> Self {
         self.storage.element_type = element_type;
         self
     }
@@ -91,6 +102,16 @@ impl<'a> Source<'a> {
     /// How the voxels become colours.
     pub fn style(self, style: Style) -> Self {
         Self { style, ..self }
+    }
+
+    /// Comes after planning, which checks the volume and the order.
+    fn check_shape(&self, volume: &Volume) -> Result<()> {
+        let extent = self.for_planner().stored_extent(volume);
+        self.cells.check_shape("a source", self.shape_of(extent))
+    }
+
+    fn shape_of(&self, extent: [u64; 3]) -> Shape {
+        Shape::new(extent, self.storage.element_type, self.components.into())
     }
 
     fn for_planner(&self) -> planner::Source<'_> {
@@ -121,6 +142,15 @@ impl<'a> Pixels<'a> {
         Self { rows, format }
     }
 
+    fn check_shape(&self, name: &str, [width, height]: [u32; 2]) -> Result<()> {
+        let scalar = match self.format {
+            PixelFormat::RgbaF32 => Scalar::F32,
+            _ => Scalar::U8,
+        };
+        let extent = [width.into(), height.into(), 1];
+        self.rows.check_shape(name, Shape::new(extent, scalar, 4))
+    }
+
     fn for_planner(&self) -> planner::Pixels {
         planner::Pixels {
             view: self.rows.view(),
@@ -144,6 +174,10 @@ impl CommandList {
         let fields: Vec<_> = sources.iter().map(Source::for_planner).collect();
         let pixels = picture.for_planner();
         let plan = planner::draw(&self.traits(), volume, &fields, frame, pixels)?;
+        picture.check_shape("the picture", frame.drawn_size())?;
+        for source in sources {
+            source.check_shape(volume)?;
+        }
         let reads: Vec<_> = sources.iter().map(|source| source.cells.buffer).collect();
         self.append_plan(plan, &reads, &[picture.rows.buffer])
     }
@@ -153,6 +187,7 @@ impl CommandList {
     pub fn min_max(&mut self, result: &Buffer, volume: &Volume, source: &Source<'_>) -> Result<()> {
         let (field, output) = (source.for_planner(), result.span().into());
         let plan = planner::min_max(&self.traits(), volume, &field, output)?;
+        source.check_shape(volume)?;
         self.append_plan(plan, &[source.cells.buffer], &[result])
     }
 
@@ -169,6 +204,16 @@ impl CommandList {
     ) -> Result<()> {
         let (field, output) = (source.for_planner(), snapshot.into());
         let plan = planner::update_guard(&self.traits(), volume, &field, output.view())?;
+        source.check_shape(volume)?;
+        let guarded = planner::Source {
+            guard: Guard::Unused,
+            storage: planner::Storage::default(),
+            ..field
+        };
+        output.check_shape(
+            "the snapshot",
+            source.shape_of(guarded.stored_extent(volume)),
+        )?;
         self.append_plan(plan, &[source.cells.buffer], &[output.buffer])
     }
 
@@ -184,6 +229,10 @@ impl CommandList {
         let inputs: Vec<_> = layers.iter().map(Pixels::for_planner).collect();
         let pixels = picture.for_planner();
         let plan = planner::composite(&self.traits(), size, &inputs, background, pixels)?;
+        picture.check_shape("the picture", size)?;
+        for layer in layers {
+            layer.check_shape("a layer", size)?;
+        }
         let reads: Vec<_> = layers.iter().map(|layer| layer.rows.buffer).collect();
         self.append_plan(plan, &reads, &[picture.rows.buffer])
     }

@@ -1,0 +1,27 @@
+//! Where a checker's findings go.
+
+use std::io::Write;
+
+/// Hears what a [`Checker`](super::Checker) finds. It may be called on any thread, from a kernel or
+/// from a signal handler, and must not panic.
+pub trait Reporter: Send + Sync {
+    fn warn(&self, warning: &str);
+
+    /// It cannot return, since the bad access would then go ahead.
+    fn fail(&self, error: &str) -> !;
+}
+
+/// Writes to standard error, and ends the process with status 1 at the first error.
+pub struct EndProcess;
+
+impl Reporter for EndProcess {
+    fn warn(&self, warning: &str) {
+        _ = std::io::stderr().write_all(format!("zerun: warning: {warning}\n").as_bytes());
+    }
+
+    fn fail(&self, error: &str) -> ! {
+        _ = std::io::stderr().write_all(format!("zerun: error: {error}\n").as_bytes());
+        // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
+        unsafe { libc::_exit(1) }
+    }
+}

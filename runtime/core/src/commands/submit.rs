@@ -1,0 +1,31 @@
+//! Submits recorded lists to a queue.
+
+use std::sync::Arc;
+
+use super::List;
+use crate::error::{Result, invalid};
+use crate::process::fork;
+use crate::scheduling::{Command, Dependencies, Event, Queue, Ticket};
+
+impl Queue {
+    /// Runs recorded lists one after the other, then signals `fence`. The lists may be changed,
+    /// dropped or submitted again at once.
+    pub fn submit(&self, lists: &[&List], fence: Option<&Event>) -> Result<Ticket> {
+        fork::check()?;
+        let mut commands = Vec::new();
+        for list in lists {
+            self.device().check_owns("the list", list.device())?;
+            let recorded = list.commands();
+            let recorded =
+                recorded.ok_or_else(|| invalid!("an immediate list cannot be submitted"))?;
+            commands.extend_from_slice(recorded);
+        }
+        if fence.is_some() {
+            commands.push(Arc::new(Command::new(Dependencies {
+                signal: fence,
+                ..Dependencies::default()
+            })));
+        }
+        self.scheduler().submit(&commands)
+    }
+}

@@ -1,0 +1,13 @@
+//! The compile service: a kernel of a SPIR-V module in, machine code or PTX out.
+//!
+//! A kernel comes from the disk cache, or goes through zerun's compiler and then LLVM.
+
+mod cache;
+mod inspect;
+pub(crate) mod llvm;
+mod service;
+
+pub use cache::trusted_folder;
+pub use inspect::{host_isa, inspect};
+pub use llvm::Output;
+pub(crate) use service::{Artifact, Compiler, Source};

@@ -1,0 +1,95 @@
+//! Contexts, which find their allocations by address.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use zerun_types::{Address, AllocationRequest, MemoryKind, Span};
+
+use super::allocation::WeakAllocation;
+use super::{Allocation, Device};
+use crate::error::{Error, Result, invalid};
+use crate::process::fork;
+
+/// The allocations, on any devices, that a list can tell by their addresses. Memory of another
+/// context is to it as memory that the program got elsewhere. Clones are the same context.
+#[derive(Clone, Default)]
+pub struct Context(Arc<RwLock<BTreeMap<Address, Entry>>>);
+
+struct Entry {
+    id: u64,
+    bytes: u64,
+    allocation: WeakAllocation,
+}
+
+impl Context {
+    pub fn allocate(&self, device: &Device, request: AllocationRequest) -> Result<Allocation> {
+        fork::check()?;
+        let AllocationRequest { kind, bytes, .. } = request;
+        let limit = match kind {
+            MemoryKind::Host => isize::MAX as u64,
+            _ => device.properties().memory.max_allocation_bytes,
+        };
+        if !(1..=limit).contains(&bytes) {
+            return Err(Error::AllocationSize { bytes, limit });
+        }
+        if request.alignment.count_ones() > 1 {
+            let alignment = request.alignment;
+            return Err(invalid!("the alignment {alignment} is not a power of two"));
+        }
+        let memory = device.backend().allocate(&request)?;
+        let allocation = Allocation::new(self, device, kind, bytes, memory);
+        let entry = Entry {
+            id: allocation.id(),
+            bytes,
+            allocation: allocation.downgrade(),
+        };
+        self.0.write().insert(allocation.span().start, entry);
+        Ok(allocation)
+    }
+
+    /// The allocation that holds `address`.
+    pub fn find(&self, address: Address) -> Option<Allocation> {
+        let table = self.0.read();
+        let (start, entry) = table.range(..=address).next_back()?;
+        if address.0 - start.0 >= entry.bytes {
+            return None;
+        }
+        entry.allocation.upgrade()
+    }
+
+    /// From `address` to the end of its allocation, or of the address space if it has none.
+    pub fn room_at(&self, address: Address) -> Span {
+        let Some(whole) = self.find(address).map(|found| found.span()) else {
+            return Span::unbounded(address);
+        };
+        Span {
+            start: address,
+            bytes: whole.bytes - (address.0 - whole.start.0),
+        }
+    }
+
+    /// The kind of memory at `address`, or None for host memory that `device` cannot reach.
+    pub(crate) fn reach(&self, device: &Device, address: Address) -> Result<Option<MemoryKind>> {
+        fork::check()?;
+        if address.0 == 0 {
+            return Err(invalid!("the address is null"));
+        }
+        match self.find(address) {
+            Some(ours) if ours.device() == device => Ok(Some(ours.kind())),
+            Some(theirs) if !theirs.is_host_accessible() => {
+                let what = format!("the memory at {address:?}");
+                device.check_owns(&what, theirs.device()).map(|()| None)
+            }
+            _ => Ok(device.backend().locate(address)),
+        }
+    }
+
+    /// Forgets the allocation with this id. Adopted memory may start where a listed one does.
+    pub(super) fn unlist(&self, start: Address, id: u64) {
+        let mut table = self.0.write();
+        if table.get(&start).is_some_and(|entry| entry.id == id) {
+            table.remove(&start);
+        }
+    }
+}

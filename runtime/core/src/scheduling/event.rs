@@ -1,0 +1,124 @@
+//! Events, which order queues among each other and with the host. A fence is a plain event.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::signal::Signal;
+use crate::error::Result;
+use crate::process::{Interval, fork, now};
+use crate::sync::Mutex;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EventOptions {
+    /// Measures when the command that signals it ran.
+    pub timestamps: bool,
+    /// Needs no reset. It starts out signalled, submitting a signal arms it afresh, and a wait
+    /// binds to the latest signal submitted before it.
+    pub counter_based: bool,
+}
+
+/// An event of no particular device. Clones are the same event.
+///
+/// Once the last clone is gone, a command that waits for it fails, unless it is signalled or a
+/// submitted command can still signal it.
+#[derive(Clone)]
+pub struct Event(Arc<Handle>);
+
+struct Handle(Arc<EventState>);
+
+/// What commands hold of an event. It gives no right to signal it.
+pub(crate) struct EventState {
+    pub options: EventOptions,
+    /// Only a counter-based event ever replaces it.
+    current: Mutex<Arc<Signal>>,
+}
+
+impl Event {
+    pub fn new(options: EventOptions) -> Self {
+        let signal = Signal::default();
+        if options.counter_based {
+            signal.set(Ok(Ok(None)));
+        }
+        let current = Mutex::new(Arc::new(signal));
+        Self(Arc::new(Handle(Arc::new(EventState { options, current }))))
+    }
+
+    pub fn options(&self) -> EventOptions {
+        self.0.0.options
+    }
+
+    /// Signals it from the host.
+    pub fn signal(&self) {
+        if let Ok(signal) = self.current() {
+            let times = self.options().timestamps.then(|| Interval::since(now()));
+            signal.set(Ok(Ok(times)));
+        }
+    }
+
+    /// Resets it from the host.
+    pub fn reset(&self) {
+        if !fork::is_unusable_child() {
+            self.0.0.arm().reset();
+        }
+    }
+
+    /// Whether it was signalled within `timeout`. A zero timeout only asks, and None waits for
+    /// ever. It is an error if the work before the signal failed.
+    pub fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
+        self.current()?.wait(timeout.into())
+    }
+
+    /// Waits for the signal that was submitted last, even if an earlier one still stands.
+    pub fn wait_for_latest(&self) -> Result<()> {
+        if let Some(source) = self.current()?.latest_source() {
+            source.wait(None)?;
+        }
+        self.wait(None).map(drop)
+    }
+
+    /// When the command that signalled it ran, if it is signalled and has timestamps.
+    pub fn times(&self) -> Result<Option<Interval>> {
+        self.current()?.outcome().map_or(Ok(None), Result::flatten)
+    }
+
+    pub(crate) fn state(&self) -> Arc<EventState> {
+        Arc::clone(&self.0.0)
+    }
+
+    fn current(&self) -> Result<Arc<Signal>> {
+        fork::check().map(|()| self.0.0.current())
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if !fork::is_unusable_child() {
+            self.0.current().orphan();
+        }
+    }
+}
+
+impl EventState {
+    /// What a wait that is submitted now waits for.
+    pub fn current(&self) -> Arc<Signal> {
+        self.current.lock().clone()
+    }
+
+    /// What a signal that is submitted now sets.
+    pub fn arm(&self) -> Arc<Signal> {
+        let mut current = self.current.lock();
+        if self.options.counter_based {
+            *current = Arc::default();
+        }
+        current.clone()
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let signalled = self.current().is_ok_and(|signal| signal.is_set());
+        let mut event = f.debug_struct("Event");
+        event.field("signalled", &signalled).finish()
+    }
+}

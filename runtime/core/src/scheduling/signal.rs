@@ -1,0 +1,154 @@
+//! A flag that host threads sleep on and queues stall on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::Ticket;
+use super::queue::{Scheduler, Waiters};
+use super::watchdog::EndlessWait;
+use crate::error::Result;
+use crate::process::{Interval, Timeout};
+use crate::sync::{AtomicBool, Condvar, Mutex, spin_until};
+
+/// How the work before a signal ended.
+pub(crate) type Outcome = Result<Times>;
+/// When work ran, if that was to be measured. It has succeeded even if measuring failed.
+pub(crate) type Times = Result<Option<Interval>>;
+
+#[derive(Default)]
+pub(crate) struct Signal {
+    /// Whether `state` has an outcome, for reading without the lock.
+    is_set: AtomicBool,
+    state: Mutex<State>,
+    was_set: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    outcome: Option<Outcome>,
+    /// Each queue's last step that sets it, in the order of submission.
+    sources: Vec<Ticket>,
+    /// Whether nothing but its sources can set it any more.
+    is_orphaned: bool,
+    /// The step most recently started that changes it, and whether that one sets it.
+    change: Option<(Ticket, bool)>,
+    stalled: Waiters,
+    sleepers: u32,
+}
+
+impl Signal {
+    pub fn is_set(&self) -> bool {
+        self.is_set.load(Ordering::Acquire)
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.state.lock().outcome.clone()
+    }
+
+    pub fn set(&self, outcome: Outcome) {
+        let mut state = self.state.lock();
+        state.outcome = Some(outcome);
+        self.is_set.store(true, Ordering::Release);
+        let stalled = std::mem::take(&mut state.stalled);
+        drop(state);
+        self.was_set.notify_all();
+        stalled.wake();
+    }
+
+    pub fn reset(&self) {
+        let mut state = self.state.lock();
+        state.outcome = None;
+        self.is_set.store(false, Ordering::Release);
+    }
+
+    /// Notes that neither the host nor a step yet to be submitted will set it.
+    pub fn orphan(&self) {
+        let mut state = self.state.lock();
+        state.is_orphaned = true;
+        let stalled = std::mem::take(&mut state.stalled);
+        drop(state);
+        stalled.wake();
+    }
+
+    /// Notes a step that will set it, and tells whether anyone is waiting already.
+    pub fn add_source(&self, source: Ticket, is_the_only_one: bool) -> bool {
+        let mut state = self.state.lock();
+        let is_needed = |known: &Ticket| !known.has_ended() && !known.shares_queue(&source);
+        state.sources.retain(is_needed);
+        state.sources.push(source);
+        state.is_orphaned |= is_the_only_one;
+        state.sleepers > 0 || !state.stalled.is_empty()
+    }
+
+    /// The step most recently submitted that sets it.
+    pub fn latest_source(&self) -> Option<Ticket> {
+        self.state.lock().sources.last().cloned()
+    }
+
+    /// The steps that can still set it, if it is orphaned and not set.
+    pub fn last_sources(&self) -> Option<Vec<Ticket>> {
+        let state = self.state.lock();
+        let pending = state.sources.iter().filter(|source| !source.has_ended());
+        (state.is_orphaned && state.outcome.is_none()).then(|| pending.cloned().collect())
+    }
+
+    pub fn note_change(&self, step: Ticket, sets: bool) {
+        self.state.lock().change = Some((step, sets));
+    }
+
+    /// Whether it will be set when the work that `scheduler` has started ends, if that work
+    /// changes it.
+    pub fn coming_state(&self, scheduler: &Arc<Scheduler>) -> Option<bool> {
+        let state = self.state.lock();
+        let (step, sets) = state.change.as_ref()?;
+        (step.is_on(scheduler) && !step.has_ended()).then_some(*sets)
+    }
+
+    /// Whether it is set. If not, `waiter` is woken when it is set or orphaned.
+    pub fn is_set_or_wake(&self, waiter: &Arc<Scheduler>) -> Result<bool> {
+        let mut state = self.state.lock();
+        if let Some(outcome) = &state.outcome {
+            return outcome.clone().map(|_| true);
+        }
+        state.stalled.add(waiter);
+        let source = state.sources.last().cloned();
+        drop(state);
+        if let Some(source) = source {
+            source.mark_awaited();
+        }
+        Ok(false)
+    }
+
+    /// Waits until it is set, doing the work that sets it if no other thread does.
+    pub fn wait(&self, timeout: Timeout) -> Result<bool> {
+        if !self.is_set()
+            && let Some(source) = self.latest_source()
+        {
+            source.advance(timeout, || self.is_set());
+        }
+        self.sleep(timeout)
+    }
+
+    /// Waits until someone else sets it.
+    pub fn sleep(&self, timeout: Timeout) -> Result<bool> {
+        if timeout != Timeout::Zero && !self.is_set() {
+            spin_until(|| self.is_set());
+        }
+        let mut state = self.state.lock();
+        state.sleepers += 1;
+        while state.outcome.is_none() {
+            match timeout {
+                Timeout::Zero => break,
+                Timeout::At(end) if self.was_set.wait_until(&mut state, end).timed_out() => break,
+                Timeout::At(_) => {}
+                Timeout::Never => {
+                    let _watched = EndlessWait::begin();
+                    self.was_set.wait(&mut state);
+                }
+            }
+        }
+        state.sleepers -= 1;
+        let outcome = state.outcome.clone().transpose();
+        outcome.map(|times| times.is_some())
+    }
+}
