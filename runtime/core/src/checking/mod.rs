@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use zerun_types::Address;
 
 use crate::error::{Result, unsupported};
-use crate::process::{contain_panic, stdout};
+use crate::process::contain_panic;
 use heap::Heap;
 
 pub(crate) use findings::CheckedLaunch;
@@ -29,6 +29,8 @@ const LEAKS_LISTED: usize = 20;
 pub struct Checker {
     pub(crate) heap: Heap,
     reporter: Box<dyn Reporter>,
+    /// Held by the thread that reports an error.
+    failing: Mutex<()>,
     /// The checker that was made next. The fault handler walks this list.
     next: OnceLock<&'static Self>,
 }
@@ -43,6 +45,7 @@ impl Checker {
         let checker = Box::leak(Box::new(Self {
             heap,
             reporter: Box::new(reporter),
+            failing: Mutex::new(()),
             next: OnceLock::new(),
         }));
         host_faults::catch_for(checker);
@@ -99,9 +102,7 @@ impl Checker {
 
     /// Reports an error. Threads that find errors of their own meanwhile wait here.
     pub(crate) fn fail(&self, error: impl Display) -> ! {
-        static FIRST: Mutex<()> = Mutex::new(());
-        let _first = FIRST.lock();
-        stdout::flush_unless_busy();
+        let _first = self.failing.lock();
         self.reporter.fail(&error.to_string())
     }
 

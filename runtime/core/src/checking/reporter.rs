@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use crate::process::stdout;
+
 /// Hears what a [`Checker`](super::Checker) finds. It may be called on any thread, from a kernel or
 /// from a signal handler, and must not panic.
 pub trait Reporter: Send + Sync {
@@ -20,6 +22,7 @@ impl Reporter for EndProcess {
     }
 
     fn fail(&self, error: &str) -> ! {
+        stdout::flush_unless_busy();
         _ = std::io::stderr().write_all(format!("zerun: error: {error}\n").as_bytes());
         // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
         unsafe { libc::_exit(1) }
