@@ -21,7 +21,7 @@ SIGNATURES = ", ".join(
     [
         "pre.item-decl",
         "#implementations-list h4.code-header",
-        "#trait-implementations-list h3.code-header",
+        "#trait-implementations-list section:not([id^=impl-StructuralPartialEq]) > h3.code-header",
         "#implementors-list h3.code-header",
         "#synthetic-implementations-list [id^=impl-Send-] h3",
         "#synthetic-implementations-list [id^=impl-Sync-] h3",
@@ -30,16 +30,16 @@ SIGNATURES = ", ".join(
 )
 
 
-def cargo(*arguments):
+def cargo(*arguments: str) -> bytes:
     done = subprocess.run(["cargo", *arguments], cwd=ROOT, check=True, stdout=subprocess.PIPE)
     return done.stdout
 
 
-def public_api():
+def public_api() -> list[str]:
     cargo("doc", "--quiet", "--locked", "--no-deps", "--all-features", "--package", "zerun")
     target = json.loads(cargo("metadata", "--no-deps", "--format-version", "1"))["target_directory"]
     pages = Path(target) / "doc/zerun"
-    lines = []
+    lines: list[str] = []
     for page in sorted(pages.rglob("*.html")):
         html = BeautifulSoup(page.read_text(), "html.parser")
         for button in html.select("summary.hideme, a.tooltip"):
@@ -51,7 +51,7 @@ def public_api():
     return lines
 
 
-def main():
+def main() -> None:
     lines = public_api()
     if sys.argv[1:] == ["--write"]:
         SNAPSHOT.write_text("".join(lines))

@@ -45,6 +45,25 @@ CASE(bad_commands_are_refused) {
     release(memory);
 }
 
+CASE(a_copy_from_another_context_ends_with_that_contexts_allocation) {
+    ze_context_desc_t context_desc = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    ze_device_mem_alloc_desc_t device_desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    ze_host_mem_alloc_desc_t host_desc = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+    ze_context_handle_t other;
+    char *theirs, heap[128] = {0};
+    OK(zeContextCreate(driver, &context_desc, &other));
+    OK(zeMemAllocShared(other, &device_desc, &host_desc, 64, 0, device, (void**)&theirs));
+    memset(theirs, 7, 64);
+    ze_command_list_handle_t list = new_list();
+    REFUSED(zeCommandListAppendMemoryCopyFromContext(list, heap, other, theirs, 65, NULL, 0, NULL),
+            INVALID_SIZE);
+    OK(zeCommandListAppendMemoryCopyFromContext(list, heap, other, theirs, 64, NULL, 0, NULL));
+    finish(list);
+    CHECK(heap[0] == 7 && heap[63] == 7 && heap[64] == 0);
+    OK(zeMemFree(other, theirs));
+    OK(zeContextDestroy(other));
+}
+
 CASE(a_list_must_be_in_the_right_state) {
     ze_command_list_handle_t list = new_list();
     REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL), INVALID_ARGUMENT);

@@ -151,7 +151,7 @@ pub fn image_to_buffer(
     choice.plan(request.traffic(None, Some(&request.buffer)))
 }
 
-/// Copies a box of image 1 to a box of image 0. Within the `same_image` they must not meet.
+/// Copies a box of image 1 to a box of image 0. Within the `same_image` they must not overlap.
 pub fn image_to_image(
     device: &DeviceTraits,
     destination: &ImageBox,
@@ -177,9 +177,9 @@ pub fn image_to_image(
     if source.is_empty() {
         return Ok(Plan::default());
     }
-    let meet =
+    let overlap =
         |axis: usize| destination.origin[axis].abs_diff(source.origin[axis]) < source.extent[axis];
-    if same_image && (0..3).all(meet) {
+    if same_image && (0..3).all(overlap) {
         return Err(Error::invalid(
             "the origin of the destination",
             format!("{:?}", destination.origin),

@@ -157,7 +157,7 @@ typedef struct {
     uint32_t origin[3];
 } zerun_image_place_t;
 
-// Both images store texels of one size. Within one image, the two boxes must not meet.
+// Both images store texels of one size. Within one image, the two boxes must not overlap.
 typedef struct {
     zerun_structure_type_t stype;
     const void *pNext;

@@ -5,45 +5,45 @@ use zerun_builtins::Plan;
 use zerun_builtins::copy::{self, ImageBox, ImageShape};
 use zerun_ze::raw_format;
 
+use crate::call::{Call, Image};
 use crate::descriptor::{Descriptor, check_extent, required};
 use crate::error::{Result, ensure, refusal};
 use crate::handle::check_handle;
 use crate::header::{ImageCopyDesc, ImagePlaceDesc, ImageToImageDesc};
-use crate::job::{Image, Job};
 
 impl Descriptor for ImageCopyDesc {}
 
 impl Descriptor for ImageToImageDesc {}
 
 appends! {
-    fn zerunAppendCopyToImage(job, desc: *const ImageCopyDesc) {
+    fn zerunAppendCopyToImage(call, desc: *const ImageCopyDesc) {
         let desc = ImageCopyDesc::at(desc, "desc")?;
-        let texels = desc.texels(job)?;
-        copy::buffer_to_image(job.traits(), &texels, job.view(desc.buffer, "buffer")?)?
+        let texels = desc.texels(call)?;
+        copy::buffer_to_image(call.traits(), &texels, call.view(desc.buffer, "buffer")?)?
     }
 
-    fn zerunAppendCopyFromImage(job, desc: *const ImageCopyDesc) {
+    fn zerunAppendCopyFromImage(call, desc: *const ImageCopyDesc) {
         let desc = ImageCopyDesc::at(desc, "desc")?;
-        let texels = desc.texels(job)?;
-        copy::image_to_buffer(job.traits(), job.view(desc.buffer, "buffer")?, &texels)?
+        let texels = desc.texels(call)?;
+        copy::image_to_buffer(call.traits(), call.view(desc.buffer, "buffer")?, &texels)?
     }
 
-    fn zerunAppendImageToImage(job, desc: *const ImageToImageDesc) {
-        ImageToImageDesc::at(desc, "desc")?.plan(job)?
+    fn zerunAppendImageToImage(call, desc: *const ImageToImageDesc) {
+        ImageToImageDesc::at(desc, "desc")?.plan(call)?
     }
 }
 
 impl ImageCopyDesc {
     /// # Safety
     /// As for [`Descriptor::at`].
-    unsafe fn texels(&self, job: &mut Job<'_>) -> Result<ImageBox> {
+    unsafe fn texels(&self, call: &mut Call<'_>) -> Result<ImageBox> {
         let place = ImagePlaceDesc {
             h_image: self.h_image,
             p_image_desc: self.p_image_desc,
             origin: self.origin,
         };
         // SAFETY: the caller's promise.
-        let (mut texels, layout) = unsafe { place.add_to(job, self.extent) }?;
+        let (mut texels, layout) = unsafe { place.add_to(call, self.extent) }?;
         let has_three = matches!(
             layout,
             ZE_IMAGE_FORMAT_LAYOUT_8_8_8 | ZE_IMAGE_FORMAT_LAYOUT_16_16_16
@@ -67,27 +67,27 @@ impl ImageCopyDesc {
 impl ImageToImageDesc {
     /// # Safety
     /// As for [`Descriptor::at`].
-    unsafe fn plan(&self, job: &mut Job<'_>) -> Result<Plan> {
+    unsafe fn plan(&self, call: &mut Call<'_>) -> Result<Plan> {
         // SAFETY: the caller's promise.
         let ((to, _), (from, _)) = unsafe {
             (
-                self.destination.add_to(job, self.extent)?,
-                self.source.add_to(job, self.extent)?,
+                self.destination.add_to(call, self.extent)?,
+                self.source.add_to(call, self.extent)?,
             )
         };
         let same_image = self.destination.h_image == self.source.h_image;
-        Ok(copy::image_to_image(job.traits(), &to, &from, same_image)?)
+        Ok(copy::image_to_image(call.traits(), &to, &from, same_image)?)
     }
 }
 
 impl ImagePlaceDesc {
-    /// Makes this the job's next image. Gives the box in texels as they are stored, and the layout.
+    /// Makes this the call's next image. Gives the box in stored texels, and the layout.
     ///
     /// # Safety
     /// As for [`Descriptor::at`].
     unsafe fn add_to(
         self,
-        job: &mut Job<'_>,
+        call: &mut Call<'_>,
         extent: [u32; 3],
     ) -> Result<(ImageBox, ze_image_format_layout_t)> {
         check_handle(self.h_image, "hImage")?;
@@ -106,7 +106,7 @@ impl ImagePlaceDesc {
             format: raw,
             ..*created
         };
-        job.images.push(Image {
+        call.images.push(Image {
             handle: self.h_image,
             view: (key(created.format) != key(raw) || !is_writable).then_some(view),
         });

@@ -3,10 +3,10 @@
 use zerun_builtins::components::{self, Connectivity};
 use zerun_builtins::{Plan, labels};
 
+use crate::call::Call;
 use crate::descriptor::{Descriptor, Tagged, check_extent, choose, scalar};
 use crate::error::Result;
 use crate::header::{self, ExcludeEdgesDesc, LabelComponentsDesc, ScratchDesc};
-use crate::job::Job;
 
 impl Descriptor for ExcludeEdgesDesc {
     const EXTENSIONS: &[u32] = &[ScratchDesc::STYPE];
@@ -18,18 +18,18 @@ impl Descriptor for LabelComponentsDesc {
 
 appends! {
     fn zerunAppendLabelComponents and zerunGetLabelComponentsScratchSize(
-        job, desc: *const LabelComponentsDesc
+        call, desc: *const LabelComponentsDesc
     ) {
-        job.read(desc, "desc")?.plan(job)?
+        call.read(desc, "desc")?.plan(call)?
     }
 
-    fn zerunAppendExcludeEdges and zerunGetExcludeEdgesScratchSize(job, desc: *const ExcludeEdgesDesc) {
-        job.read(desc, "desc")?.plan(job)?
+    fn zerunAppendExcludeEdges and zerunGetExcludeEdgesScratchSize(call, desc: *const ExcludeEdgesDesc) {
+        call.read(desc, "desc")?.plan(call)?
     }
 }
 
 impl LabelComponentsDesc {
-    fn plan(&self, job: &Job<'_>) -> Result<Plan> {
+    fn plan(&self, call: &Call<'_>) -> Result<Plan> {
         let connectivities = [
             (header::ZERUN_CONNECTIVITY_DEFAULT, Connectivity::default()),
             (header::ZERUN_CONNECTIVITY_FACES, Connectivity::Faces),
@@ -38,30 +38,30 @@ impl LabelComponentsDesc {
         ];
         check_extent("extent", &self.extent)?;
         let request = components::Request {
-            input: job.span(self.input, "input")?,
-            output: job.span(self.output.cast(), "output")?,
-            count: job.span(self.count.cast(), "count")?,
+            input: call.span(self.input, "input")?,
+            output: call.span(self.output.cast(), "output")?,
+            count: call.span(self.count.cast(), "count")?,
             id_type: scalar(self.r#type, labels::TYPES)?,
             extent: self.extent,
             connectivity: choose("connectivity", self.connectivity, &connectivities)?,
             binary: self.binary != 0,
         };
-        Ok(components::plan(&request, job.traits())?)
+        Ok(components::plan(&request, call.traits())?)
     }
 }
 
 impl ExcludeEdgesDesc {
-    fn plan(&self, job: &Job<'_>) -> Result<Plan> {
+    fn plan(&self, call: &Call<'_>) -> Result<Plan> {
         check_extent("extent", &self.extent)?;
         let request = labels::Request {
-            input: job.span(self.input, "input")?,
-            output: job.span(self.output, "output")?,
-            counts: job.span(self.counts.cast(), "counts")?,
+            input: call.span(self.input, "input")?,
+            output: call.span(self.output, "output")?,
+            counts: call.span(self.counts.cast(), "counts")?,
             id_type: scalar(self.r#type, labels::TYPES)?,
             extent: self.extent,
             axes: self.ignore_axis.map(|ignored| ignored == 0),
             keep_ids: self.keep_ids != 0,
         };
-        Ok(labels::plan(&request, job.traits())?)
+        Ok(labels::plan(&request, call.traits())?)
     }
 }

@@ -12,7 +12,7 @@ macro_rules! appends {
         appends!(@append $name ($($parameters)*) $plan);
         appends!(@query $($query)? ($($parameters)*) $plan);
     )*};
-    (@append $name:ident ($job:ident, $($parameter:ident: $type:ty),*) $plan:block) => {
+    (@append $name:ident ($call:ident, $($parameter:ident: $type:ty),*) $plan:block) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
             builtins: *const $crate::handle::Builtins,
@@ -24,15 +24,15 @@ macro_rules! appends {
         ) -> level_zero_sys::ze_result_t {
             // SAFETY: the arguments are what `zerun.h` demands.
             $crate::error::guard(stringify!($name), || unsafe {
-                let $job = &mut $crate::job::Job::new(builtins)?;
-                let list = $job.list(list)?;
+                let $call = &mut $crate::call::Call::new(builtins)?;
+                let list = $call.list(list)?;
                 let waits = $crate::descriptor::array(waits, wait_count, "phWaitEvents")?;
                 let plan = $plan;
-                $job.append(plan, list, signal, waits)
+                $call.append(plan, list, signal, waits)
             })
         }
     };
-    (@query $name:ident ($job:ident, $($parameter:ident: $type:ty),*) $plan:block) => {
+    (@query $name:ident ($call:ident, $($parameter:ident: $type:ty),*) $plan:block) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
             builtins: *const $crate::handle::Builtins,
@@ -41,11 +41,11 @@ macro_rules! appends {
         ) -> level_zero_sys::ze_result_t {
             // SAFETY: the arguments are what `zerun.h` demands.
             $crate::error::guard(stringify!($name), || unsafe {
-                let $job = &mut $crate::job::Job::new(builtins)?;
+                let $call = &mut $crate::call::Call::new(builtins)?;
                 $crate::descriptor::non_null(size, "pSize")?;
                 let mut plan = $plan;
                 plan.move_tables_to_scratch();
-                size.write($crate::job::callers_scratch_bytes(&plan));
+                size.write($crate::call::callers_scratch_bytes(&plan));
                 Ok(())
             })
         }
@@ -59,8 +59,8 @@ mod error;
 mod handle;
 #[rustfmt::skip]
 mod header;
+mod call;
 mod images;
-mod job;
 mod kernels;
 mod labels;
 mod list;

@@ -3,10 +3,10 @@
 use zerun_builtins::Plan;
 use zerun_builtins::remap::{self, Border, Interpolation, Map, Precision, Sampling};
 
+use crate::call::Call;
 use crate::descriptor::{Descriptor, Tagged, check_extent, choose, scalar};
 use crate::error::Result;
 use crate::header::{self, RemapDesc, ScratchDesc};
-use crate::job::Job;
 
 #[derive(Clone, Copy)]
 enum MapForm {
@@ -21,32 +21,32 @@ impl Descriptor for RemapDesc {
 }
 
 appends! {
-    fn zerunAppendRemap and zerunGetRemapScratchSize(job, desc: *const RemapDesc) {
-        job.read(desc, "desc")?.plan(job)?
+    fn zerunAppendRemap and zerunGetRemapScratchSize(call, desc: *const RemapDesc) {
+        call.read(desc, "desc")?.plan(call)?
     }
 }
 
 impl RemapDesc {
-    fn plan(&self, job: &Job<'_>) -> Result<Plan> {
+    fn plan(&self, call: &Call<'_>) -> Result<Plan> {
         check_extent("sourceSize", &self.source_size)?;
         check_extent("size", &self.size)?;
         let request = remap::Request {
-            source: job.view(self.source, "source")?,
+            source: call.view(self.source, "source")?,
             source_size: self.source_size,
-            destination: job.view(self.destination, "destination")?,
-            map: self.map(job)?,
+            destination: call.view(self.destination, "destination")?,
+            map: self.map(call)?,
             size: self.size,
             element_type: scalar(self.r#type, remap::TYPES)?,
             channels: self.channels,
             sampling: self.sampling()?,
         };
-        Ok(remap::plan(&request, job.traits())?)
+        Ok(remap::plan(&request, call.traits())?)
     }
 
-    fn map(&self, job: &Job<'_>) -> Result<Map> {
+    fn map(&self, call: &Call<'_>) -> Result<Map> {
         use MapForm::*;
-        let first = job.view(self.map, "map")?;
-        let second = || job.view(self.second_map, "secondMap");
+        let first = call.view(self.map, "map")?;
+        let second = || call.view(self.second_map, "secondMap");
         let forms = [
             (header::ZERUN_MAP_F32_PAIRS, Pairs),
             (header::ZERUN_MAP_F32_PLANES, Planes),

@@ -8,13 +8,13 @@ use zerun_builtins::raycast::{
     Source, Storage, Style, Transfer, Viewport, Volume,
 };
 
+use crate::call::Call;
 use crate::descriptor::{Descriptor, Tagged, array, choose, given, non_null, scalar};
 use crate::error::{Result, ensure, refusal};
 use crate::header::{
     self, BrickDesc, CameraDesc, FrameDesc, FrameOptionsDesc, PitchedDesc, PlaneDesc, ScratchDesc,
     SourceDesc, SourceOptionsDesc, VolumeDesc, VolumeOptionsDesc,
 };
-use crate::job::Job;
 
 impl From<BrickDesc> for Brick {
     fn from(BrickDesc { origin, extent }: BrickDesc) -> Self {
@@ -22,7 +22,7 @@ impl From<BrickDesc> for Brick {
     }
 }
 
-pub(crate) fn pixels(job: &Job<'_>, picture: PitchedDesc, format: u32) -> Result<Pixels> {
+pub(crate) fn pixels(call: &Call<'_>, picture: PitchedDesc, format: u32) -> Result<Pixels> {
     let formats = [
         (header::ZERUN_PIXELS_RGBA8, PixelFormat::Rgba8),
         (
@@ -32,7 +32,7 @@ pub(crate) fn pixels(job: &Job<'_>, picture: PitchedDesc, format: u32) -> Result
         (header::ZERUN_PIXELS_RGBA_F32, PixelFormat::RgbaF32),
     ];
     Ok(Pixels {
-        view: job.view(picture, "picture")?,
+        view: call.view(picture, "picture")?,
         format: choose("format", format, &formats)?,
     })
 }
@@ -143,14 +143,14 @@ pub(crate) struct StyledSource<'a> {
 }
 
 impl StyledSource<'_> {
-    pub fn resolve(&self, job: &Job<'_>) -> Result<Source<'_>> {
+    pub fn resolve(&self, call: &Call<'_>) -> Result<Source<'_>> {
         let guards = [
             (header::ZERUN_GUARD_NONE, Guard::None),
             (header::ZERUN_GUARD_NEIGHBOURS, Guard::Neighbours),
             (header::ZERUN_GUARD_UNUSED, Guard::Unused),
         ];
         Ok(Source {
-            view: job.view(self.desc.cells, "cells")?,
+            view: call.view(self.desc.cells, "cells")?,
             components: self.desc.components,
             storage: self
                 .desc
@@ -165,7 +165,7 @@ impl StyledSource<'_> {
 impl CameraDesc {
     pub fn camera(&self) -> Camera {
         let mut camera = Camera::default().orthographic(self.orthographic != 0);
-        // An eye at the origin is a place, unless it looks at the origin.
+        // Zeros mean the default only if both are zero: the origin is a valid eye or target.
         if given([self.eye, self.target]).is_some() {
             camera = camera.eye(self.eye).target(self.target);
         }

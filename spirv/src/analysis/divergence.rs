@@ -3,7 +3,7 @@
 //! Within one trip of a loop, a divergent branch reaches up to the first step that all its sides
 //! pass: its post-dominator. Lanes that leave the loop are not waited for, but make the whole loop a
 //! divergent branch of the loop around it. Lanes that will run nothing convergent again count as
-//! having ended, so a return for work-items that are out of range parts nothing.
+//! having ended, so a return for work-items that are out of range does not diverge.
 
 use std::collections::BTreeSet;
 

@@ -1,10 +1,10 @@
-//! Where lanes that a branch has parted meet again.
+//! Where lanes reconverge after a divergent branch.
 //!
 //! Each side of the branch gets a label, and the labels flow forwards through the loop around it,
-//! stepping over inner loops. A block that two labels reach is a meeting point, and passes on a
-//! label of its own. If different labels go round the loop and out of it, lanes leave it at
-//! different times: its exits are meeting points, and the loop as a whole is a branch that parts
-//! the lanes of the loop around it.
+//! stepping over inner loops. A block that two labels reach is a reconvergence point, and passes
+//! on a label of its own. If different labels go round the loop and out of it, lanes leave it at
+//! different times: its exits are reconvergence points, and the loop as a whole is a divergent
+//! branch of the loop around it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use crate::ir::{Block, Function};
 
 /// The blocks whose parameters may come by different edges, or at different times, in different
 /// lanes. The function must be in loop form.
-pub fn meeting_points(f: &Function, cfg: &Cfg, loops: &Loops, branch: Block) -> Vec<Block> {
+pub fn reconvergence_points(f: &Function, cfg: &Cfg, loops: &Loops, branch: Block) -> Vec<Block> {
     let mut points = Vec::new();
     let mut level = loops.innermost[branch];
     let mut sides: Vec<_> = f.successors(branch).collect();
@@ -25,7 +25,7 @@ pub fn meeting_points(f: &Function, cfg: &Cfg, loops: &Loops, branch: Block) -> 
     points
 }
 
-/// Returns whether the lanes are still apart when they leave or repeat the loop `level`.
+/// Returns whether the lanes are still divergent when they leave or repeat the loop `level`.
 fn spread(
     f: &Function,
     cfg: &Cfg,

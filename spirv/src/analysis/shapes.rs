@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::reconvergence::meeting_points;
+use super::reconvergence::reconvergence_points;
 use super::{Cfg, Loops};
 use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Hint, Input, Op, Table, Type, Value};
 use crate::{LaneLayout, MAX_GROUP_SIZE};
@@ -43,7 +43,8 @@ impl Shape {
     fn join(self, other: Self) -> Self {
         match (self.stride(), other.stride()) {
             _ if self == other => self,
-            (Some(a), Some(b)) if a == b || a == 0 || b == 0 => Self::Likely(a | b),
+            (Some(a), Some(b)) if a == b => Self::Likely(a),
+            (Some(0), Some(stride)) | (Some(stride), Some(0)) => Self::Likely(stride),
             _ => Self::Varying,
         }
     }
@@ -61,7 +62,7 @@ pub struct Shapes {
     shapes: Table<Value, Option<Shape>>,
     /// The shape of what each slot keeps over a barrier.
     slots: HashMap<u32, Shape>,
-    meeting_points: Table<Block, bool>,
+    reconvergence_points: Table<Block, bool>,
 }
 
 impl Shapes {
@@ -70,7 +71,7 @@ impl Shapes {
         Self {
             shapes: f.values.companion(None),
             slots: HashMap::new(),
-            meeting_points: f.blocks.companion(false),
+            reconvergence_points: f.blocks.companion(false),
         }
     }
 
@@ -125,8 +126,8 @@ impl Shapes {
     }
 
     /// Whether lanes may arrive at the block by different edges or at different times.
-    pub fn is_meeting_point(&self, block: Block) -> bool {
-        self.meeting_points[block]
+    pub fn is_reconvergence_point(&self, block: Block) -> bool {
+        self.reconvergence_points[block]
     }
 
     fn sweep(
@@ -145,7 +146,7 @@ impl Shapes {
                 let defined = args.filter(|&arg| f.op(arg) != Op::Undef);
                 let joined = defined.filter_map(|arg| self.shapes[arg]);
                 let shape = joined.reduce(Shape::join);
-                let shape = match self.meeting_points[block] {
+                let shape = match self.reconvergence_points[block] {
                     true => Some(shape.map_or(Shape::Varying, Shape::mixed)),
                     false => shape,
                 };
@@ -157,11 +158,11 @@ impl Shapes {
                 }
                 changed |= self.widen(value, self.result(f, value));
             }
-            let parts = data.end.condition().is_some_and(|c| !self.is_uniform(c));
-            if parts && !std::mem::replace(&mut divergent[block], true) {
+            let diverges = data.end.condition().is_some_and(|c| !self.is_uniform(c));
+            if diverges && !std::mem::replace(&mut divergent[block], true) {
                 changed = true;
-                for point in meeting_points(f, cfg, loops, block) {
-                    self.meeting_points[point] = true;
+                for point in reconvergence_points(f, cfg, loops, block) {
+                    self.reconvergence_points[point] = true;
                 }
             }
         }
@@ -229,7 +230,7 @@ fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
             (never_wraps, of(0)?)
         }
         // Clamping, wrapping and masking leave most runs of indices as they are.
-        Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, only_moving(of(0)?, of(1)?)?),
+        Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, sole_stride(of(0)?, of(1)?)?),
         Op::Binary(And) => {
             let stride = of(0)?;
             let kept = (constant()? as u64).checked_shr(stride.trailing_zeros())?;
@@ -257,6 +258,10 @@ fn greatest(f: &Function, value: Value, depth: u32) -> u64 {
     }
 }
 
-fn only_moving(a: i64, b: i64) -> Option<i64> {
-    (a == 0 || b == 0).then_some(a | b)
+/// The stride of one operand, if the other is the same in all lanes.
+fn sole_stride(a: i64, b: i64) -> Option<i64> {
+    match (a, b) {
+        (0, stride) | (stride, 0) => Some(stride),
+        _ => None,
+    }
 }

@@ -143,14 +143,14 @@ fn analyse(stage: &str, Parsed { f, values, blocks }: &Parsed) -> Vec<String> {
             ))
         }),
         "unused_pointers" => vec![format!("{:?}", unused_pointers(f, &three_pointers()))],
-        "meeting_points" => {
+        "reconvergence_points" => {
             let shapes = Shapes::new(f, &cfg, &loops, LaneLayout::Rows);
             vec![
                 blocks.list(
                     cfg.order
                         .iter()
                         .copied()
-                        .filter(|&block| shapes.is_meeting_point(block)),
+                        .filter(|&block| shapes.is_reconvergence_point(block)),
                 ),
             ]
         }

@@ -46,7 +46,7 @@ impl Extent {
         Self::from_parts([0, bytes, memory as u64, 0].map(|bits| b.bits(Type::I64, bits)))
     }
 
-    /// In the middle of an object that has no ends worth speaking of.
+    /// For a pointer whose object is unknown: bounds so wide that no access fails them.
     fn unbounded(b: &mut Builder<'_>) -> Self {
         let offset = b.bits(Type::I64, 1 << 61);
         Self {

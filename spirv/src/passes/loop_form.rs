@@ -3,7 +3,7 @@
 //! - A header has two edges: a jump from before the loop, and a jump from its only latch.
 //! - Each way out leads to a block of its own.
 //! - A value leaves a loop only as a parameter of such a block, where each lane keeps the value
-//!   that it had when it left.
+//!   that it had when it left. This is loop-closed SSA (LCSSA).
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub fn divergent_branches(f: &Function) -> Table<Block, bool> {
 }
 
 /// Leads `edges` through one new block on their way to `to`, and returns it. An argument that they
-/// share needs no parameter there, and so stays uniform where lanes meet.
+/// share needs no parameter there, and so stays uniform where lanes reconverge.
 pub fn gather(f: &mut Function, edges: &[EdgeId], to: Block) -> Block {
     let block = f.add_block();
     let mut args = f.edge(edges[0]).args.clone();

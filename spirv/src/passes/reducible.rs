@@ -1,6 +1,6 @@
 //! Makes each cycle a loop with one entry, whose trips start at a chosen block.
 //!
-//! Lanes start each trip of a loop together, so the choice decides which lanes meet. A cycle that
+//! Lanes start each trip of a loop together, so the choice decides reconvergence. A cycle that
 //! is entered elsewhere gets a guard, through which its entering edges and its edges to the chosen
 //! block pass. In a first trip each lane runs from its own entry up to the chosen block. No other
 //! edge changes, so inner loops stay inner loops, and no code is duplicated.

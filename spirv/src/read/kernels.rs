@@ -57,7 +57,7 @@ impl Unit {
                 Some(ExecutionMode::SubgroupSize) => {
                     kernel.required_sub_group_size = Some(size(0)?);
                 }
-                // `check_execution_modes` judges the others.
+                // `check_execution_modes` accepts or refuses the others.
                 _ => {}
             }
         }

@@ -31,7 +31,7 @@ fn name(known: Option<impl Debug>, number: u32) -> String {
     known.map_or(number.to_string(), |known| format!("{known:?}"))
 }
 
-/// A capability only permits instructions, types, decorations and modes, each of which is judged
+/// A capability only permits instructions, types, decorations and modes, each of which is checked
 /// where a kernel uses it. That cannot be said of one that is unknown.
 pub fn check_capability(number: u32) -> Result<()> {
     if Capability::from_u32(number).is_none() && !PROVISIONAL_CAPABILITIES.contains(&number) {

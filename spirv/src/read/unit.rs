@@ -198,7 +198,7 @@ impl Unit {
                 Op::FunctionEnd => break,
                 Op::Function => {}
                 _ if label.is_none() => self.pass_over(i)?,
-                // The rest is judged when a kernel reaches it.
+                // The rest is checked when a kernel reaches it.
                 _ => {}
             }
         }

@@ -14,7 +14,7 @@ impl<'p> Translator<'p, '_> {
         let (unit, callee) = (self.unit(), i.id(0)?);
         let name = unit.linkage(callee).map(|(name, _)| name);
         match name.or_else(|| unit.name(callee)).as_deref() {
-            // DPC++ links a version that tells nobody, and leaves it to drivers to replace it.
+            // The version that DPC++ links reports nothing: drivers are meant to replace it.
             Some("__devicelib_assert_fail") => self.fail_assertion(i.skip(1)).map(Some),
             Some(name) if let Some(name) = name.strip_prefix("llvm.") => {
                 self.intrinsic_of_any_width(without_types(name), ty, i.skip(1))

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use zerun::{Buffer, Device};
 use zerun_formats::{Array, Axis, Layout, Number, Sample, Scalar};
 
-/// Evaluates `$body` with `$alias` standing for the Rust type of an [`Scalar`].
+/// Evaluates `$body` with `$alias` standing for the Rust type of a [`Scalar`].
 macro_rules! with_id {
     ($type:expr, $alias:ident => $body:expr) => {
         with_id!($type, $alias => $body; U8 u8, U16 u16, I32 i32; u32)

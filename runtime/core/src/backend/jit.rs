@@ -1,5 +1,5 @@
-//! What the back ends that compile with LLVM share: a module's kernels, each compiled on first use
-//! or read from the cache, and its program-scope variables.
+//! What the back ends that compile with LLVM share: a module's kernels, compiled on first use, and
+//! its program-scope variables.
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use zerun_types::{Address, AllocationRequest, MemoryKind, Range, Span};
 use super::printer::Printer;
 use super::traps::TrapFlags;
 use super::{Argument, Backend, KernelResources, Memory, Transfer};
-use crate::compile::{Artifact, Compiler, Source};
+use crate::compile::{Artifact, Compiler, ProgramSource};
 use crate::error::{Result, invalid};
 
 /// A module whose kernels become `Code` once for each `Key` that is asked for.
 pub(super) struct JitModule<Key, Code> {
-    source: Source,
+    source: ProgramSource,
     globals: Option<Memory>,
     trap_flags: TrapFlags,
     kernels: Vec<Mutex<Variants<Key, Code>>>,
@@ -24,7 +24,7 @@ pub(super) struct JitModule<Key, Code> {
 type Variants<Key, Code> = Vec<(Key, Arc<Code>)>;
 
 impl<Key: PartialEq, Code> JitModule<Key, Code> {
-    pub fn new(backend: &dyn Backend, source: Source) -> Result<Self> {
+    pub fn new(backend: &dyn Backend, source: ProgramSource) -> Result<Self> {
         let kernels = source.module.kernels().iter().map(|_| Mutex::default());
         Ok(Self {
             globals: create_globals(backend, &source)?,
@@ -84,7 +84,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
         }
     }
 
-    /// Once a launch of the kernel has ended, whether it failed of its own accord.
+    /// Once a launch of the kernel has ended, the error if it trapped or failed an assert.
     pub fn outcome(&self, kernel: usize) -> Result<()> {
         self.trap_flags.check(self.source.module.kernels(), kernel)
     }
@@ -117,7 +117,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
     }
 }
 
-fn create_globals(backend: &dyn Backend, source: &Source) -> Result<Option<Memory>> {
+fn create_globals(backend: &dyn Backend, source: &ProgramSource) -> Result<Option<Memory>> {
     let bytes = source.module.globals().bytes;
     if bytes == 0 {
         return Ok(None);

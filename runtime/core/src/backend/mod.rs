@@ -21,7 +21,7 @@ use std::sync::Arc;
 use zerun_types::{Address, AllocationRequest, MemoryKind, Range, Span};
 
 use crate::checking::Checker;
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::Result;
 use crate::process::Interval;
 
@@ -83,7 +83,7 @@ pub(crate) trait Backend: Send + Sync {
         false
     }
 
-    fn load(&self, source: Source) -> Result<Box<dyn Program>>;
+    fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>>;
 
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
 }
@@ -109,7 +109,7 @@ pub(crate) enum Argument<'a> {
     NativeImage(&'a Opaque, &'a ImageShape),
 }
 
-/// A [`Source`] on a device. Kernels are named by their index in the source's module.
+/// A [`ProgramSource`] on a device. Kernels are named by their index in the source's module.
 pub(crate) trait Program: Send + Sync {
     /// Where a program-scope variable lies.
     fn variable(&self, name: &str) -> Option<Span>;

@@ -13,7 +13,7 @@ use zerun_types::{Address, AllocationRequest, MemoryKind};
 use super::{
     Backend, Marker, Memory, Program, Properties, Stream, Tracking, Transfer, Work, recover,
 };
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::{Error, Result, unsupported};
 use crate::process::Interval;
 use crate::sync::{AtomicBool, Mutex};
@@ -89,7 +89,7 @@ impl Backend for Scripted {
         Err(unsupported!("a scripted device has no memory"))
     }
 
-    fn load(&self, _: Source) -> Result<Box<dyn Program>> {
+    fn load(&self, _: ProgramSource) -> Result<Box<dyn Program>> {
         Err(unsupported!("a scripted device has no compiler"))
     }
 

@@ -25,7 +25,7 @@ pub(crate) struct Heap {
 #[derive(Default)]
 struct State {
     /// By the start of their padded range.
-    blocks: BTreeMap<u64, Block>,
+    blocks: BTreeMap<u64, GuardedBlock>,
     /// How far each of the first two regions is used.
     used: [u64; 2],
     numbered: u64,
@@ -33,7 +33,7 @@ struct State {
 
 /// An allocation, or what is remembered of one.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Block {
+pub(crate) struct GuardedBlock {
     pub start: u64,
     pub bytes: u64,
     pub kind: MemoryKind,
@@ -45,7 +45,7 @@ pub(crate) struct Block {
     number: Option<u64>,
 }
 
-impl Block {
+impl GuardedBlock {
     pub fn holds(&self, address: u64, bytes: u64) -> bool {
         let offset = address.wrapping_sub(self.start);
         !self.is_freed && offset <= self.bytes && bytes <= self.bytes - offset
@@ -63,7 +63,7 @@ impl Block {
     }
 }
 
-impl fmt::Display for Block {
+impl fmt::Display for GuardedBlock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
             start, bytes, kind, ..
@@ -110,7 +110,7 @@ impl Heap {
     }
 
     /// The next free place, starting the region over at most once.
-    fn place(&self, state: &mut State, request: &AllocationRequest) -> Option<Block> {
+    fn place(&self, state: &mut State, request: &AllocationRequest) -> Option<GuardedBlock> {
         let region = usize::from(request.kind == MemoryKind::Device);
         let first = self.start + region as u64 * REGION_BYTES;
         let gap = request
@@ -134,7 +134,7 @@ impl Heap {
                 state.used[region] = 0;
                 continue;
             }
-            let block = Block {
+            let block = GuardedBlock {
                 start: start + slack,
                 bytes: request.bytes,
                 kind: request.kind,
@@ -151,7 +151,7 @@ impl Heap {
     }
 
     /// Forgets the unmapped blocks that `block` would lie on. False if a live one is there.
-    fn evict_unmapped(&self, state: &mut State, block: &Block) -> bool {
+    fn evict_unmapped(&self, state: &mut State, block: &GuardedBlock) -> bool {
         let wanted = block.padded();
         while let Some((&key, &old)) = state.blocks.range(..wanted.end).next_back() {
             if old.padded().end <= wanted.start {
@@ -165,7 +165,7 @@ impl Heap {
         true
     }
 
-    fn remap(&self, block: &Block, backing: Backing<'_>) -> io::Result<Pages> {
+    fn remap(&self, block: &GuardedBlock, backing: Backing<'_>) -> io::Result<Pages> {
         let granules = block.granules();
         let pages = Pages {
             start: self.backing(granules.start),
@@ -176,7 +176,7 @@ impl Heap {
     }
 
     /// Writes the table's entries for a block's padded range.
-    fn publish(&self, block: &Block, entry: [u64; 2]) {
+    fn publish(&self, block: &GuardedBlock, entry: [u64; 2]) {
         for address in block.padded().step_by(GRANULE_BYTES as usize) {
             let place = self.table + 16 * ((address - self.start) / GRANULE_BYTES);
             // SAFETY: the table is mapped for good, and has an entry for every granule.
@@ -186,11 +186,11 @@ impl Heap {
         }
     }
 
-    pub fn block_near(&self, address: u64) -> Option<Block> {
+    pub fn block_near(&self, address: u64) -> Option<GuardedBlock> {
         self.update(address, |block| *block)
     }
 
-    fn update<T>(&self, address: u64, change: impl FnOnce(&mut Block) -> T) -> Option<T> {
+    fn update<T>(&self, address: u64, change: impl FnOnce(&mut GuardedBlock) -> T) -> Option<T> {
         let mut state = self.state.lock();
         let (_, block) = state.blocks.range_mut(..=address).next_back()?;
         block.padded().contains(&address).then(|| change(block))
@@ -218,7 +218,7 @@ impl Heap {
         self.update(start.0, |block| block.is_free_deferred = true);
     }
 
-    pub(super) fn leaks(&self) -> Vec<Block> {
+    pub(super) fn leaks(&self) -> Vec<GuardedBlock> {
         let blocks = self.state.lock().blocks.clone().into_values();
         let mut leaks: Vec<_> = blocks
             .filter(|b| b.number.is_some() && !b.is_freed && !b.is_free_deferred)

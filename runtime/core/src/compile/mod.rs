@@ -10,4 +10,4 @@ mod service;
 pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::Output;
-pub(crate) use service::{Artifact, Compiler, Source};
+pub(crate) use service::{Artifact, Compiler, ProgramSource};

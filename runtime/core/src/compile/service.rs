@@ -11,7 +11,7 @@ use super::llvm::{Llvm, Machine, Output};
 use crate::error::Result;
 
 /// SPIR-V modules that make up one program.
-pub(crate) struct Source {
+pub(crate) struct ProgramSource {
     pub binaries: Vec<Cow<'static, [u8]>>,
     pub module: Arc<zerun_spirv::Module>,
     /// For each of the binaries.
@@ -36,7 +36,7 @@ pub(crate) struct Compiler {
 
 impl Compiler {
     /// Reads the kernel from the cache, or compiles it and writes it there.
-    pub fn build(&self, source: &Source, kernel: &str, target: Target) -> Result<Artifact> {
+    pub fn build(&self, source: &ProgramSource, kernel: &str, target: Target) -> Result<Artifact> {
         let key = self.cache_key(source, kernel, target);
         let cached = Cache::get().and_then(|cache| Artifact::decode(&cache.read(&key)?));
         tracing::Span::current().record("cached", cached.is_some());
@@ -62,7 +62,7 @@ impl Compiler {
     }
 
     /// Covers all that the code depends on, so an entry of another release is never found.
-    fn cache_key(&self, source: &Source, kernel: &str, target: Target) -> blake3::Hash {
+    fn cache_key(&self, source: &ProgramSource, kernel: &str, target: Target) -> blake3::Hash {
         let release = env!("CARGO_PKG_VERSION");
         let compilers = (
             release,

@@ -9,7 +9,7 @@ use zerun_builtins::{KernelModule, Launch};
 
 use super::module::Loaded;
 use super::{Device, Kernel};
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::Result;
 
 #[derive(Default)]
@@ -38,12 +38,12 @@ pub(crate) fn source(
     module: &'static KernelModule,
     parsed: Option<Arc<zerun_spirv::Module>>,
     constants: &[(u32, u64)],
-) -> Result<Source> {
+) -> Result<ProgramSource> {
     let parse = || {
         let _span = tracing::debug_span!("load", module = module.name).entered();
         zerun_spirv::Module::parse(module.spirv).map(Arc::new)
     };
-    Ok(Source {
+    Ok(ProgramSource {
         binaries: vec![Cow::Borrowed(module.spirv)],
         module: parsed.map_or_else(parse, Ok)?,
         constants: vec![constants.iter().copied().collect()],

@@ -10,7 +10,7 @@ use zerun_types::Span;
 
 use super::{Device, Kernel};
 use crate::backend::Program;
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::Result;
 use crate::process::{fork, with_default_floats};
 
@@ -30,7 +30,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(device: &Device, source: Source) -> Result<Arc<Self>> {
+    pub fn new(device: &Device, source: ProgramSource) -> Result<Arc<Self>> {
         let reflection = Arc::clone(&source.module);
         let program = device.backend().load(source)?;
         Ok(Arc::new(Self {
@@ -61,7 +61,7 @@ impl Module {
             return Err(error.into());
         }
         let binaries = binaries.iter().map(|binary| Cow::Owned(binary.to_vec()));
-        let source = Source {
+        let source = ProgramSource {
             binaries: binaries.collect(),
             module: Arc::new(module),
             constants,

@@ -12,12 +12,12 @@ use zerun_core::Address;
 use crate::error::{Result, ensure};
 
 /// An argument, with its name in the headers.
-pub(crate) struct Argument<C> {
+pub(crate) struct CArgument<C> {
     pub value: C,
     pub name: &'static str,
 }
 
-impl<T> Argument<*const T> {
+impl<T> CArgument<*const T> {
     pub fn non_null(self) -> Result<*const T> {
         let Self { value, name } = self;
         ensure!(
@@ -29,14 +29,14 @@ impl<T> Argument<*const T> {
     }
 }
 
-impl<T> Argument<*mut T> {
+impl<T> CArgument<*mut T> {
     pub fn non_null(self) -> Result<*mut T> {
         Ok(self.cast_const().non_null()?.cast_mut())
     }
 
-    fn cast_const(self) -> Argument<*const T> {
+    fn cast_const(self) -> CArgument<*const T> {
         let (value, name) = (self.value.cast_const(), self.name);
-        Argument { value, name }
+        CArgument { value, name }
     }
 }
 
@@ -45,13 +45,13 @@ pub(crate) trait FromC<C>: Sized {
     /// # Safety
     ///
     /// The argument is null or what the specification demands, for as long as the result is used.
-    unsafe fn from_c(argument: Argument<C>) -> Result<Self>;
+    unsafe fn from_c(argument: CArgument<C>) -> Result<Self>;
 }
 
 macro_rules! unchanged {
     ($($type:ty),*) => {
         $(impl FromC<$type> for $type {
-            unsafe fn from_c(argument: Argument<$type>) -> Result<Self> {
+            unsafe fn from_c(argument: CArgument<$type>) -> Result<Self> {
                 Ok(argument.value)
             }
         })*
@@ -69,21 +69,21 @@ unchanged!(
 unchanged!(*mut c_void, *mut *mut c_void, ze_host_function_callback_t);
 
 impl<T> FromC<*const T> for &T {
-    unsafe fn from_c(argument: Argument<*const T>) -> Result<Self> {
+    unsafe fn from_c(argument: CArgument<*const T>) -> Result<Self> {
         // SAFETY: the caller's promise.
         Ok(unsafe { &*argument.non_null()? })
     }
 }
 
 impl<T> FromC<*mut T> for &mut T {
-    unsafe fn from_c(argument: Argument<*mut T>) -> Result<Self> {
+    unsafe fn from_c(argument: CArgument<*mut T>) -> Result<Self> {
         // SAFETY: the caller's promise.
         Ok(unsafe { &mut *argument.non_null()? })
     }
 }
 
 impl FromC<*const c_char> for &CStr {
-    unsafe fn from_c(argument: Argument<*const c_char>) -> Result<Self> {
+    unsafe fn from_c(argument: CArgument<*const c_char>) -> Result<Self> {
         // SAFETY: the caller's promise.
         Ok(unsafe { CStr::from_ptr(argument.non_null()?) })
     }
@@ -91,13 +91,13 @@ impl FromC<*const c_char> for &CStr {
 
 /// A pointer that is not null, to memory that only commands may touch.
 impl<T> FromC<*const T> for Address {
-    unsafe fn from_c(argument: Argument<*const T>) -> Result<Self> {
+    unsafe fn from_c(argument: CArgument<*const T>) -> Result<Self> {
         Ok(Self(argument.non_null()? as u64))
     }
 }
 
 impl<T> FromC<*mut T> for Address {
-    unsafe fn from_c(argument: Argument<*mut T>) -> Result<Self> {
+    unsafe fn from_c(argument: CArgument<*mut T>) -> Result<Self> {
         Ok(Self(argument.non_null()? as u64))
     }
 }
@@ -106,7 +106,7 @@ impl<T> FromC<*mut T> for Address {
 pub(crate) struct NoExtension;
 
 impl FromC<*const c_void> for NoExtension {
-    unsafe fn from_c(Argument { value, name }: Argument<*const c_void>) -> Result<Self> {
+    unsafe fn from_c(CArgument { value, name }: CArgument<*const c_void>) -> Result<Self> {
         ensure!(
             value.is_null(),
             ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
@@ -119,7 +119,7 @@ impl FromC<*const c_void> for NoExtension {
 macro_rules! optional {
     ($($pointer:ty),*) => {
         $(impl<P, T: FromC<$pointer>> FromC<$pointer> for Option<T> {
-            unsafe fn from_c(argument: Argument<$pointer>) -> Result<Self> {
+            unsafe fn from_c(argument: CArgument<$pointer>) -> Result<Self> {
                 let given = !argument.value.is_null();
                 // SAFETY: the caller's promise.
                 given.then(|| unsafe { T::from_c(argument) }).transpose()
@@ -140,10 +140,10 @@ pub(super) trait Take<List>: Sized {
     unsafe fn take(list: List) -> Result<(Self, Self::Rest)>;
 }
 
-impl<C, T: FromC<C>, Rest> Take<(Argument<C>, Rest)> for T {
+impl<C, T: FromC<C>, Rest> Take<(CArgument<C>, Rest)> for T {
     type Rest = Rest;
 
-    unsafe fn take((first, rest): (Argument<C>, Rest)) -> Result<(Self, Rest)> {
+    unsafe fn take((first, rest): (CArgument<C>, Rest)) -> Result<(Self, Rest)> {
         // SAFETY: the caller's promise.
         Ok((unsafe { T::from_c(first) }?, rest))
     }

@@ -5,7 +5,7 @@ use std::ffi as c;
 use level_zero_sys::*;
 
 use super::arguments::Handler;
-use super::{Argument, Shared};
+use super::{CArgument, Shared};
 use crate::api::*;
 use crate::error::{guard, guard_value};
 
@@ -13,7 +13,7 @@ use crate::error::{guard, guard_value};
 macro_rules! arguments {
     () => { () };
     ($first:ident $($rest:ident)*) => {
-        (Argument { value: $first, name: stringify!($first) }, arguments!($($rest)*))
+        (CArgument { value: $first, name: stringify!($first) }, arguments!($($rest)*))
     };
 }
 

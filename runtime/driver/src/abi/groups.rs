@@ -8,11 +8,11 @@ use zerun_core::Address;
 
 use super::arguments::Take;
 use super::handle::Object;
-use super::{Argument, FromC};
+use super::{CArgument, FromC};
 use crate::api::Event;
 use crate::error::{Result, ensure};
 
-type Pair<A, B, Rest> = (Argument<A>, (Argument<B>, Rest));
+type Pair<A, B, Rest> = (CArgument<A>, (CArgument<B>, Rest));
 
 /// The `count` elements at `pointer`, which may be null if there are none.
 ///
@@ -29,7 +29,7 @@ pub(crate) unsafe fn array<'a, T>(
     }
     let value = pointer;
     // SAFETY: the caller's promise.
-    Ok(unsafe { slice::from_raw_parts(Argument { value, name }.non_null()?, count) })
+    Ok(unsafe { slice::from_raw_parts(CArgument { value, name }.non_null()?, count) })
 }
 
 /// Writes as much of `text` as fits, and a terminator.
@@ -50,13 +50,13 @@ where
     type Rest = Rest;
 
     unsafe fn take(list: Pair<u32, *mut *mut Opaque, Rest>) -> Result<(Self, Rest)> {
-        let (count, (Argument { value, name }, rest)) = list;
+        let (count, (CArgument { value, name }, rest)) = list;
         // SAFETY: the caller's promise, for the array and for each handle in it.
         unsafe {
             let handles = array(value, count.value as usize, name)?;
             let objects = handles
                 .iter()
-                .map(|&value| T::from_c(Argument { value, name }));
+                .map(|&value| T::from_c(CArgument { value, name }));
             Ok((objects.collect::<Result<_>>()?, rest))
         }
     }
@@ -70,7 +70,7 @@ pub(crate) struct Events<'a> {
 }
 
 type EventHandle = *mut <Event as Object>::Opaque;
-type EventArguments<Rest> = (Argument<EventHandle>, Pair<u32, *mut EventHandle, Rest>);
+type EventArguments<Rest> = (CArgument<EventHandle>, Pair<u32, *mut EventHandle, Rest>);
 
 impl<Rest> Take<EventArguments<Rest>> for Events<'_> {
     type Rest = Rest;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use level_zero_sys::*;
 
 use super::dispatch::Header;
-use super::{Argument, FromC};
+use super::{CArgument, FromC};
 use crate::api;
 use crate::error::{Result, ensure};
 
@@ -112,8 +112,8 @@ pub(crate) struct Destroyed<T>(pub Shared<T>);
 /// # Safety
 ///
 /// The handle is null or a live one of any type.
-unsafe fn check<T: Object>(handle: Argument<*mut T::Opaque>) -> Result<*const Tagged<T>> {
-    let Argument { value, name } = handle;
+unsafe fn check<T: Object>(handle: CArgument<*mut T::Opaque>) -> Result<*const Tagged<T>> {
+    let CArgument { value, name } = handle;
     ensure!(
         !value.is_null(),
         ZE_RESULT_ERROR_INVALID_NULL_HANDLE,
@@ -140,18 +140,18 @@ pub(crate) unsafe fn look_up<'a, T: Object>(
     name: &'static str,
 ) -> Result<&'a T> {
     // SAFETY: the caller's promise.
-    unsafe { FromC::from_c(Argument { value, name }) }
+    unsafe { FromC::from_c(CArgument { value, name }) }
 }
 
 impl<T: Object> FromC<*mut T::Opaque> for &T {
-    unsafe fn from_c(handle: Argument<*mut T::Opaque>) -> Result<Self> {
+    unsafe fn from_c(handle: CArgument<*mut T::Opaque>) -> Result<Self> {
         // SAFETY: the handle is live, and its tag says that it holds a `T`.
         Ok(unsafe { &(*check::<T>(handle)?).object })
     }
 }
 
 impl<T: Object> FromC<*mut T::Opaque> for Shared<T> {
-    unsafe fn from_c(handle: Argument<*mut T::Opaque>) -> Result<Self> {
+    unsafe fn from_c(handle: CArgument<*mut T::Opaque>) -> Result<Self> {
         // SAFETY: a live handle with this tag points into an `Arc` of this type.
         unsafe {
             let tagged = check::<T>(handle)?;
@@ -162,7 +162,7 @@ impl<T: Object> FromC<*mut T::Opaque> for Shared<T> {
 }
 
 impl<T: Object> FromC<*mut T::Opaque> for Destroyed<T> {
-    unsafe fn from_c(handle: Argument<*mut T::Opaque>) -> Result<Self> {
+    unsafe fn from_c(handle: CArgument<*mut T::Opaque>) -> Result<Self> {
         // SAFETY: a handle that the program may destroy came from `into_handle`.
         let tagged = unsafe { Arc::from_raw(check::<T>(handle)?) };
         tagged.tag.store(Tag::Destroyed as u64, Relaxed);

@@ -12,7 +12,7 @@ mod entry_points;
 mod groups;
 mod handle;
 
-pub(crate) use arguments::{Argument, FromC, NoExtension};
+pub(crate) use arguments::{CArgument, FromC, NoExtension};
 pub(crate) use chain::Structure;
 pub(crate) use entry_points::address_of;
 pub(crate) use groups::{

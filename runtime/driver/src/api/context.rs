@@ -40,7 +40,7 @@ pub(crate) fn create(
     create_for(driver, desc, Vec::new(), context)
 }
 
-/// No devices stand for all.
+/// If `chosen` is empty, the context has all devices.
 pub(crate) fn create_for(
     driver: &Driver,
     desc: &ze_context_desc_t,

@@ -61,16 +61,28 @@ pub(crate) fn copy_extended(
     copy(list, destination, source, size, events)
 }
 
-/// All contexts share one address space.
+/// All contexts share one address space, so only the source's allocation is looked up elsewhere.
 pub(crate) fn copy_from_context(
     list: &CommandList,
     destination: Address,
-    _: &Context,
+    source_context: &Context,
     source: Address,
     size: usize,
     events: Events,
 ) -> Result<()> {
-    copy(list, destination, source, size, events)
+    if let Some(allocation) = source_context.core.find(source)
+        && !allocation.is_host_accessible()
+    {
+        let device = &list.device.core;
+        device.check_owns("the source", allocation.device())?;
+    }
+    copy_box(
+        list,
+        view(list, destination, 0, 0),
+        source_context.core.room_at(source).into(),
+        [size as u64, 1, 1],
+        events,
+    )
 }
 
 impl PitchedRegion {

@@ -30,7 +30,7 @@ impl Image {
         }
     }
 
-    /// No region is the whole image.
+    /// The whole image, if `region` is None.
     pub fn region(&self, region: Option<&ze_image_region_t>) -> ImageRegion<'_> {
         let shape = self.core.shape();
         let (origin, extent) = region.map_or(([0; 3], shape.extent), |region| {

@@ -53,7 +53,7 @@ pub(crate) fn create(
     handle: &mut ze_kernel_handle_t,
 ) -> Result<()> {
     check_enumeration("desc->flags", desc.flags, 0x3)?;
-    let name = crate::abi::Argument {
+    let name = crate::abi::CArgument {
         value: desc.pKernelName,
         name: "desc->pKernelName",
     };

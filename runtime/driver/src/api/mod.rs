@@ -65,7 +65,10 @@ fn wait(
     }
     let has_ended = wait(timeout)?;
     faults::check_not_lost()?;
-    has_ended.then_some(()).ok_or(Error::NotReady)
+    match has_ended {
+        true => Ok(()),
+        false => Err(Error::NotReady),
+    }
 }
 
 /// A name for a field of properties.

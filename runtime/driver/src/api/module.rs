@@ -6,14 +6,14 @@ use std::sync::OnceLock;
 use level_zero_sys::*;
 use spirv::Capability;
 
-use super::module_source::Source;
+use super::module_source::ModuleSource;
 use super::{Context, Device, answer, fingerprint, memory};
 use crate::abi::{Enumeration, OutBytes, Shared};
 use crate::error::{Result, ensure, refusal};
 
 pub(crate) struct Module {
     device: Shared<Device>,
-    source: Source,
+    source: ModuleSource,
     kernel_names: Vec<CString>,
     /// An import that the module cannot resolve by itself.
     import: Option<String>,
@@ -24,7 +24,7 @@ pub(crate) struct Module {
 pub(crate) struct BuildLog(String);
 
 impl Module {
-    fn new(device: Shared<Device>, source: Source) -> Result<Self> {
+    fn new(device: Shared<Device>, source: ModuleSource) -> Result<Self> {
         use {zerun_core::Error::Spirv, zerun_spirv::Error::Unresolved};
         let (kernel_names, import, linked) = match build(&device, &source) {
             Ok(module) => (names(module.kernels()), None, module.into()),
@@ -63,7 +63,7 @@ fn names(kernels: &[zerun_spirv::Kernel]) -> Vec<CString> {
     names.map(std::result::Result::unwrap_or_default).collect()
 }
 
-fn build(device: &Device, source: &Source) -> Result<zerun_core::Module> {
+fn build(device: &Device, source: &ModuleSource) -> Result<zerun_core::Module> {
     let features = [
         (Capability::Float64, device.has_fp64()),
         (Capability::ImageBasic, device.images().is_some()),
@@ -96,7 +96,7 @@ pub(crate) fn create(
     log: Option<&mut ze_module_build_log_handle_t>,
 ) -> Result<()> {
     *handle = std::ptr::null_mut();
-    let module = Source::new(desc).and_then(|source| Module::new(device, source));
+    let module = ModuleSource::new(desc).and_then(|source| Module::new(device, source));
     let usable = module
         .as_ref()
         .map_err(Clone::clone)
@@ -119,7 +119,7 @@ fn link_together(modules: &[&Module]) -> Result<()> {
     let Some(waiting) = modules.iter().find(|module| module.linked.get().is_none()) else {
         return Ok(());
     };
-    let mut program = Source::default();
+    let mut program = ModuleSource::default();
     for Module { source, linked, .. } in modules {
         // The program would get copies of them.
         let has_variables = || {

@@ -16,12 +16,12 @@ use crate::error::{Result, check_enumeration, ensure, refusal};
 const MAGIC: &[u8] = b"zerun\0\0\x02";
 
 #[derive(Default)]
-pub(super) struct Source {
+pub(super) struct ModuleSource {
     /// Each SPIR-V binary, and its own constants.
     pub parts: Vec<(Vec<u8>, Specialization)>,
 }
 
-impl Source {
+impl ModuleSource {
     /// Build flags are ignored: none changes what a right kernel computes.
     pub fn new(desc: &ze_module_desc_t) -> Result<Self> {
         check_enumeration("desc->format", desc.format, ZE_MODULE_FORMAT_NATIVE)?;

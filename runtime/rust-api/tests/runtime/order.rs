@@ -7,7 +7,7 @@ use zerun::Event;
 use super::*;
 
 /// Only a deadlock takes this long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[test]
 fn a_command_keeps_its_turn_though_a_later_one_waits_for_an_event() {
@@ -24,7 +24,7 @@ fn a_command_keeps_its_turn_though_a_later_one_waits_for_an_event() {
 
     queues[0].submit(&writer).unwrap();
     let read = queues[1].submit(&reader).unwrap();
-    assert!(read.wait_timeout(PATIENCE).unwrap());
+    assert!(read.wait_timeout(TIMEOUT).unwrap());
     assert_eq!(seen.to_vec::<u8>().unwrap(), [1; 64]);
     gate.signal();
     assert_eq!(shared.to_vec::<u8>().unwrap(), [2; 64]);
@@ -57,7 +57,7 @@ fn a_producer_and_a_consumer_can_be_submitted_many_turns_ahead() {
     empty.signal();
     queues[0].submit(&producer).unwrap();
     let consumed = queues[1].submit(&consumer).unwrap();
-    assert!(consumed.wait_timeout(PATIENCE).unwrap());
+    assert!(consumed.wait_timeout(TIMEOUT).unwrap());
     let expected: Vec<_> = (0..TURNS as u8).map(|turn| [turn; 64]).collect();
     assert_eq!(results.to_vec::<[u8; 64]>().unwrap(), expected);
 }

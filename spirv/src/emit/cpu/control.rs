@@ -159,7 +159,7 @@ impl Layout<'_, '_> {
 
     fn arrive(&mut self, edge: &Edge, arrival: &Arrival) {
         let e = &mut *self.e;
-        let meets_others = arrival.occupied && e.shapes.is_meeting_point(edge.to);
+        let reconverges = arrival.occupied && e.shapes.is_reconvergence_point(edge.to);
         let params = e.f.blocks[edge.to].params.iter().zip(&arrival.params);
         for ((&param, slot), &arg) in params.zip(&edge.args) {
             if e.f.op(arg) == Op::Undef && arrival.head.is_none() {
@@ -169,7 +169,7 @@ impl Layout<'_, '_> {
                 true => (e.condition_bits(arg), e.w.get(slot)),
                 false => (e.shaped(arg, e.shapes.of(param)), e.w.get(slot)),
             };
-            let blended = match meets_others {
+            let blended = match reconverges {
                 false => new,
                 true if new.ty.count == 1 => e.blend_bits(&e.mask.clone(), &new, &earlier),
                 true => {
@@ -180,7 +180,7 @@ impl Layout<'_, '_> {
             e.w.set(slot, &blended);
         }
         let mut mask = e.mask.clone();
-        if meets_others {
+        if reconverges {
             let earlier = e.w.get(&arrival.mask);
             mask = e.w.binary(Opcode::Or, &mask, &earlier);
         }

@@ -18,7 +18,7 @@ pub(crate) const CASES: &[Case] = cases![
 ];
 
 /// Only a broken device takes this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn commands_run_in_order(device: &Device) -> Check {
     const BYTES: usize = 100_003;
@@ -70,7 +70,7 @@ fn a_wait_holds_until_the_host_signals(device: &Device) -> Check {
     let early = done.wait_timeout(Duration::from_millis(5))?;
     gate.signal();
     ensure!(!early, "the list ran past its wait");
-    ensure!(done.wait_timeout(PATIENCE)?, "the list stayed at its wait");
+    ensure!(done.wait_timeout(TIMEOUT)?, "the list stayed at its wait");
     expect_equal(&buffer.to_vec()?, &[7u8; 1000])
 }
 
@@ -84,7 +84,7 @@ fn a_wait_may_come_before_its_signal(device: &Device) -> Check {
     producer.signal(&filled)?;
     let consumed = device.queue()?.submit(&consumer)?;
     device.queue()?.submit(&producer)?;
-    ensure!(consumed.wait_timeout(PATIENCE)?, "the signal never arrived");
+    ensure!(consumed.wait_timeout(TIMEOUT)?, "the signal never arrived");
     expect_equal(&second.to_vec()?, &[9u8; 1000])
 }
 

@@ -23,7 +23,7 @@ const FAMILIES: &[fn(&mut Stage) -> Result<()>] =
 
 /// Each job runs this often at most, and stops being repeated after this long.
 const MOST_RUNS: usize = 5;
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIME_BUDGET: Duration = Duration::from_millis(200);
 
 /// Run every family of builtins on generated data, check the results, and write pictures
 #[derive(clap::Args)]
@@ -45,12 +45,12 @@ struct Stage {
 struct Report {
     device: String,
     name: String,
-    jobs: Vec<Job>,
+    jobs: Vec<Measurement>,
     pictures: Vec<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Job {
+struct Measurement {
     job: String,
     variants: Vec<String>,
     best_ms: f64,
@@ -92,7 +92,7 @@ impl Stage {
         let mut list = self.device.list();
         let appended = append(&mut list).with_context(|| job.to_owned())?;
         let (mut best, began) = (Duration::MAX, Instant::now());
-        for _ in (0..MOST_RUNS).take_while(|&run| run < 2 || began.elapsed() < PATIENCE) {
+        for _ in (0..MOST_RUNS).take_while(|&run| run < 2 || began.elapsed() < TIME_BUDGET) {
             let start = Instant::now();
             self.queue.run(&list).with_context(|| job.to_owned())?;
             best = best.min(start.elapsed());
@@ -101,7 +101,7 @@ impl Stage {
         let bytes: u64 = choices.iter().map(|choice| choice.traffic_bytes).sum();
         let mut variants: Vec<String> = choices.into_iter().map(|choice| choice.variant).collect();
         variants.dedup();
-        self.report.jobs.push(Job {
+        self.report.jobs.push(Measurement {
             job: job.to_owned(),
             variants,
             best_ms: best.as_secs_f64() * 1e3,

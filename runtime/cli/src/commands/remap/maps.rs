@@ -57,14 +57,14 @@ pub struct MapArguments {
 pub struct Maps<'a> {
     device: &'a Device,
     arguments: &'a MapArguments,
-    source: Source<'a>,
+    source: MapSource<'a>,
     built: Mutex<Vec<(Grid, Arc<Map>)>>,
 }
 
 /// All that a map may depend on: the size of a picture, and its place.
 type Grid = ([usize; 2], Geometry);
 
-enum Source<'a> {
+enum MapSource<'a> {
     Pixels(Arc<Map>),
     Field(Box<Field>, &'a Path),
     Camera(&'a Path),
@@ -102,7 +102,7 @@ impl MapArguments {
                 camera
                     .metadata()
                     .with_context(|| camera.display().to_string())?;
-                Source::Camera(camera)
+                MapSource::Camera(camera)
             }
             _ => unreachable!("the parser requires a map"),
         };
@@ -114,7 +114,7 @@ impl MapArguments {
         })
     }
 
-    fn pairs<'a>(&self, device: &Device, path: &'a Path) -> Result<Source<'a>> {
+    fn pairs<'a>(&self, device: &Device, path: &'a Path) -> Result<MapSource<'a>> {
         let (size, xy) = read(path, 2)?;
         match (xy.layout().sample_type(), &self.map_fraction) {
             (Scalar::I16, fractions) if self.map_units != Some(Units::World) => {
@@ -123,7 +123,7 @@ impl MapArguments {
                 let fractions = fractions.as_ref().map(read_fractions).transpose()?;
                 let map =
                     Map::of_whole_pixels(device, size, xy.into_vec()?, fractions, self.relative)?;
-                Ok(Source::Pixels(map.into()))
+                Ok(MapSource::Pixels(map.into()))
             }
             (_, None) => {
                 let geometry = xy.layout().geometry().clone();
@@ -137,7 +137,12 @@ impl MapArguments {
         }
     }
 
-    fn planes<'a>(&self, device: &Device, x_path: &'a Path, y_path: &Path) -> Result<Source<'a>> {
+    fn planes<'a>(
+        &self,
+        device: &Device,
+        x_path: &'a Path,
+        y_path: &Path,
+    ) -> Result<MapSource<'a>> {
         let (size, x) = read(x_path, 1)?;
         let geometry = x.layout().geometry().clone();
         let y: Vec<f32> = read_beside(y_path, x_path, size)?.into_vec()?;
@@ -157,13 +162,13 @@ impl MapArguments {
         size: [usize; 2],
         values: Vec<[f32; 2]>,
         geometry: Geometry,
-    ) -> Result<Source<'a>> {
+    ) -> Result<MapSource<'a>> {
         let relative = self.relative;
         if !self
             .map_units
             .map_or(geometry.is_oriented(), |it| it == Units::World)
         {
-            return Ok(Source::Pixels(
+            return Ok(MapSource::Pixels(
                 Map::of_floats(device, size, values, relative)?.into(),
             ));
         }
@@ -173,26 +178,26 @@ impl MapArguments {
             geometry,
             relative,
         };
-        Ok(Source::Field(field.into(), path))
+        Ok(MapSource::Field(field.into(), path))
     }
 }
 
 impl Maps<'_> {
     pub fn have_whole_pixels(&self) -> bool {
-        matches!(&self.source, Source::Pixels(map) if map.has_whole_pixels())
+        matches!(&self.source, MapSource::Pixels(map) if map.has_whole_pixels())
     }
 
     pub fn for_picture(&self, picture: &Layout) -> Result<Arc<Map>> {
         let size @ [width, height] = [picture.width(), picture.height()];
         match &self.source {
-            Source::Pixels(map) => Ok(map.clone()),
-            Source::Camera(path) => self.built_once((size, Geometry::default()), || {
+            MapSource::Pixels(map) => Ok(map.clone()),
+            MapSource::Camera(path) => self.built_once((size, Geometry::default()), || {
                 let camera = self.arguments.camera.read(path, size)?;
                 let mut positions = vec![[0.0; 2]; width * height];
                 camera.fill_map(&mut positions, width);
                 Map::of_floats(self.device, size, positions, false)
             }),
-            Source::Field(field, path) => {
+            MapSource::Field(field, path) => {
                 self.built_once((size, picture.geometry().clone()), || {
                     self.of_field(field, picture.geometry())
                         .with_context(|| path.display().to_string())

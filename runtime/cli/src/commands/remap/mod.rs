@@ -72,7 +72,7 @@ impl Remap {
         if !(copies_pixels && holds_indices) || self.sampling.adds_colours() {
             source = source.expand_palette()?;
         }
-        let job = Job {
+        let remapper = Remapper {
             device,
             task,
             map: &map,
@@ -80,12 +80,12 @@ impl Remap {
         };
         use Scalar::*;
         match (source.layout().sample_type(), copies_pixels) {
-            (U8, _) => job.run::<u8>(source),
-            (U16, _) => job.run::<u16>(source),
-            (I16, _) | (I8, true) => job.run::<i16>(source),
-            (F32, _) => job.run::<f32>(source),
-            (I32 | I64, true) => job.run::<i32>(source),
-            (U32 | U64, true) => job.run::<u32>(source),
+            (U8, _) => remapper.run::<u8>(source),
+            (U16, _) => remapper.run::<u16>(source),
+            (I16, _) | (I8, true) => remapper.run::<i16>(source),
+            (F32, _) => remapper.run::<f32>(source),
+            (I32 | I64, true) => remapper.run::<i32>(source),
+            (U32 | U64, true) => remapper.run::<u32>(source),
             (other, _) => bail!(
                 "{}: it holds {other}, but remap takes uint8, uint16, int16 or float32, and other \
                  integers with --interpolation nearest",
@@ -96,14 +96,14 @@ impl Remap {
 }
 
 /// What does not depend on the type of the pixels.
-struct Job<'a> {
+struct Remapper<'a> {
     device: &'a Device,
     task: &'a Task<'a>,
     map: &'a Map,
     sampling: &'a SamplingArguments,
 }
 
-impl Job<'_> {
+impl Remapper<'_> {
     fn run<T: Sample + Send + Sync>(&self, source: Array) -> Result<Report> {
         let element_type = T::TYPE;
         let Self {

@@ -87,7 +87,7 @@ impl SamplingArguments {
         self.border() == Border::Transparent
     }
 
-    /// A blend of two ids would be a third object's.
+    /// Labels default to nearest: interpolating between two ids gives an unrelated id.
     fn interpolation(&self, picture: &Layout) -> Interpolation {
         self.interpolation.unwrap_or(match picture.holds_ids() {
             true => Interpolation::Nearest,

@@ -1,7 +1,7 @@
 //! `zerun render`
 
+mod drawing;
 mod field;
-mod job;
 mod overview;
 mod placement;
 mod scene;
@@ -18,8 +18,8 @@ use zerun_formats::{Destination, Role};
 use super::files::{FileArguments, Product, Task};
 use crate::options::{Options, WrongCall};
 use crate::repeat::Timing;
+use drawing::Drawing;
 use field::{Field, PartArguments};
-use job::Job;
 use overview::Wishes;
 use scene::Scene;
 
@@ -64,10 +64,11 @@ impl Render {
 
     fn render(&self, device: &Device, task: &Task<'_>) -> Result<Report> {
         let name = || task.input.display().to_string();
-        let (job, saved) = if is_scene(task.input) {
+        let (drawing, saved) = if is_scene(task.input) {
             self.refuse_options_of_volumes()?;
-            let job = Scene::read(task.input).and_then(|it| Job::of_scene(device, task, &it));
-            (job.with_context(name)?, None)
+            let drawing =
+                Scene::read(task.input).and_then(|it| Drawing::of_scene(device, task, &it));
+            (drawing.with_context(name)?, None)
         } else {
             let scene_file = self
                 .save_scene
@@ -75,20 +76,20 @@ impl Render {
                 .map(scene_destination)
                 .transpose()?;
             let (scene, field) = self.choose_scene(device, task)?;
-            let job = Job::new(device, task, &scene, &vec![field; scene.source.len()]);
+            let drawing = Drawing::new(device, task, &scene, &vec![field; scene.source.len()]);
             let text = scene_file
                 .as_ref()
                 .map(|file| text_at(file.path(), scene))
                 .transpose()?;
-            (job.with_context(name)?, scene_file.zip(text))
+            (drawing.with_context(name)?, scene_file.zip(text))
         };
-        task.check(&job.layout(task.output.format()))?;
-        let timing = task.run(&job.list)?;
-        job.write(task)?;
+        task.check(&drawing.layout(task.output.format()))?;
+        let timing = task.run(&drawing.list)?;
+        drawing.write(task)?;
         if let Some((file, text)) = saved {
             file.write_text(&text)?;
         }
-        let [width, height] = job.size;
+        let [width, height] = drawing.size;
         Ok(Report {
             width,
             height,

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::checking::Checker;
 use crate::compile::llvm::{self, Llvm, Machine};
-use crate::compile::{Compiler, Source, host_isa};
+use crate::compile::{Compiler, ProgramSource, host_isa};
 use crate::error::Result;
 use crate::settings::{MAX_THREADS, Settings};
 use pool::{Pool, Workspace};
@@ -128,7 +128,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn load(&self, source: Source) -> Result<Box<dyn Program>> {
+    fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::CpuProgram::new(self, source)?))
     }
 
@@ -154,7 +154,7 @@ impl Stream for CpuStream {
         unsafe {
             match work {
                 Work::Launch(launch) => {
-                    let launch: &program::Launch = super::recover(launch)?;
+                    let launch: &program::CpuLaunch = super::recover(launch)?;
                     launch.run(&self.cpu, &mut self.workspace.lock())?;
                 }
                 Work::Transfer(transfer) => self.cpu.transfer(transfer)?,

@@ -11,7 +11,7 @@ use crate::backend::jit::{self, JitModule};
 use crate::backend::printer::Printer;
 use crate::backend::{Argument, KernelResources, Opaque, Program};
 use crate::checking::CheckedLaunch;
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::compile::llvm::Linked;
 use crate::error::{Result, unsupported};
 
@@ -27,7 +27,7 @@ struct Code {
     lines: Arc<[String]>,
 }
 
-pub(super) struct Launch {
+pub(super) struct CpuLaunch {
     code: Arc<Code>,
     /// In words that are as aligned as the kernel expects.
     arguments: Vec<u128>,
@@ -41,7 +41,7 @@ pub(super) struct Launch {
 }
 
 impl CpuProgram {
-    pub fn new(cpu: &Cpu, source: Source) -> Result<Self> {
+    pub fn new(cpu: &Cpu, source: ProgramSource) -> Result<Self> {
         let module = Arc::new(JitModule::new(cpu, source)?);
         let cpu = cpu.clone();
         Ok(Self { cpu, module })
@@ -97,7 +97,7 @@ impl Program for CpuProgram {
         let mut shape = module.shape(range, printer.as_deref());
         shape.checker = checked.as_ref().map(|hooks| Arc::as_ptr(hooks) as u64);
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
-        Ok(Box::new(Launch {
+        Ok(Box::new(CpuLaunch {
             code,
             arguments: bytemuck::pod_collect_to_vec(&packed.arguments),
             workspace_bytes: packed.workspace_bytes,
@@ -115,7 +115,7 @@ impl Program for CpuProgram {
     }
 }
 
-impl Launch {
+impl CpuLaunch {
     /// # Safety
     /// The kernel is sound with these arguments.
     pub unsafe fn run(&self, cpu: &Cpu, workspace: &mut Workspace) -> Result<()> {

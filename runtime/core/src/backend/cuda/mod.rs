@@ -16,7 +16,7 @@ use zerun_types::{Address, AllocationRequest, MemoryKind};
 use super::printer::Printer;
 use super::{Backend, Discovered, Memory, Program, Properties, Stream, Transfer};
 use crate::compile::llvm::{Llvm, Machine};
-use crate::compile::{Compiler, Source};
+use crate::compile::{Compiler, ProgramSource};
 use crate::error::Result;
 use crate::process::exit;
 use crate::process::threads::with_signals_blocked;
@@ -145,7 +145,7 @@ impl Backend for Gpu {
         context.run_now(|stream| unsafe { stream::copy(context, stream, transfer) })
     }
 
-    fn load(&self, source: Source) -> Result<Box<dyn Program>> {
+    fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::PtxProgram::new(self, source)?))
     }
 

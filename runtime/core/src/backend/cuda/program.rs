@@ -12,7 +12,7 @@ use super::{Gpu, api as cu};
 use crate::backend::jit::{self, JitModule};
 use crate::backend::printer::Printer;
 use crate::backend::{Argument, KernelResources, Opaque, Program};
-use crate::compile::{Artifact, Source};
+use crate::compile::{Artifact, ProgramSource};
 use crate::error::{Error, Result, invalid};
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
@@ -38,7 +38,7 @@ struct Code {
     max_group_items: u32,
 }
 
-pub(super) struct Launch {
+pub(super) struct PtxLaunch {
     code: Arc<Code>,
     group_size: [u32; 3],
     local_bytes: u32,
@@ -56,7 +56,7 @@ struct Grid {
 }
 
 impl PtxProgram {
-    pub fn new(gpu: &Gpu, source: Source) -> Result<Self> {
+    pub fn new(gpu: &Gpu, source: ProgramSource) -> Result<Self> {
         let module = Arc::new(JitModule::new(gpu, source)?);
         let gpu = gpu.clone();
         Ok(Self { gpu, module })
@@ -113,7 +113,7 @@ impl Program for PtxProgram {
         if local_bytes > PLAIN_LOCAL_BYTES {
             code.allow_local_bytes(gpu.0.properties.limits.local_bytes as i32)?;
         }
-        Ok(Box::new(Launch {
+        Ok(Box::new(PtxLaunch {
             code,
             group_size: range.group_size,
             local_bytes,
@@ -229,7 +229,7 @@ impl Drop for Code {
     }
 }
 
-impl Launch {
+impl PtxLaunch {
     /// Whether it can print or fail an assertion, so that starting it waits for its end.
     pub fn outcome(&self) -> Result<()> {
         self.module.outcome(self.kernel)

@@ -7,7 +7,7 @@ use zerun_types::Region;
 
 use super::context::{Context, Handle, call, has_shut_down};
 use super::marker::{Anchor, EventMarker, Recorded};
-use super::program::Launch;
+use super::program::PtxLaunch;
 use super::{Gpu, api as cu, memory};
 use crate::backend::{Marker, Stream, Tracking, Transfer, Work, recover};
 use crate::error::Result;
@@ -42,7 +42,7 @@ impl Stream for GpuStream {
     fn waits_for(&self, work: &Work) -> bool {
         let is_pageable = |side: &Region| memory::locate(self.context, side.start()).is_none();
         match work {
-            Work::Launch(launch) => recover::<Launch>(launch).is_ok_and(Launch::prints),
+            Work::Launch(launch) => recover::<PtxLaunch>(launch).is_ok_and(PtxLaunch::prints),
             Work::Transfer(Transfer {
                 destination,
                 source,
@@ -70,7 +70,7 @@ impl Stream for GpuStream {
         // SAFETY: the caller keeps the work and its memory alive.
         unsafe {
             match work {
-                Work::Launch(launch) => recover::<Launch>(launch)?.start(&self.gpu, stream)?,
+                Work::Launch(launch) => recover::<PtxLaunch>(launch)?.start(&self.gpu, stream)?,
                 Work::Transfer(transfer) => copy(context, stream, transfer)?,
                 Work::Nothing => {}
             }
@@ -84,7 +84,7 @@ impl Stream for GpuStream {
 
     fn outcome(&self, work: &Work) -> Result<()> {
         match work {
-            Work::Launch(launch) => recover::<Launch>(launch)?.outcome(),
+            Work::Launch(launch) => recover::<PtxLaunch>(launch)?.outcome(),
             Work::Transfer(_) | Work::Nothing => Ok(()),
         }
     }

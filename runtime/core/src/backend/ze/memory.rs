@@ -25,7 +25,7 @@ pub(super) fn allocate(session: &Arc<Session>, request: &AllocationRequest) -> R
     }
 }
 
-/// A kernel would take a plain host pointer without a word, and then fault.
+/// Asks the driver, which would accept a plain host pointer as an argument and then fault.
 pub(super) fn locate(session: &Session, address: Address) -> Option<MemoryKind> {
     let mut found = tagged!(
         ze_memory_allocation_properties_t,

@@ -20,7 +20,7 @@ use super::{
     Backend, Discovered, ImageShape, Memory, Opaque, Program, Properties, Stream, Tracking,
     Transfer, Work,
 };
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::Result;
 use stream::ListStream;
 
@@ -138,7 +138,7 @@ impl Backend for Gpu {
         true
     }
 
-    fn load(&self, source: Source) -> Result<Box<dyn Program>> {
+    fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::NativeProgram::new(
             &self.session,
             source,

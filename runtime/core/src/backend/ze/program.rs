@@ -10,7 +10,7 @@ use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Sessi
 
 use super::image::{NativeImage, create_sampler};
 use crate::backend::{Argument, KernelResources, Opaque, Program, recover};
-use crate::compile::Source;
+use crate::compile::ProgramSource;
 use crate::error::{Error, Result, invalid};
 
 pub(super) struct NativeProgram {
@@ -21,7 +21,7 @@ pub(super) struct NativeProgram {
 }
 
 impl NativeProgram {
-    pub fn new(session: &Arc<Session>, source: Source) -> Result<Self> {
+    pub fn new(session: &Arc<Session>, source: ProgramSource) -> Result<Self> {
         let binaries = source.binaries.iter().zip(&source.constants);
         let binaries = binaries.map(|(spirv, constants)| Binary {
             spirv,

@@ -89,7 +89,7 @@ impl Scheduler {
         if state.is_closed && state.is_empty() {
             return false;
         }
-        // Started steps are polled, since a stream tells nobody of their end.
+        // Started steps are polled, since a stream does not notify us when they end.
         if state.wake == Wake::Awake && state.started.is_empty() {
             state.wake = Wake::Asleep;
             while state.wake == Wake::Asleep {

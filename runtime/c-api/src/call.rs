@@ -39,16 +39,16 @@ pub(crate) struct Image {
     pub view: Option<ze_image_desc_t>,
 }
 
-pub(crate) struct Job<'a> {
+pub(crate) struct Call<'a> {
     builtins: &'a Builtins,
     scratch: Option<&'a ScratchDesc>,
     /// Those that the plan's arguments name.
     pub images: Vec<Image>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Call<'a> {
     /// # Safety
-    /// The handle is null, or live for as long as the job is.
+    /// The handle is null, or live for as long as the call is.
     pub unsafe fn new(builtins: *const Builtins) -> Result<Self> {
         Ok(Self {
             // SAFETY: the caller's promise.
@@ -174,9 +174,9 @@ impl<'a> Job<'a> {
             "the builtin needs {needed} bytes of scratch memory, but is given {}",
             size.min(bytes)
         );
-        let meets = |it: &Span| it.start.0 < start.0 + needed && start.0 < it.start.0 + it.bytes;
+        let overlaps = |it: &Span| it.start.0 < start.0 + needed && start.0 < it.start.0 + it.bytes;
         ensure!(
-            !plan.reads.iter().chain(&plan.writes).any(meets),
+            !plan.reads.iter().chain(&plan.writes).any(overlaps),
             ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
             "the scratch memory overlaps an input or an output"
         );

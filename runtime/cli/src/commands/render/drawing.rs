@@ -15,14 +15,14 @@ const MOST_SAMPLES: f64 = 1e12;
 /// Starting a ray for a brick takes about as long as this many samples.
 const SAMPLES_PER_BRICK: f64 = 4.0;
 
-pub struct Job {
+pub struct Drawing {
     pub list: CommandList,
     pub size: [u32; 2],
     pixels: Buffer,
     is_opaque: bool,
 }
 
-impl Job {
+impl Drawing {
     /// Reads the scene's volumes, each once, after finding the mistakes that need none of them.
     pub fn of_scene(device: &Device, task: &Task<'_>, scene: &Scene) -> Result<Self> {
         check_pixels(scene.frame()?.drawn_size())?;
