@@ -59,7 +59,7 @@ CASE(a_copy_from_another_context_ends_with_that_contexts_allocation) {
             INVALID_SIZE);
     OK(zeCommandListAppendMemoryCopyFromContext(list, heap, other, theirs, 64, NULL, 0, NULL));
     finish(list);
-    CHECK(heap[0] == 7 && heap[63] == 7 && heap[64] == 0);
+    TRUE(heap[0] == 7 && heap[63] == 7 && heap[64] == 0);
     OK(zeMemFree(other, theirs));
     OK(zeContextDestroy(other));
 }
