@@ -92,3 +92,20 @@ fn programs_build_and_run_within_700_mb_of_addresses() {
         passes(with("ZERUN_THREADS", threads, Some(limited)));
     }
 }
+
+#[test]
+fn programs_run_under_valgrind() {
+    let (Some(valgrind), Some(client)) = (
+        program("valgrind", "valgrind"),
+        client(&["timestamps_in_order"]),
+    ) else {
+        return;
+    };
+    let mut command = Command::new(valgrind);
+    command.args(["--tool=none", "--trace-children=yes"]);
+    command.arg(client.get_program()).args(client.get_args());
+    command
+        .env("ZE_ENABLE_ALT_DRIVERS", library())
+        .env_remove("LD_LIBRARY_PATH");
+    passes(with("ZERUN_DEVICE", "cpu", Some(command)));
+}
