@@ -2,6 +2,7 @@
 
 use crate::header;
 use crate::interface::ImageDescriptor;
+use crate::target::WARP_SIZE;
 
 /// An entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,9 +12,17 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     pub group_size_hint: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    pub(crate) uses_sub_groups: bool,
 }
 
 impl Kernel {
+    /// The size that the kernel requires, or else the user's choice, or else a warp's if the kernel
+    /// can tell sizes apart: ports from CUDA assume that. With None, the device is free to choose.
+    pub fn sub_group_size(&self, chosen: Option<u32>) -> Option<u32> {
+        let assumed = self.uses_sub_groups.then_some(WARP_SIZE);
+        self.required_sub_group_size.or(chosen).or(assumed)
+    }
+
     /// The size of the packed arguments.
     pub(crate) fn argument_bytes(&self) -> u32 {
         let last = self.parameters.last();

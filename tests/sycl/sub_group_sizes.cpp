@@ -63,6 +63,20 @@ template <int width> static void run(sycl::queue &queue) {
     }
 }
 
+// SYCL does not promise this, but ports from CUDA rely on it.
+void run_with_no_required_size(sycl::queue& queue) {
+    int* sums = sycl::malloc_shared<int>(64, queue);
+    queue
+        .parallel_for(sycl::nd_range<1>(64, 64),
+                      [=](sycl::nd_item<1> item) {
+                          sums[item.get_global_id(0)] =
+                              sycl::reduce_over_group(item.get_sub_group(), 1, sycl::plus<>());
+                      })
+        .wait();
+    CHECK(sums[0] == 32 && sums[63] == 32);
+    sycl::free(sums, queue);
+}
+
 int main() {
     sycl::queue queue;
     CHECK(!queue.get_device().get_info<sycl::info::device::sub_group_sizes>().empty());
@@ -70,5 +84,6 @@ int main() {
     run<8>(queue);
     run<16>(queue);
     run<32>(queue);
+    run_with_no_required_size(queue);
     return pass();
 }

@@ -177,5 +177,6 @@ fn three_pointers() -> Kernel {
         required_group_size: None,
         group_size_hint: None,
         required_sub_group_size: None,
+        uses_sub_groups: false,
     }
 }

@@ -11,11 +11,14 @@ const MAX_ARGUMENT_BYTES: u64 = 1 << 16;
 
 impl Program {
     pub(super) fn reflect_kernels(&mut self) -> Result<()> {
+        let sub_group_users = self.sub_group_users();
         for (number, unit) in self.units.iter().enumerate() {
             for (function, name) in &unit.entry_points {
                 let kernel = unit.reflect_kernel(*function, name);
-                self.kernels
-                    .push(kernel.map_err(|error| error.in_kernel(name))?);
+                self.kernels.push(Kernel {
+                    uses_sub_groups: sub_group_users.contains(&(number, *function)),
+                    ..kernel.map_err(|error| error.in_kernel(name))?
+                });
                 self.entries.push((number, *function));
             }
         }
@@ -31,6 +34,7 @@ impl Unit {
             required_group_size: None,
             group_size_hint: None,
             required_sub_group_size: None,
+            uses_sub_groups: false,
         };
         let mut end = u64::from(header::BYTES);
         for &(ty, id) in &self.function(function)?.parameters {

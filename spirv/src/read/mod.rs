@@ -6,6 +6,7 @@ mod globals;
 mod instruction;
 mod kernels;
 mod program;
+mod sub_groups;
 mod support;
 mod types;
 mod unit;

@@ -5,6 +5,7 @@ mod control_flow;
 mod failures;
 mod memory;
 mod odd_integers;
+mod sub_groups;
 
 use bytemuck::Pod;
 use zerun::{Device, DeviceKind, Module};

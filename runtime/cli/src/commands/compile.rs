@@ -34,7 +34,7 @@ pub struct Compile {
     #[arg(long = "constant", value_name = "ID=VALUE")]
     constants: Vec<String>,
 
-    /// Work-items to a vector on the CPU [default: what the instruction set prefers]
+    /// Work-items to a vector on the CPU [default: as many as in a launch]
     #[arg(long, value_parser = lanes())]
     lanes: Option<u32>,
 }
@@ -132,7 +132,7 @@ impl Compile {
         let isa = zerun_core::host_isa()?;
         let lanes = self
             .lanes
-            .or(kernel.required_sub_group_size)
+            .or(kernel.sub_group_size(None))
             .unwrap_or(isa.preferred_lanes());
         let group_size = kernel.required_group_size.unwrap_or(GROUP_SIZE);
         Ok(Target::Cpu(CpuTarget::new(isa, lanes, group_size)))

@@ -40,6 +40,8 @@ struct Cpu(Arc<Inner>);
 struct Inner {
     properties: Properties,
     isa: Isa,
+    /// The width that the user chose for every kernel that requires none.
+    chosen_lanes: Option<u32>,
     compiler: Compiler,
     pool: Pool,
     checker: Option<&'static Checker>,
@@ -73,6 +75,7 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
         properties,
         checker: options.checker,
         isa,
+        chosen_lanes: options.lanes,
         compiler: Compiler {
             llvm,
             machine: Machine::cpu(llvm, isa),

@@ -51,7 +51,9 @@ impl CpuProgram {
         let cpu = &*self.cpu.0;
         let signature = self.module.signature(kernel);
         let preferred = cpu.properties.limits.preferred_sub_group_size;
-        let lanes = signature.required_sub_group_size.unwrap_or(preferred);
+        let lanes = signature
+            .sub_group_size(cpu.chosen_lanes)
+            .unwrap_or(preferred);
         if !CpuTarget::LANES.contains(&lanes) {
             let (name, sizes) = (&signature.name, CpuTarget::LANES);
             return Err(unsupported!(
