@@ -13,7 +13,8 @@ use crate::analysis::{Cfg, Cycle, cycles, reachable};
 use crate::ir::{Block, Builder, EdgeId, End, Function, Op, Table};
 
 /// Starts the trips of a cycle with several entries at one that leads straight to a convergent
-/// operation, so that lanes from the others catch up before it.
+/// operation, so that lanes from the others catch up before it. If several do, trips start where
+/// their paths join: jump threading splits the start of a loop in this way.
 pub fn make_reducible(f: &mut Function) {
     let cfg = Cfg::new(f);
     let closes_no_loop = |&to: &Block| {
@@ -26,11 +27,21 @@ pub fn make_reducible(f: &mut Function) {
     nest_cycles(f, |f, now, cycle| {
         let entries: BTreeSet<_> = cycle.entering.iter().map(|&edge| f.edge(edge).to).collect();
         let blocks = cycle.blocks.iter().copied();
-        let convergent = blocks.filter(|&block| f.holds(block, Op::is_convergent));
-        let before_convergent = reachable(convergent, |block| {
+        let convergent: Vec<_> = blocks
+            .filter(|&block| f.holds(block, Op::is_convergent))
+            .collect();
+        let before_convergent = reachable(convergent.iter().copied(), |block| {
             let is_inside = !entries.contains(&block);
             now.predecessors(block).filter(move |_| is_inside)
         });
+        let leading = entries
+            .iter()
+            .filter(|entry| before_convergent.contains(entry));
+        if leading.count() > 1
+            && let Some(join) = first_common_dominator(now, cycle, &convergent)
+        {
+            return join;
+        }
         let preference = |&entry: &Block| (!before_convergent.contains(&entry), cfg.rank[entry]);
         entries
             .iter()
@@ -38,6 +49,20 @@ pub fn make_reducible(f: &mut Function) {
             .min_by_key(preference)
             .expect("a cycle can be reached")
     });
+}
+
+/// The first block of the cycle through which every path to any of `blocks` passes.
+fn first_common_dominator(cfg: &Cfg, cycle: &Cycle, blocks: &[Block]) -> Option<Block> {
+    let (&first, others) = blocks.split_first()?;
+    let dominators = cycle
+        .blocks
+        .iter()
+        .filter(|&&block| cfg.dominates(block, first));
+    let topmost = *dominators.min_by_key(|&&block| cfg.rank[block])?;
+    others
+        .iter()
+        .all(|&block| cfg.dominates(topmost, block))
+        .then_some(topmost)
 }
 
 /// For a function that had the block order `rank` before it gained entries: what is left of each

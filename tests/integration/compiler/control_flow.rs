@@ -116,3 +116,26 @@ fn a_switch_on_three_bits() {
         &expected,
     );
 }
+
+/// Jump threading lets the latch, which is also an entry, pass by the loop's first block.
+#[test]
+fn entries_whose_paths_join_reconverge_there() {
+    let source = format!(
+        "{HEAD} {{
+            uint id = get_global_id(0), trips = data[32], weight = 1, sum = 0;
+            if (id & 1) goto latch;
+        first:
+            weight = data[33];
+        join:
+            sum = 100 * sum + sub_group_non_uniform_reduce_add(weight);
+            if (--trips == 0) {{ data[id] = sum; return; }}
+        latch:
+            if (data[34]) goto join;
+            goto first;
+        }}"
+    );
+    for passes_by in [0, 1] {
+        let with = |sum| [&[sum; 32][..], &[2, 1, passes_by]].concat();
+        gives(from_opencl(&source, "-O0"), 32, &with(0u32), &with(1616));
+    }
+}
