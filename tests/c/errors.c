@@ -58,6 +58,7 @@ CASE(a_copy_from_another_context_ends_with_that_contexts_allocation) {
     REFUSED(zeCommandListAppendMemoryCopyFromContext(list, heap, other, theirs, 65, NULL, 0, NULL),
             INVALID_SIZE);
     OK(zeCommandListAppendMemoryCopyFromContext(list, heap, other, theirs, 64, NULL, 0, NULL));
+    OK(zeCommandListAppendMemoryCopyFromContext(list, heap, other, heap, 64, NULL, 0, NULL));
     finish(list);
     TRUE(heap[0] == 7 && heap[63] == 7 && heap[64] == 0);
     OK(zeMemFree(other, theirs));

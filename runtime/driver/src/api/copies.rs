@@ -31,6 +31,20 @@ fn copy_box(
     })
 }
 
+fn copy_bytes(
+    list: &CommandList,
+    destination: Address,
+    source: Span,
+    size: usize,
+    events: Events,
+) -> Result<()> {
+    if destination == source.start {
+        return commands::barrier(list, events);
+    }
+    let (destination, extent) = (view(list, destination, 0, 0), [size as u64, 1, 1]);
+    copy_box(list, destination, source.into(), extent, events)
+}
+
 pub(crate) fn copy(
     list: &CommandList,
     destination: Address,
@@ -38,16 +52,8 @@ pub(crate) fn copy(
     size: usize,
     events: Events,
 ) -> Result<()> {
-    if destination == source {
-        return commands::barrier(list, events);
-    }
-    copy_box(
-        list,
-        view(list, destination, 0, 0),
-        view(list, source, 0, 0),
-        [size as u64, 1, 1],
-        events,
-    )
+    let source = list.context.core.room_at(source);
+    copy_bytes(list, destination, source, size, events)
 }
 
 pub(crate) fn copy_extended(
@@ -76,13 +82,8 @@ pub(crate) fn copy_from_context(
         let device = &list.device.core;
         device.check_owns("the source", allocation.device())?;
     }
-    copy_box(
-        list,
-        view(list, destination, 0, 0),
-        source_context.core.room_at(source).into(),
-        [size as u64, 1, 1],
-        events,
-    )
+    let source = source_context.core.room_at(source);
+    copy_bytes(list, destination, source, size, events)
 }
 
 impl PitchedRegion {
