@@ -3,7 +3,7 @@
 
 typedef struct {
     atomic_uint used_bytes;
-    uint assertion_failed;
+    uint padding;
 } Buffer;
 
 typedef struct {
@@ -75,9 +75,8 @@ int zerun_printf(global Buffer *buffer, uint capacity, const char *format, const
 }
 
 // Stands in for DPC++'s `__devicelib_assert_fail`, and words its message alike.
-void zerun_assert_fail(global Buffer *buffer, const char *condition, const char *file, int line,
-                       const char *function, ulong3 global_id, ulong3 local_id) {
-    buffer->assertion_failed = true;
+void zerun_assert_fail(const char *condition, const char *file, int line, const char *function,
+                       ulong3 global_id, ulong3 local_id) {
     printf("%s:%d: %s: global id: [%v3lu], local id: [%v3lu] Assertion `%s` failed.\n", file, line,
            function, global_id, local_id, condition);
 }

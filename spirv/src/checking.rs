@@ -93,6 +93,16 @@ impl Site {
 impl Finding {
     pub(crate) const WORDS: usize = size_of::<Self>() / size_of::<u64>();
 
+    /// Only `arrived` work-items of the group waited at the [`Turn::barrier`](crate::Turn::barrier).
+    pub fn partial_barrier(barrier: u64, group_id: [u64; 3], arrived: u64) -> Self {
+        Self {
+            site: barrier >> 32 << 32,
+            group_id,
+            local_id: [0; 3],
+            details: [arrived, 0, 0, 0],
+        }
+    }
+
     /// An index into [`Interface::lines`](crate::Interface::lines), if the source line is known.
     pub fn line(&self) -> Option<usize> {
         ((self.site >> 32) as usize).checked_sub(1)

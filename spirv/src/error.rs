@@ -22,12 +22,17 @@ pub enum Error {
 impl Error {
     /// The same error, with the name of the kernel that it was found in.
     pub(crate) fn in_kernel(self, name: &str) -> Self {
-        let placed = |what| format!("{what}, in kernel `{name}`");
+        self.found_in(&format!("kernel `{name}`"))
+    }
+
+    pub(crate) fn found_in(self, place: &str) -> Self {
+        let placed = |what| format!("{what}, in {place}");
         match self {
             Self::Malformed(what) => Self::Malformed(placed(what)),
             Self::Unsupported(what) => Self::Unsupported(placed(what)),
+            Self::Internal(what) => Self::Internal(placed(what)),
             Self::Limit { what, limit } => Self::Limit {
-                what: format!("in kernel `{name}`, {what}"),
+                what: format!("in {place}, {what}"),
                 limit,
             },
             other => other,

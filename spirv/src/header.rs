@@ -19,6 +19,7 @@ pub struct Header {
     pub group_items: u32,
     pub trap_flag: u64,
     pub checker: u64,
+    pub root_barrier: u64,
 }
 
 pub const BYTES: u32 = size_of::<Header>() as u32;
@@ -35,3 +36,4 @@ pub const FIRST_GROUP: u32 = offset_of!(Header, first_group) as u32;
 pub const GROUP_ITEMS: u32 = offset_of!(Header, group_items) as u32;
 pub const TRAP_FLAG: u32 = offset_of!(Header, trap_flag) as u32;
 pub const CHECKER: u32 = offset_of!(Header, checker) as u32;
+pub const ROOT_BARRIER: u32 = offset_of!(Header, root_barrier) as u32;

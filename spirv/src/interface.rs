@@ -5,9 +5,12 @@
 //! - On a CPU the entry point is `extern "C" fn(arguments: *const u8, workspace: *mut u8,
 //!   first: u64, end: u64)`. It runs the units `first..end` of [`Packed::units`]. The arguments are
 //!   16-byte aligned. Each thread has its own workspace, 256-byte aligned and uninitialised.
+//! - If the kernel [`waits`](Interface::waits), the last two are `unit: u64, turn: *mut Turn`. It
+//!   runs one sub-group of that unit up to its next barrier. Each group has its own workspace.
 //! - On PTX the block is the entry point's only parameter. A group is a thread block, with
 //!   [`Packed::local_bytes`] of dynamic shared memory.
 
+use std::borrow::Cow;
 use std::mem::offset_of;
 
 use bytemuck::NoUninit;
@@ -15,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use zerun_types::Sampler;
 
 use crate::error::{Error, Result, check_limit};
-use crate::header::Header;
+use crate::header::{self, Header};
 use crate::reflect::{Kernel, ParameterKind};
 
 /// The symbol of every compiled kernel, so that no user's text reaches LLVM.
@@ -38,15 +41,19 @@ const NARROW_GROUP: u32 = 32;
 const REGROUPED_SIZE: u32 = 256;
 
 /// What a compiled kernel needs at launch. It is cached beside the machine code.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Interface {
     /// Local memory that the kernel declares itself.
     pub local_bytes: u64,
     /// Private memory of one work-item that did not fit in registers.
     pub private_bytes: u64,
     pub sub_group_size: u32,
-    /// Whether the kernel calls `printf`, and so needs [`LaunchShape::print_buffer`].
+    /// Whether the kernel calls `printf`, and so needs [`StreamMemory::print_buffer`].
     pub prints: bool,
+    /// Whether it has a barrier of all groups, and so needs [`StreamMemory::root_barrier`].
+    pub joins_groups: bool,
+    /// On a CPU, whether a work-item may wait in a loop for another, so that they take turns.
+    pub waits: bool,
     /// Whether the kernel can fail its launch, and so needs [`LaunchShape::trap_flag`].
     pub traps: bool,
     /// The source lines that a checked kernel can name, as `file:line`.
@@ -76,11 +83,50 @@ pub struct LaunchShape {
     pub first_group: [u32; 3],
     /// The address of the module's program-scope variables.
     pub globals: u64,
-    pub print_buffer: u64,
     /// The address of a `u32` that is zero, and that the kernel sets to a [`Trap`] to fail.
     pub trap_flag: u64,
     /// For a checked kernel, the address of its [`CheckHooks`](crate::checking::CheckHooks).
     pub checker: Option<u64>,
+}
+
+/// The memory that a launch has to itself while it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StreamMemory {
+    pub print_buffer: u64,
+    /// The address of a `u64` that is zero, and that a launch leaves so but for its upper half. Zero
+    /// if the launch has more groups than run together.
+    pub root_barrier: u64,
+}
+
+impl StreamMemory {
+    /// The [`Packed::arguments`] as they refer to this memory.
+    pub fn lent_to(self, arguments: &[u128]) -> Cow<'_, [u128]> {
+        if self == Self::default() {
+            return arguments.into();
+        }
+        let mut copy = arguments.to_vec();
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut copy);
+        words[header::PRINT_BUFFER as usize / size_of::<u64>()] = self.print_buffer;
+        words[header::ROOT_BARRIER as usize / size_of::<u64>()] = self.root_barrier;
+        copy.into()
+    }
+}
+
+/// One sub-group's run from a barrier to the next, in a kernel that [`waits`](Interface::waits).
+#[repr(C)]
+pub struct Turn {
+    /// Called when `patience` has run out, which it must renew. Others may run before it returns.
+    pub pause: unsafe extern "C" fn(*mut Turn),
+    /// Falls by one with each trip of a loop that may be waiting.
+    pub patience: u32,
+    pub sub_group: u32,
+    pub is_first: bool,
+    /// The kernel sets this if the sub-group stops at a barrier.
+    pub is_at_barrier: bool,
+    /// A checked kernel counts the work-items that stop there, from zero.
+    pub arrived: u64,
+    /// Which barrier that is, for [`Finding::partial_barrier`](crate::checking::Finding::partial_barrier).
+    pub barrier: u64,
 }
 
 /// Why a kernel fails its launch.
@@ -90,17 +136,30 @@ pub enum Trap {
     #[error("a work-item ran into a trap")]
     Explicit = 1,
     #[error("a work-item reached code that is marked as unreachable")]
-    Unreachable = 2,
+    Unreachable,
+    #[error("an assertion failed")]
+    Assertion,
+    #[error("a work-item's recursion overflowed its stack")]
+    StackOverflow,
+    #[error("a work-item called through a pointer that leads to no function of that type")]
+    BadCall,
+    #[error("a barrier of all groups was reached in a launch of more groups than run together")]
+    TooManyGroups,
 }
 
 impl Trap {
     /// What a launch left in its [`LaunchShape::trap_flag`].
     pub fn from_flag(flag: u32) -> Option<Self> {
-        match flag {
-            0 => None,
-            2 => Some(Self::Unreachable),
-            _ => Some(Self::Explicit),
-        }
+        use Trap::*;
+        let mut all = [
+            Unreachable,
+            Assertion,
+            StackOverflow,
+            BadCall,
+            TooManyGroups,
+        ]
+        .into_iter();
+        (flag != 0).then(|| all.find(|&trap| trap as u32 == flag).unwrap_or(Explicit))
     }
 }
 
@@ -149,6 +208,8 @@ pub struct Packed {
     pub workspace_bytes: u64,
     /// On a CPU, the number of units of work, which may run in any order on any thread.
     pub units: u64,
+    /// In each group.
+    pub sub_groups: u32,
 }
 
 impl Interface {
@@ -213,22 +274,22 @@ impl Interface {
             global_offset: shape.global_offset,
             global_size,
             globals: shape.globals,
-            print_buffer: shape.print_buffer,
+            print_buffer: 0,
+            root_barrier: 0,
             first_group: shape.first_group,
             group_items: items as u32,
             trap_flag: shape.trap_flag,
             checker: shape.checker.unwrap_or(0),
         };
         block.put(0, &[header]);
-        let states = match self.suspends {
-            true => items.div_ceil(self.sub_group_size.into()),
-            false => 1,
-        };
+        let sub_groups = items.div_ceil(self.sub_group_size.into());
+        let states = if self.suspends { sub_groups } else { 1 };
         Ok(Packed {
             arguments: block.0,
             local_bytes,
             workspace_bytes: state_offset + states * self.state_bytes,
             units,
+            sub_groups: sub_groups as u32,
         })
     }
 

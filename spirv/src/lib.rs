@@ -27,9 +27,10 @@ mod translate;
 pub use error::Error;
 pub use interface::{
     Argument, ENTRY_POINT, ImageDescriptor, Interface, LaunchShape, MAX_GROUP_SIZE,
-    PRINT_BUFFER_BYTES, Packed, Trap,
+    PRINT_BUFFER_BYTES, Packed, StreamMemory, Trap, Turn,
 };
-pub use module::{Compiled, Module, Specialization};
-pub use printing::{PrintHeader, printed};
+pub use module::{Compiled, Module, Specialization, Translated};
+pub use printing::take_printed;
+pub use read::Part;
 pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};
-pub use target::{CpuTarget, LaneLayout, Target};
+pub use target::{CpuTarget, LaneLayout, Target, WARP_SIZE};

@@ -1,11 +1,12 @@
 //! A parsed module, and the way from it to LLVM IR.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::{Error, Result, check_limit, unsupported};
-use crate::ir::Op;
-use crate::read::Program;
+use crate::ir::{Function, Op};
+use crate::read::{Part, Program};
 use crate::stack::with_stack;
 use crate::target::WARP_SIZE;
 use crate::translate::{self, translate};
@@ -45,7 +46,12 @@ impl Module {
 
     /// Reads several modules, whose imports are looked up among each other's exports.
     pub fn link(modules: &[&[u8]]) -> Result<Self> {
-        contained(|| Program::link(modules)).map(|program| Self { program })
+        Self::link_parts(&Vec::from_iter(modules.iter().map(|&spirv| spirv.into())))
+    }
+
+    /// As [`Module::link`]. It only indexes the modules: no function's code is looked into.
+    pub fn link_parts(parts: &[Part<'_>]) -> Result<Self> {
+        contained(|| Program::link(parts)).map(|program| Self { program })
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -66,76 +72,145 @@ impl Module {
         contained(|| translate::initial_globals(&self.program, address, constants))
     }
 
-    /// Reads every kernel without compiling it, and fails at one that is malformed or unresolved.
-    /// Gives the errors of those that only need what is not supported, by name.
-    pub fn check(&self, constants: &[Specialization]) -> Result<BTreeMap<String, Error>> {
-        let mut refused = BTreeMap::new();
-        for Kernel { name, .. } in self.kernels() {
-            match contained(|| translate(&self.program, name, constants, 4, false)) {
-                Ok(_) => {}
-                Err(error @ Error::Unsupported(_)) => _ = refused.insert(name.clone(), error),
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(refused)
+    /// Where the variables of the module at this index start, were the block at `address`.
+    pub fn variables_at(&self, module: usize, address: u64) -> u64 {
+        let section = self.program.sections()[module];
+        section.elsewhere.unwrap_or(address + section.offset)
     }
 
-    /// Compiles the kernel named `kernel`.
+    /// What a kernel can call as a pointer to the exported function of this name.
+    pub fn function_address(&self, name: &str) -> Option<u64> {
+        self.program.function_address(self.program.export(name)?)
+    }
+
+    /// Fails if a kernel needs an import that nothing defines.
+    pub fn check_imports(&self, constants: &[Specialization]) -> Result<()> {
+        if self
+            .program
+            .undefined()
+            .all(|name| translate::is_built_in(&name))
+        {
+            return Ok(());
+        }
+        for kernel in 0..self.kernels().len() {
+            let outcome = self.translate(kernel, constants, Target::Ptx { lanes: WARP_SIZE });
+            if let Err(error @ Error::Unresolved(_)) = outcome {
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Compiles the first kernel named `kernel`.
     pub fn compile(
         &self,
         kernel: &str,
         constants: &[Specialization],
         target: Target,
     ) -> Result<Compiled> {
-        let (signature, _) = self.program.kernel(kernel)?;
-        let lanes = match target {
-            Target::Cpu(cpu) => cpu.lanes,
-            Target::Ptx => signature.required_sub_group_size.unwrap_or(WARP_SIZE),
-        };
-        if !CpuTarget::LANES.contains(&lanes) {
-            return Err(unsupported!("a sub-group size of {lanes}"));
+        let index = self.kernels().iter().position(|found| found.name == kernel);
+        let index = index.ok_or_else(|| Error::NoSuchKernel(kernel.into()))?;
+        self.translate(index, constants, target)?.compile()
+    }
+
+    /// The quick first step of compiling the kernel at this index. It finds what is malformed or
+    /// not supported.
+    pub fn translate(
+        &self,
+        kernel: usize,
+        constants: &[Specialization],
+        target: Target,
+    ) -> Result<Translated> {
+        let signature = self.kernels()[kernel].clone();
+        if !CpuTarget::LANES.contains(&target.lanes()) {
+            let error = unsupported!("a sub-group size of {}", target.lanes());
+            return Err(error.in_kernel(&signature.name));
         }
-        contained(|| {
-            let checked = matches!(target, Target::Cpu(cpu) if cpu.checked);
-            let (mut f, mut interface) =
-                translate(&self.program, kernel, constants, lanes, checked)?;
-            passes::optimise(&mut f);
-            if checked {
-                interface.unused_pointers = analysis::unused_pointers(&f, signature);
+        let (f, interface) = contained(|| translate(&self.program, kernel, constants, target))?;
+        Ok(Translated {
+            f,
+            interface,
+            signature,
+            target,
+        })
+    }
+}
+
+/// A kernel with all that it reaches, and nothing else of its module. Its hash covers all that its
+/// code depends on.
+#[derive(Debug)]
+pub struct Translated {
+    f: Function,
+    interface: Interface,
+    signature: Kernel,
+    target: Target,
+}
+
+impl Hash for Translated {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (
+            &self.f,
+            &self.interface,
+            &self.signature.parameters,
+            self.target,
+        )
+            .hash(state);
+    }
+}
+
+impl Translated {
+    pub fn compile(self) -> Result<Compiled> {
+        let name = self.signature.name.clone();
+        contained(|| self.optimise_and_emit()).map_err(|error| error.in_kernel(&name))
+    }
+
+    fn optimise_and_emit(self) -> Result<Compiled> {
+        let Self {
+            mut f,
+            mut interface,
+            signature,
+            target,
+        } = self;
+        passes::optimise(&mut f, target);
+        if let Target::Cpu(cpu) = target {
+            interface.waits = passes::let_others_run(&mut f);
+            interface.uses_groups |= interface.waits;
+            if cpu.checked {
+                interface.unused_pointers = analysis::unused_pointers(&f, &signature);
                 passes::instrument(&mut f, interface.argument_bytes);
                 // Reports name the work-item by its group.
                 interface.uses_groups = true;
             }
-            interface.private_bytes = match target {
-                Target::Cpu(_) => passes::prepare_for_cpu(&mut f, lanes),
-                Target::Ptx => passes::prepare_for_ptx(&mut f),
-            };
-            let cfg = analysis::Cfg::new(&f);
-            interface.traps = cfg
-                .instructions(&f)
-                .any(|value| matches!(f.op(value), Op::Trap(_)));
-            check_limit(
-                "the bytes of private memory",
-                interface.private_bytes,
-                MAX_PRIVATE_BYTES,
-            )?;
-            tracing::trace!("{kernel} is ready to be emitted:\n{f}");
-            let (llvm_ir, remarks) = match target {
-                Target::Cpu(cpu) => {
-                    interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
-                    emit::emit_cpu(&f, cpu, &mut interface)
-                }
-                Target::Ptx => (
-                    emit::emit_ptx(&f, lanes, interface.argument_bytes),
-                    Vec::new(),
-                ),
-            };
-            Ok(Compiled {
-                llvm_ir,
-                llvm_passes: "default<O2>",
-                interface,
-                remarks,
-            })
+        }
+        interface.private_bytes = match target {
+            Target::Cpu(cpu) => passes::prepare_for_cpu(&mut f, cpu.lanes),
+            Target::Ptx { .. } => passes::prepare_for_ptx(&mut f),
+        };
+        let cfg = analysis::Cfg::new(&f);
+        interface.traps = cfg
+            .instructions(&f)
+            .any(|value| matches!(f.op(value), Op::Trap(_)));
+        check_limit(
+            "the bytes of private memory",
+            interface.private_bytes,
+            MAX_PRIVATE_BYTES,
+        )?;
+        tracing::trace!("{} is ready to be emitted:\n{f}", signature.name);
+        let (llvm_ir, remarks) = match target {
+            Target::Cpu(cpu) => {
+                interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
+                emit::emit_cpu(&f, cpu, &mut interface)
+            }
+            Target::Ptx { lanes } => (
+                emit::emit_ptx(&f, lanes, interface.argument_bytes),
+                Vec::new(),
+            ),
+        };
+        Ok(Compiled {
+            llvm_ir,
+            llvm_passes: "default<O2>",
+            interface,
+            remarks,
         })
     }
 }

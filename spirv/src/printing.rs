@@ -1,42 +1,28 @@
 //! Turns what `library/print.cl` left in a print buffer into text.
 //!
-//! The buffer starts with two `u32`: the bytes that were asked for, and whether an assertion failed.
+//! The buffer starts with a `u32` of the bytes that were asked for, padded to eight bytes.
 //! A record holds its size and its number of scalars as `u32`, then each scalar's bits and width as
 //! `u64`, then the format and the text of each `%s`, each ended by a zero.
 
 use std::iter;
-
-use crate::PRINT_BUFFER_BYTES;
 
 pub const HEADER_BYTES: usize = 8;
 pub const SCALAR_BYTES: usize = 16;
 /// The greatest width or precision.
 const MAX_FIELD: usize = 4096;
 
-/// The first bytes of a print buffer after a launch.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct PrintHeader(pub [u8; HEADER_BYTES]);
-
-impl PrintHeader {
-    /// How many of the bytes after the header hold records.
-    pub fn record_bytes(self) -> usize {
-        let asked = word(&self.0, 0).unwrap_or(0);
-        let capacity = PRINT_BUFFER_BYTES as usize - HEADER_BYTES;
-        if asked > capacity {
-            tracing::warn!(
-                "a kernel printed more than {capacity} bytes of records; the rest is lost"
-            );
-        }
-        asked.min(capacity)
+/// The text that a launch has left in a print buffer, which is then ready for the next.
+pub fn take_printed(buffer: &mut [u8]) -> Vec<u8> {
+    let (header, records) = buffer.split_at_mut(HEADER_BYTES);
+    let (asked, capacity) = (word(header, 0).unwrap_or(0), records.len());
+    if asked > capacity {
+        tracing::warn!("a kernel printed more than {capacity} bytes of records; the rest is lost");
     }
-
-    pub fn assertion_failed(self) -> bool {
-        word(&self.0, 4) != Some(0)
-    }
+    header.fill(0);
+    printed(&records[..asked.min(capacity)])
 }
 
-/// The text of the records that follow a [`PrintHeader`].
-pub fn printed(mut records: &[u8]) -> Vec<u8> {
+fn printed(mut records: &[u8]) -> Vec<u8> {
     let mut text = Vec::new();
     while let Some(record) = word(records, 0).and_then(|bytes| records.split_off(..bytes))
         && print_record(record, &mut text).is_some()

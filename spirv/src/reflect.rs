@@ -8,6 +8,8 @@ use crate::target::WARP_SIZE;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub name: String,
+    /// The index of the module that declares it, among those that were linked.
+    pub module: usize,
     pub parameters: Vec<Parameter>,
     pub required_group_size: Option<[u32; 3]>,
     pub group_size_hint: Option<[u32; 3]>,
@@ -32,7 +34,7 @@ impl Kernel {
 }
 
 /// A kernel's parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub kind: ParameterKind,
     /// Where it lies in the packed arguments.
@@ -40,7 +42,7 @@ pub struct Parameter {
 }
 
 /// What a parameter takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ParameterKind {
     /// A scalar, vector or struct of this many bytes.
     Value(u32),
@@ -76,6 +78,9 @@ pub struct Globals {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GlobalVariable {
     pub name: String,
+    /// The index of the module that declares it.
+    pub module: usize,
+    /// From the start of that module's [variables](crate::Module::variables_at).
     pub offset: u64,
     pub bytes: u64,
 }

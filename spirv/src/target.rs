@@ -2,19 +2,29 @@
 
 use zerun_types::Isa;
 
-pub(crate) const WARP_SIZE: u32 = 32;
+/// The size of a sub-group on NVIDIA, unless another is asked for.
+pub const WARP_SIZE: u32 = 32;
 
 /// What to compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Cpu(CpuTarget),
-    /// LLVM's `nvptx64-nvidia-cuda`. A sub-group is a warp, unless the kernel requires another size.
-    Ptx,
+    /// LLVM's `nvptx64-nvidia-cuda`. A sub-group is a warp, or an equal part of one.
+    Ptx {
+        lanes: u32,
+    },
 }
 
 impl Target {
     /// The sizes of sub-group that a kernel can require. Intel's GPUs have 8 and 16, so programs do.
     pub const SUB_GROUP_SIZES: [u32; 4] = [4, 8, 16, 32];
+
+    /// The size of a sub-group.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Self::Cpu(CpuTarget { lanes, .. }) | Self::Ptx { lanes } => lanes,
+        }
+    }
 }
 
 /// A CPU, and how work-items fill its vectors.

@@ -7,14 +7,14 @@ use zerun_types::{Isa};
 
 fn compile(spirv: &[u8]) -> Result<(), Error> {
     let module = Module::parse(spirv)?;
-    module.check(&[])?;
+    module.check_imports(&[])?;
     module.initial_globals(1 << 20, &[])?;
     let cpu = Target::Cpu(CpuTarget::new(Isa::Avx2, 8, [64, 1, 1]));
     // One kernel keeps a run short; mutation reaches the others.
     let kernels = module.kernels();
     if let Some(kernel) = kernels.get(spirv.len() / 4 % kernels.len().max(1)) {
         module.compile(&kernel.name, &[], cpu)?;
-        module.compile(&kernel.name, &[], Target::Ptx)?;
+        module.compile(&kernel.name, &[], Target::Ptx { lanes: 32 })?;
     }
     Ok(())
 }

@@ -37,6 +37,9 @@ Environment:
   ZERUN_LOG      What to log on standard error, such as debug";
 
 fn main() -> ExitCode {
+    if commands::run::witness::play_role() {
+        return ExitCode::SUCCESS;
+    }
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -31,7 +31,7 @@ impl Family {
 
     fn backends(self) -> Discovered<Vec<Box<dyn Backend>>> {
         match self {
-            Self::Cpu => Ok(vec![cpu_backend(CpuOptions::default())?]),
+            Self::Cpu => Ok(vec![cpu_backend(CpuOptions::default(), 0)?]),
             Self::Cuda => backend::cuda::discover(),
             Self::Ze => backend::ze::discover(),
         }
@@ -79,10 +79,18 @@ impl Device {
 
     /// A CPU device of its own, with its own threads.
     pub fn open_cpu(options: CpuOptions) -> Result<Self> {
-        prepare_process().map_err(|reason| DeviceId::CPU.missing(reason))?;
-        let backend = with_default_floats(|| cpu_backend(options));
-        let backend = backend.map_err(|reason| DeviceId::CPU.missing(reason))?;
-        Ok(new_device(DeviceId::CPU, backend))
+        Self::open_cpu_numbered(options, 0)
+    }
+
+    /// One of several such devices, which are peers. Each has an id and a UUID of its own.
+    pub fn open_cpu_numbered(options: CpuOptions, index: u8) -> Result<Self> {
+        let id = DeviceId::new(Family::Cpu, index.into());
+        prepare_process().map_err(|reason| id.missing(reason))?;
+        let backend = with_default_floats(|| cpu_backend(options, index));
+        Ok(new_device(
+            id,
+            backend.map_err(|reason| id.missing(reason))?,
+        ))
     }
 }
 
@@ -108,12 +116,12 @@ fn is_check_on() -> Discovered<bool> {
     setting.map_err(|error| error.to_string())
 }
 
-fn cpu_backend(mut options: CpuOptions) -> Discovered<Box<dyn Backend>> {
+fn cpu_backend(mut options: CpuOptions, index: u8) -> Discovered<Box<dyn Backend>> {
     /// The devices that `ZERUN_CHECK` makes strict share one, as each takes many addresses.
     static CHECKER: OnceLock<Result<&Checker>> = OnceLock::new();
     if is_check_on()? && options.checker.is_none() {
         let checker = CHECKER.get_or_init(|| Checker::new(EndProcess)).clone();
         options.checker = Some(checker.map_err(|error| error.to_string())?);
     }
-    backend::cpu::open(options)
+    backend::cpu::open(options, index)
 }

@@ -37,6 +37,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// For `map_err`: the system has refused `call`.
+    pub(crate) fn system(call: &'static str) -> impl Fn(std::io::Error) -> Self + Copy {
+        move |error| Self::System {
+            call,
+            cause: error.to_string(),
+        }
+    }
+
     pub(crate) fn out_of_memory(
         &AllocationRequest { bytes, kind, .. }: &AllocationRequest,
     ) -> Self {

@@ -15,7 +15,7 @@
 //! | `scheduling` | Queues, events, and who uses a resource |
 //! | `resources` | Devices, contexts, allocations, images, modules and kernels |
 //! | `backend` | `cpu`, `cuda` and `ze` |
-//! | `compile` | The compile service: the cache and LLVM |
+//! | `compile` | The compile service: the cache, LLVM and its threads |
 //! | `checking` | The checked heap, and reports |
 //! | `sync` | Locks that the model checker can replace |
 //! | `process` | Threads, pages, clocks, `fork` and exit |
@@ -50,7 +50,7 @@ mod sync;
 
 pub use backend::{
     CpuOptions, ImageFormat, ImageKind, ImageLimits, ImageShape, KernelResources, LaunchLimits,
-    MemoryProperties, PciAddress, Properties,
+    MemoryProperties, PciAddress, PhysicalMemory, Properties, SharedMemory, VirtualMemory,
 };
 pub use checking::{Checker, EndProcess, Reporter};
 pub use commands::{ImageRegion, List};
@@ -58,12 +58,12 @@ pub use compile::{Output, host_isa, inspect, trusted_folder};
 pub use demangle::demangled;
 pub use device_id::{DeviceId, Family};
 pub use error::{Error, Result};
-pub use process::{
-    Backing, Interval, Pages, contain_panic, fork, now, page_bytes, raw_now, with_default_floats,
+pub use process::{Interval, contain_panic, fork, now, raw_now, with_default_floats};
+pub use resources::{Allocation, Argument, Context, Device, Image, Kernel, Module, ModulePart};
+pub use scheduling::{
+    Access, Dependencies, Event, EventOptions, Label, Queue, SharedEvents, Ticket, Usage, Use,
 };
-pub use resources::{Allocation, Argument, Context, Device, Image, Kernel, Module};
-pub use scheduling::{Access, Dependencies, Event, EventOptions, Label, Queue, Ticket, Usage, Use};
-pub use settings::{HiddenFeatures, Settings};
+pub use settings::{HiddenFeatures, MAX_CPUS, Settings};
 pub use zerun_spirv::{ParameterKind, Specialization};
 pub use zerun_types::{
     Address, AllocationRequest, Edge, Isa, MemoryKind, Range, Sampler, Span, View,

@@ -6,12 +6,15 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use zerun_spirv::Target;
 use zerun_types::Isa;
 
 use crate::device_id::DeviceId;
 use crate::error::{Result, invalid};
 
 pub(crate) const MAX_THREADS: usize = 1024;
+/// The most CPU devices that the driver shows.
+pub const MAX_CPUS: u8 = 64;
 
 /// A variable that is empty counts as unset. A bad value is an error where it is needed, so it
 /// stops only what depends on it.
@@ -21,6 +24,10 @@ pub struct Settings {
     pub device: Result<Option<DeviceId>>,
     /// `ZERUN_THREADS`.
     pub threads: Result<Option<usize>>,
+    /// `ZERUN_CPUS`.
+    pub cpus: Result<Option<u8>>,
+    /// `ZERUN_SUB_GROUP_SIZE`.
+    pub sub_group_size: Result<Option<u32>>,
     /// `ZERUN_CPU_ISA`.
     pub cpu_isa: Result<Option<Isa>>,
     /// `ZERUN_LLVM`.
@@ -43,6 +50,8 @@ pub struct Settings {
     pub trace: Option<PathBuf>,
     /// `ZERUN_SUMMARY`.
     pub summary: Result<bool>,
+    /// `ZERUN_WITNESS`: the socket at which `zerun run` hears that a program has found the devices.
+    pub witness: Option<String>,
     /// The indices of the devices that `ZE_AFFINITY_MASK` admits.
     pub affinity_mask: Result<Option<Vec<usize>>>,
     /// Whether `ZE_ENABLE_ALT_DRIVERS` replaces the loader's drivers.
@@ -70,6 +79,12 @@ impl Settings {
         Self {
             device: device.map_err(|error| invalid!("ZERUN_DEVICE: {error}")),
             threads: one_of("ZERUN_THREADS", &threads, parse_threads),
+            cpus: one_of("ZERUN_CPUS", &format!("from 1 to {MAX_CPUS}"), parse_cpus),
+            sub_group_size: one_of(
+                "ZERUN_SUB_GROUP_SIZE",
+                "4, 8, 16 or 32",
+                parse_sub_group_size,
+            ),
             cpu_isa: one_of("ZERUN_CPU_ISA", "avx512, avx2, sse or neon", parse_isa),
             llvm: path("ZERUN_LLVM"),
             is_cache_named: named_cache.is_some(),
@@ -81,6 +96,7 @@ impl Settings {
             log: text("ZERUN_LOG"),
             trace: path("ZERUN_TRACE"),
             summary: switch("ZERUN_SUMMARY"),
+            witness: text("ZERUN_WITNESS"),
             affinity_mask: parsed("ZE_AFFINITY_MASK", parse_affinity_mask),
             has_alternative_drivers: path("ZE_ENABLE_ALT_DRIVERS").is_some(),
         }
@@ -129,6 +145,18 @@ fn parse_switch(text: &str) -> Option<bool> {
 fn parse_threads(text: &str) -> Option<usize> {
     let threads = text.parse().ok();
     threads.filter(|threads| (1..=MAX_THREADS).contains(threads))
+}
+
+fn parse_cpus(text: &str) -> Option<u8> {
+    text.parse()
+        .ok()
+        .filter(|cpus| (1..=MAX_CPUS).contains(cpus))
+}
+
+fn parse_sub_group_size(text: &str) -> Option<u32> {
+    text.parse()
+        .ok()
+        .filter(|size| Target::SUB_GROUP_SIZES.contains(size))
 }
 
 fn parse_isa(text: &str) -> Option<Isa> {

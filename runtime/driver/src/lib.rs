@@ -11,3 +11,4 @@ mod faults;
 mod forked_child;
 mod settings;
 mod sycl_pools;
+mod witness;

@@ -45,9 +45,14 @@ pub struct AllocationRequest {
     /// Puts this end against an unmapped page, where the device can. At the end, that overrides
     /// the alignment.
     pub guard: Option<Edge>,
+    /// As a GPU's driver allocates: no page is shared with other data, and
+    /// [`AllocationRequest::SLACK_BYTES`] past the end can be read.
+    pub is_padded: bool,
 }
 
 impl AllocationRequest {
+    pub const SLACK_BYTES: u64 = 4 << 10;
+
     pub fn new(kind: MemoryKind, bytes: u64) -> Self {
         Self {
             kind,
@@ -55,7 +60,14 @@ impl AllocationRequest {
             alignment: 0,
             zeroed: false,
             guard: None,
+            is_padded: false,
         }
+    }
+
+    /// The size with the slack behind it.
+    pub fn readable_bytes(&self) -> u64 {
+        let slack = if self.is_padded { Self::SLACK_BYTES } else { 0 };
+        self.bytes.saturating_add(slack)
     }
 
     /// The alignment that the allocation gets.

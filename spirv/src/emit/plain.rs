@@ -50,6 +50,7 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
                 machine.suspend(*point);
                 machine.writer().jump(done);
             }
+            End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
             End::Jump(edge) => follow(machine, &targets, edge),
             End::Branch(condition, [yes, no]) => {
                 let condition = machine.scalar(*condition);

@@ -141,6 +141,7 @@ impl Group<'_> {
             End::Branch(condition, edges) => {
                 &edges[usize::from(self.read(index, *condition)? == 0)]
             }
+            End::Call(_) | End::Leave => return Err("a subroutine is left".into()),
             End::Return => {
                 self.items[index].state = State::Ended;
                 return Ok(());
@@ -281,6 +282,7 @@ impl Group<'_> {
             Op::Report(_) if args[0] == 0 => {}
             Op::Report(_) | Op::Trap(_) => self.items[index].state = State::Failed,
             Op::Fence(_)
+            | Op::Pause
             | Op::Prefetch
             | Op::LaneBarrier
             | Op::Reconverge

@@ -34,6 +34,12 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         "remove_redundant_params" => _ = simplify::remove_redundant_params(f),
         "split_allocas" => _ = split_allocas::split_allocas(f),
         "unroll_loops" => _ = unroll::unroll_loops(f),
+        "lower_calls" => {
+            subroutines::lower_calls(f, 256);
+            variables::promote(f);
+            reducible::make_reducible(f);
+        }
+        "add_pauses" => _ = pauses::add_pauses(f),
         "promote" => variables::promote(f),
         _ if let Some(pass) = stage.strip_suffix(" and clean") => {
             run(pass, parsed);
@@ -158,6 +164,11 @@ fn analyse(stage: &str, Parsed { f, values, blocks }: &Parsed) -> Vec<String> {
             let shapes = Shapes::new(f, &cfg, &loops, LaneLayout::Rows);
             values.facts(|value| Some(shapes.of(value)))
         }
+        "live_values" => {
+            let live = live_values(f, &cfg, cfg.order.iter().copied());
+            blocks.facts(|block| Some(values.list(live.get(&block)?.clone())))
+        }
+        "waiting_loops" => vec![blocks.list(waiting_loops(f, &cfg, &loops).map(header_of))],
         "maybe_undefined" => {
             let doubts = maybe_undefined(f, &cfg);
             values.facts(|value| Some(doubts[value]))
@@ -173,6 +184,7 @@ fn three_pointers() -> Kernel {
     };
     Kernel {
         name: "k".into(),
+        module: 0,
         parameters: (0..3).map(pointer).collect(),
         required_group_size: None,
         group_size_hint: None,

@@ -139,6 +139,8 @@ impl Printer<'_> {
         match end {
             End::Return => "return".into(),
             End::Suspend(point) => format!("suspend {point}"),
+            End::Call([callee, after]) => format!("call {}, {}", edge(callee), edge(after)),
+            End::Leave => "leave".into(),
             End::Jump(to) => format!("jump {}", edge(to)),
             End::Branch(condition, [yes, no]) => {
                 format!(

@@ -1,5 +1,6 @@
 //! The compiler's own form of a kernel: one function in SSA, of scalars, for one work-item.
 //!
+//! Recursive functions are *subroutines* within it, until the first pass gives them a stack.
 //! Blocks take parameters in place of phis. Blocks that cannot be reached may hold anything.
 
 mod builder;
@@ -13,6 +14,7 @@ mod table;
 mod verify;
 
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 
 pub use builder::Builder;
 pub use evaluate::{evaluate, float_bits, float_value};
@@ -37,14 +39,14 @@ pub struct Instruction {
     pub args: Vec<Value>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct BlockData {
     pub params: Vec<Value>,
     pub body: Vec<Value>,
     pub end: End,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edge {
     pub to: Block,
     pub args: Vec<Value>,
@@ -58,7 +60,7 @@ impl From<Block> for Edge {
 }
 
 /// How a block ends.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub enum End {
     #[default]
     Return,
@@ -67,22 +69,27 @@ pub enum End {
     Branch(Value, [Edge; 2]),
     /// Returns, to be called again with this [`Input::ResumePoint`].
     Suspend(u32),
+    /// Takes the first edge into a subroutine, and the second once that has left. Each activation
+    /// has its own values and allocas. Results travel in variables.
+    Call([Edge; 2]),
+    /// Goes back to the caller of a subroutine.
+    Leave,
 }
 
 impl End {
     pub fn edges(&self) -> &[Edge] {
         match self {
-            Self::Return | Self::Suspend(_) => &[],
+            Self::Return | Self::Suspend(_) | Self::Leave => &[],
             Self::Jump(edge) => std::slice::from_ref(edge),
-            Self::Branch(_, edges) => edges,
+            Self::Branch(_, edges) | Self::Call(edges) => edges,
         }
     }
 
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
-            Self::Return | Self::Suspend(_) => &mut [],
+            Self::Return | Self::Suspend(_) | Self::Leave => &mut [],
             Self::Jump(edge) => std::slice::from_mut(edge),
-            Self::Branch(_, edges) => edges,
+            Self::Branch(_, edges) | Self::Call(edges) => edges,
         }
     }
 
@@ -137,6 +144,19 @@ impl Default for Function {
             checked: false,
             floating: HashMap::new(),
         }
+    }
+}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (
+            &self.values,
+            &self.blocks,
+            &self.variables,
+            &self.tables,
+            self.checked,
+        )
+            .hash(state);
     }
 }
 

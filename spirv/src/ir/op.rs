@@ -114,6 +114,8 @@ pub enum Op {
     /// Makes the launch fail. The work-item goes on to the end of the block.
     Trap(Trap),
 
+    /// On a CPU, in a loop that may be waiting: lets other sub-groups run now and then.
+    Pause,
     /// Waits for the whole group.
     Barrier,
     /// Waits for the lanes in its operand, a bit for each.
@@ -166,7 +168,7 @@ impl Op {
         match self {
             Self::Load(access) => access.hint == Hint::Volatile,
             Self::Store(_) | Self::Copy { .. } | Self::Atomic(_) | Self::Prefetch => true,
-            Self::Fence(_) | Self::Trap(_) => true,
+            Self::Fence(_) | Self::Trap(_) | Self::Pause => true,
             Self::Barrier | Self::LaneBarrier | Self::Reconverge => true,
             Self::Set(_) | Self::Save(_) => true,
             Self::Line(_) | Self::Report(_) | Self::Arrive(_) => true,

@@ -115,6 +115,10 @@ impl Parsed {
             ("tables", _) => self.f.tables = rest.split(' ').map(number).collect::<Result<_>>()?,
             ("return", []) => self.f.blocks[*block].end = End::Return,
             ("suspend", [point]) => self.f.blocks[*block].end = End::Suspend(number(point)?),
+            ("leave", []) => self.f.blocks[*block].end = End::Leave,
+            ("call", [callee, after]) => {
+                self.f.blocks[*block].end = End::Call([self.edge(callee)?, self.edge(after)?]);
+            }
             ("jump", [to]) => self.f.blocks[*block].end = End::Jump(self.edge(to)?),
             ("branch", [condition, yes, no]) => {
                 let end = End::Branch(self.operand(condition)?, [self.edge(yes)?, self.edge(no)?]);
@@ -273,6 +277,7 @@ fn operation(text: &str) -> Result<Op> {
         "prefetch" => Op::Prefetch,
         "fence" => Op::Fence(fields.variant()?),
         "trap" => Op::Trap(fields.variant()?),
+        "pause" => Op::Pause,
         "barrier" => Op::Barrier,
         "lanebarrier" => Op::LaneBarrier,
         "reconverge" => Op::Reconverge,

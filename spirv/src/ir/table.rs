@@ -27,7 +27,7 @@ macro_rules! key {
 key!(Value, Block, Variable);
 
 /// A `Vec` that only one kind of number can index.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Table<K, T>(Vec<T>, std::marker::PhantomData<K>);
 
 impl<K, T> Default for Table<K, T> {

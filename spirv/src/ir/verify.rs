@@ -102,7 +102,7 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             number && operands.len() == count && operands.iter().all(|&operand| operand == ty)
         }
         (Op::Copy { .. }, [Ptr, Ptr]) | (Op::Prefetch, [Ptr]) | (Op::Save(_), [_]) => true,
-        (Op::Fence(_) | Op::Trap(_) | Op::Barrier | Op::Reconverge, [])
+        (Op::Fence(_) | Op::Trap(_) | Op::Pause | Op::Barrier | Op::Reconverge, [])
         | (Op::LaneBarrier, [I32]) => true,
         (Op::ActiveLanes, []) | (Op::Ballot, [Bool, I32]) | (Op::Shuffle, [I32, I32, I32]) => {
             ty == I32

@@ -10,7 +10,7 @@ use super::reducible::restore_loops;
 use super::rewrite::{Rewrite, rewrite};
 use super::simplify::remove_redundant_params;
 use super::variables::{demote, promote};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, live_values};
 use crate::ir::{Block, Builder, Compare, End, Function, Input, Instruction, Op, Table, Value};
 
 /// The most instructions that are repeated to spare one slot.
@@ -23,7 +23,7 @@ pub fn split_at_barriers(f: &mut Function) -> bool {
         return false;
     }
     let cfg = Cfg::new(f);
-    let live = live_values(f, &cfg, &barriers);
+    let live = live_values(f, &cfg, barriers.iter().map(|&(_, after)| after));
     let crossing: BTreeSet<_> = live.values().flatten().copied().collect();
     let recipes: BTreeMap<_, _> = crossing.iter().map(|&v| (v, recipe(f, v))).collect();
     // Demotion rewrites operands, so the recipes are read from a copy.
@@ -84,34 +84,6 @@ fn end_blocks_at_barriers(f: &mut Function) -> Vec<(Block, Block)> {
         Rewrite::Remove
     });
     barriers
-}
-
-/// The values that are still needed at the start of each block after a barrier.
-fn live_values(
-    f: &Function,
-    cfg: &Cfg,
-    barriers: &[(Block, Block)],
-) -> BTreeMap<Block, Vec<Value>> {
-    let homes = cfg.homes(f);
-    let mut users: BTreeMap<Value, Vec<Block>> = BTreeMap::new();
-    for &block in &cfg.order {
-        for value in f.uses(block) {
-            if homes[value] != block && !f.op(value).is_floating() {
-                users.entry(value).or_default().push(block);
-            }
-        }
-    }
-    let mut live: BTreeMap<_, _> = barriers.iter().map(|pair| (pair.1, Vec::new())).collect();
-    let mut last_seen = f.blocks.companion(None);
-    for (value, mut pending) in users {
-        while let Some(block) = pending.pop() {
-            if block != homes[value] && last_seen[block].replace(value) != Some(value) {
-                live.entry(block).and_modify(|values| values.push(value));
-                pending.extend(cfg.predecessors(block));
-            }
-        }
-    }
-    live
 }
 
 /// The instructions that give `value` from floating values alone, operands first.

@@ -12,17 +12,20 @@ pub mod infer_spaces;
 pub mod loop_form;
 pub mod merge_blocks;
 pub mod pack_accesses;
+pub mod pauses;
 pub mod private_memory;
 pub mod reducible;
 mod rewrite;
 mod router;
 pub mod simplify;
 pub mod split_allocas;
+pub mod subroutines;
 pub mod unroll;
 pub mod variables;
 
 pub use copies::copy_bytes;
 
+use crate::Target;
 use crate::analysis::Cfg;
 use crate::ir::{self, Function, Op};
 
@@ -41,9 +44,18 @@ macro_rules! run {
 
 /// Bounds the time of passes that feed each other. The code is right after any number of rounds.
 const MAX_ROUNDS: usize = 64;
+/// For each work-item that recurses. A power of two would put all lanes in one set of the cache.
+const CPU_STACK_BYTES: u64 = (64 << 10) + 64;
+/// A GPU sets this aside for every thread that it can hold.
+const PTX_STACK_BYTES: u64 = 16 << 10;
 
 /// What every target wants: values in place of private memory, and no code that constants rule out.
-pub fn optimise(f: &mut Function) {
+pub fn optimise(f: &mut Function, target: Target) {
+    let stack_bytes = match target {
+        Target::Cpu(_) => CPU_STACK_BYTES,
+        Target::Ptx { .. } => PTX_STACK_BYTES,
+    };
+    run!(f, subroutines::lower_calls, stack_bytes);
     run!(f, variables::promote);
     run!(f, reducible::make_reducible);
     // Unrolling copies collectives, so lanes must be in step before it.
@@ -54,6 +66,11 @@ pub fn optimise(f: &mut Function) {
         scalarise(f, true);
     }
     run!(f, infer_spaces::infer_spaces);
+}
+
+/// Returns whether a work-item of this optimised kernel may wait for another.
+pub fn let_others_run(f: &mut Function) -> bool {
+    run!(f, pauses::add_pauses)
 }
 
 /// Makes an optimised kernel check its accesses and barriers.

@@ -8,28 +8,41 @@ use std::collections::BTreeSet;
 use spirv::{Decoration, Op, StorageClass};
 
 use super::support::PROVISIONAL_HOST_ACCESS;
-use super::{Id, Item, Program, Unit};
+use super::{BLOCK_ALIGNMENT, Id, Item, Part, Program, Unit};
 use crate::error::{Result, check_limit};
 use crate::reflect::GlobalVariable;
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 32;
 
+/// Where the variables of one module lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Section {
+    /// In the block. If the variables lie elsewhere, only their address is there.
+    pub offset: u64,
+    pub elsewhere: Option<u64>,
+}
+
 impl Program {
-    pub(super) fn place_globals(&mut self) -> Result<()> {
-        for (number, unit) in self.units.iter().enumerate() {
+    pub(super) fn place_globals(&mut self, parts: &[Part<'_>]) -> Result<()> {
+        for (module, (unit, part)) in self.units.iter().zip(parts).enumerate() {
+            let mut end = 0u64;
             for id in unit.variables_for_block()? {
                 unit.check_decorations(id)?;
                 let info = unit.ty(unit.pointee(unit.declaration(id)?.id(0)?)?.1)?;
-                let offset = self
-                    .globals
-                    .bytes
-                    .next_multiple_of(unit.static_alignment(id, info)?);
-                let bytes = info.bytes;
-                self.globals.bytes = offset + bytes.max(1);
-                check_limit("the bytes of variables", offset + bytes, MAX_GLOBAL_BYTES)?;
-                self.global_offsets.insert((number, id), offset);
+                let (offset, bytes) = (
+                    end.next_multiple_of(unit.static_alignment(id, info)?),
+                    info.bytes,
+                );
+                end = offset + bytes.max(1);
+                check_limit(
+                    "the bytes of variables",
+                    self.globals.bytes + end,
+                    MAX_GLOBAL_BYTES,
+                )?;
+                self.global_offsets.insert((module, id), offset);
                 let named = |name| GlobalVariable {
                     name,
+                    module,
                     offset,
                     bytes,
                 };
@@ -37,18 +50,34 @@ impl Program {
                     .variables
                     .extend(unit.host_names(id).map(named));
             }
+            let offset = self.globals.bytes.next_multiple_of(BLOCK_ALIGNMENT);
+            let elsewhere = part.variables_at.filter(|_| end > 0);
+            if end > 0 {
+                self.globals.bytes = offset + elsewhere.map_or(end, |_| size_of::<u64>() as u64);
+            }
+            self.sections.push(Section { offset, elsewhere });
         }
         Ok(())
     }
 
-    /// Each variable in the block, with its offset.
-    pub fn placed_globals(&self) -> impl Iterator<Item = (Item<'_>, u64)> {
-        let places = self.global_offsets.iter();
-        places.map(|(&place, &offset)| (self.item(place), offset))
+    /// In the order of the modules.
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
     }
 
-    pub fn global_offset(&self, variable: Item<'_>) -> Option<u64> {
-        self.global_offsets.get(&self.place(variable)?).copied()
+    /// Each variable that lies in the block itself, with its offset.
+    pub fn placed_globals(&self) -> impl Iterator<Item = (Item<'_>, u64)> {
+        self.global_offsets.iter().filter_map(|(&place, &offset)| {
+            let section = self.sections[place.0];
+            let is_here = section.elsewhere.is_none();
+            is_here.then(|| (self.item(place), section.offset + offset))
+        })
+    }
+
+    /// The section of a variable that has one, and its offset there.
+    pub fn global_offset(&self, variable: Item<'_>) -> Option<(Section, u64)> {
+        let place = self.place(variable)?;
+        Some((self.sections[place.0], *self.global_offsets.get(&place)?))
     }
 }
 

@@ -16,6 +16,7 @@ impl Program {
             for (function, name) in &unit.entry_points {
                 let kernel = unit.reflect_kernel(*function, name);
                 self.kernels.push(Kernel {
+                    module: number,
                     uses_sub_groups: sub_group_users.contains(&(number, *function)),
                     ..kernel.map_err(|error| error.in_kernel(name))?
                 });
@@ -30,6 +31,7 @@ impl Unit {
     fn reflect_kernel(&self, function: Id, name: &str) -> Result<Kernel> {
         let mut kernel = Kernel {
             name: name.into(),
+            module: 0,
             parameters: Vec::new(),
             required_group_size: None,
             group_size_hint: None,

@@ -6,6 +6,7 @@ use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageT
 
 use super::instruction::{HEADER_WORDS, words};
 use super::{Id, Instruction, TypeInfo, support};
+use crate::Specialization;
 use crate::error::{Result, check_limit, malformed, unsupported};
 
 /// The number of `DebugSource` among the debugging instructions.
@@ -35,6 +36,10 @@ pub struct Unit {
     pub(super) layout_constants: BTreeSet<Id>,
     /// Whether any integer type has another width than 8, 16, 32 or 64.
     pub has_odd_integers: bool,
+    /// What the specialization constants were set to when the types were laid out.
+    constants: Specialization,
+    /// The built-in variables that describe sub-groups.
+    pub(super) lane_variables: BTreeSet<Id>,
 }
 
 /// A function. One that is imported has no blocks.
@@ -45,6 +50,10 @@ pub struct Body {
     pub parameters: Vec<(Id, Id)>,
     pub entry: Option<Id>,
     pub blocks: HashMap<Id, BasicBlock>,
+    /// Where its calls are, direct or not.
+    pub(super) calls: Vec<usize>,
+    /// Whether its own instructions depend on sub-groups.
+    pub(super) uses_sub_groups: bool,
 }
 
 #[derive(Debug)]
@@ -56,11 +65,12 @@ pub struct BasicBlock {
 }
 
 impl Unit {
-    pub fn read(bytes: &[u8]) -> Result<Self> {
+    pub fn read(bytes: &[u8], constants: Specialization) -> Result<Self> {
         let words = words(bytes)?;
         // Declarations look at earlier ones through the unit, while this walks the copy.
         let mut unit = Self {
             words: words.clone(),
+            constants,
             ..Self::default()
         };
         let mut has_memory_model = false;
@@ -120,7 +130,12 @@ impl Unit {
             | Op::ConstantCompositeContinuedINTEL
             | Op::SpecConstantCompositeContinuedINTEL => return Err(unsupported!("{i}")),
             _ if support::declares_type(i) => self.declare_type(i)?,
-            _ if support::declares_value(i) => _ = self.declarations.insert(i.id(1)?, at),
+            _ if support::declares_value(i) => {
+                self.declarations.insert(i.id(1)?, at);
+                if self.is_about_lanes(i.id(1)?) {
+                    self.lane_variables.insert(i.id(1)?);
+                }
+            }
             _ => self.pass_over(i)?,
         }
         Ok(())
@@ -177,6 +192,8 @@ impl Unit {
             parameters: Vec::new(),
             entry: None,
             blocks: HashMap::new(),
+            calls: Vec::new(),
+            uses_sub_groups: false,
         };
         let mut label = None;
         loop {
@@ -198,8 +215,9 @@ impl Unit {
                 Op::FunctionEnd => break,
                 Op::Function => {}
                 _ if label.is_none() => self.pass_over(i)?,
+                Op::FunctionCall | Op::FunctionPointerCallINTEL => body.calls.push(at - i.length()),
                 // The rest is checked when a kernel reaches it.
-                _ => {}
+                _ => body.uses_sub_groups |= self.uses_sub_group(i),
             }
         }
         self.functions.insert(header.id(1)?, body);
@@ -243,6 +261,12 @@ impl Unit {
         let attributes = self.decoration(id, Decoration::LinkageAttributes)?;
         let imported = attributes.operands.last() == Some(&(LinkageType::Import as u32));
         Some((attributes.string(), imported))
+    }
+
+    /// Whether `id` is one of several equal definitions, of which the program keeps one.
+    pub(super) fn is_linked_once(&self, id: Id) -> bool {
+        let attributes = self.decoration(id, Decoration::LinkageAttributes);
+        attributes.is_some_and(|i| i.operands.last() == Some(&(LinkageType::LinkOnceODR as u32)))
     }
 
     pub fn name(&self, id: Id) -> Option<String> {
@@ -295,10 +319,14 @@ impl Unit {
         Ok(align)
     }
 
-    /// An integer constant, or the default of a specialization constant.
+    /// An integer constant, or a specialization constant as it was when the module was read.
     pub fn literal(&self, id: Id) -> Result<u64> {
         let declaration = self.declaration(id)?;
+        let number = self.decoration_word(id, Decoration::SpecId);
         match declaration.op() {
+            Op::SpecConstant if let Some(given) = number.and_then(|n| self.constants.get(&n)) => {
+                Ok(*given)
+            }
             Op::Constant | Op::SpecConstant => declaration.skip(2).number(),
             Op::ConstantNull => Ok(0),
             _ => Err(unsupported!("{declaration} as a size")),

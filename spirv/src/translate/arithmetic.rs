@@ -8,7 +8,7 @@ use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn arithmetic(&mut self, Operation { ty, result, i }: Operation<'p>) -> Outcome {
+    pub(super) fn arithmetic(&mut self, Operation { ty, result, i }: Operation<'_>) -> Outcome {
         match i.op() {
             Spv::FMul if self.may_fuse(result) => self.try_map(i, |this, [x, y]| {
                 let product = this.b.binary(Binary::FMul, x, y);
@@ -99,7 +99,7 @@ impl<'p> Translator<'p, '_> {
 
     fn reduce<const N: usize>(
         &mut self,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
         op: Binary,
         term: impl FnMut(&mut Builder<'_>, [Value; N]) -> Value,
     ) -> Result<Vec<Value>> {
@@ -109,7 +109,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// A scalar operand is four bytes packed in a word.
-    fn integer_dot(&mut self, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn integer_dot(&mut self, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (extensions, add) = match i.op() {
             Spv::SDot | Spv::SDotAccSat => ([Cast::SExt, Cast::SExt], "s_add_sat"),
             Spv::SUDot | Spv::SUDotAccSat => ([Cast::SExt, Cast::ZExt], "s_add_sat"),
@@ -139,7 +139,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The low halves, then the high halves or carries.
-    fn extended(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn extended(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         let op = match i.op() {
             Spv::IAddCarry => Binary::Add,
             Spv::ISubBorrow => Binary::Sub,

@@ -8,7 +8,7 @@ use crate::ir::{Atomic, AtomicKind, Binary, Compare, Op, Scope, Type, Value};
 use crate::read::Instruction;
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn atomic(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn atomic(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         use AtomicKind::*;
         let mut operand = |position| self.scalar(i.id(position)?);
         let (kind, operands) = match i.op() {
@@ -40,7 +40,7 @@ impl<'p> Translator<'p, '_> {
         Ok(Some(vec![self.emit_atomic(i, kind, ty, &operands)?]))
     }
 
-    pub(super) fn atomic_store(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn atomic_store(&mut self, i: Instruction<'_>) -> Result<()> {
         let value = match i.op() {
             Spv::AtomicStore => self.scalar(i.id(3)?)?,
             _ => self.b.bits(Type::I32, 0),
@@ -52,7 +52,7 @@ impl<'p> Translator<'p, '_> {
     /// `i` starts with the pointer, the scope and the semantics.
     fn emit_atomic(
         &mut self,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
         kind: AtomicKind,
         ty: Type,
         operands: &[Value],
@@ -76,7 +76,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// What a scope and semantics order. If they are not constant, the most that they could.
-    pub(super) fn ordered_scope(&mut self, i: Instruction<'p>) -> Result<Option<Scope>> {
+    pub(super) fn ordered_scope(&mut self, i: Instruction<'_>) -> Result<Option<Scope>> {
         let ordering = MemorySemantics::ACQUIRE
             | MemorySemantics::RELEASE
             | MemorySemantics::ACQUIRE_RELEASE
@@ -88,7 +88,7 @@ impl<'p> Translator<'p, '_> {
         self.memory_scope(i).map(Some)
     }
 
-    fn memory_scope(&mut self, i: Instruction<'p>) -> Result<Scope> {
+    fn memory_scope(&mut self, i: Instruction<'_>) -> Result<Scope> {
         let scope = self.known(i.id(0)?)?;
         Ok(
             match scope.and_then(|scope| spirv::Scope::from_u32(scope as u32)) {
@@ -100,7 +100,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// OpenCL 1.2's fences state no ordering, so none is asked for here.
-    pub(super) fn memory_barrier(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn memory_barrier(&mut self, i: Instruction<'_>) -> Result<()> {
         let scope = self.memory_scope(i)?;
         self.b.effect(Op::Fence(scope), &[]);
         Ok(())

@@ -34,7 +34,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// Follows the source line up to `i`, and marks where it changes.
-    pub(super) fn follow_line(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn follow_line(&mut self, i: Instruction<'_>) -> Result<()> {
         if !self.b.checked {
             return Ok(());
         }

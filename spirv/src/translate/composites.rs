@@ -10,7 +10,7 @@ use crate::ir::{Builder, Compare, Value};
 use crate::read::{Id, Instruction, Kind};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn composite(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn composite(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         Ok(Some(match i.op() {
             Spv::Undef => {
                 let types = self.unit().scalar_types(ty)?.into_iter();
@@ -54,7 +54,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The scalars of the part that literal indices lead to.
-    fn part(&self, mut ty: Id, path: Instruction<'p>) -> Result<Range<usize>> {
+    fn part(&self, mut ty: Id, path: Instruction<'_>) -> Result<Range<usize>> {
         let unit = self.unit();
         let mut start = 0;
         for &index in path.operands {

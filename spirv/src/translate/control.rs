@@ -1,4 +1,4 @@
-//! Functions, calls, blocks and branches.
+//! The bodies of functions: blocks and branches.
 //!
 //! A phi becomes parameters of its block, so the verifier sees that every edge sets it. A function's
 //! result is a variable, which a later pass turns into SSA.
@@ -9,9 +9,9 @@ use spirv::{Op as Spv, StorageClass};
 
 use super::{Operand, Operation, Outcome, Translator};
 use crate::Trap;
-use crate::error::{Error, Result, check_limit, malformed};
+use crate::error::{Result, check_limit, malformed};
 use crate::ir::{Block, Compare, Edge, End, Op, Type, Value, Variable};
-use crate::read::{BasicBlock, Body, Id, Instruction, Item, Unit, library_function};
+use crate::read::{BasicBlock, Body, Id, Instruction, Item, Unit};
 use crate::stack::with_stack;
 
 const MAX_DEPTH: u64 = 256;
@@ -52,21 +52,14 @@ impl<'p> Frame<'p> {
 }
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn control(&mut self, operation: Operation<'p>) -> Outcome {
-        let Operation { result, i, .. } = operation;
-        Ok(Some(match i.op() {
-            Spv::Phi => {
-                let params = self.frame.phis.get(&result).cloned();
-                params.ok_or_else(|| malformed!("no branch leads to phi {result}"))?
-            }
-            Spv::FunctionCall if let Some(scalars) = self.call_by_name(operation)? => scalars,
-            Spv::FunctionCall => {
-                let arguments = self.all_scalars(i.skip(1))?;
-                let (unit, id) = (self.unit(), i.id(0)?);
-                self.call(self.program.resolve(Item { unit, id })?, &arguments)?
-            }
-            _ => return Ok(None),
-        }))
+    pub(super) fn phi(&mut self, Operation { result, i, .. }: Operation<'_>) -> Outcome {
+        if i.op() != Spv::Phi {
+            return Ok(None);
+        }
+        let params = self.frame.phis.get(&result).cloned();
+        params
+            .map(Some)
+            .ok_or_else(|| malformed!("no branch leads to phi {result}"))
     }
 
     /// Runs `work` in a fresh frame for `unit`.
@@ -75,7 +68,7 @@ impl<'p> Translator<'p, '_> {
         unit: &'p Unit,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let what = "the depth of calls and constants, which may not be recursive";
+        let what = "the depth of calls and constants";
         check_limit(what, self.depth + 1, MAX_DEPTH)?;
         self.count_instruction()?;
         self.depth += 1;
@@ -99,18 +92,8 @@ impl<'p> Translator<'p, '_> {
         check_limit("a kernel's blocks, with calls inlined", blocks, MAX_BLOCKS)
     }
 
-    /// Calls a function of the device library.
-    pub(super) fn library(&mut self, name: &str, arguments: &[Value]) -> Result<Vec<Value>> {
-        let function = library_function(name).ok_or_else(|| Error::Unresolved(name.into()))?;
-        self.call(function, arguments)
-    }
-
-    pub(super) fn library_scalar(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
-        let result = self.library(name, arguments)?.first().copied();
-        result.ok_or_else(|| Error::Internal(format!("{name} returns nothing")))
-    }
-
-    pub(super) fn call(&mut self, function: Item<'p>, arguments: &[Value]) -> Result<Vec<Value>> {
+    /// Translates the function's body at this place.
+    pub(super) fn inline(&mut self, function: Item<'p>, arguments: &[Value]) -> Result<Vec<Value>> {
         let body = function.unit.function(function.id)?;
         function.unit.check_decorations(function.id)?;
         let entry = body.entry;
@@ -146,12 +129,21 @@ impl<'p> Translator<'p, '_> {
     }
 
     fn join_returns(&mut self, body: &Body) -> Result<Vec<Value>> {
-        let mut returns = std::mem::take(&mut self.frame.returns);
+        let returns = std::mem::take(&mut self.frame.returns);
+        self.join(body.result_type, returns)
+    }
+
+    /// Leads the blocks to one, and gives the value of type `ty` that each brings there.
+    pub(super) fn join(
+        &mut self,
+        ty: Id,
+        mut returns: Vec<(Block, Vec<Value>)>,
+    ) -> Result<Vec<Value>> {
         if let [(block, scalars)] = &mut returns[..] {
             self.b.block = *block;
             return Ok(std::mem::take(scalars));
         }
-        let variables = self.variables_for(body.result_type)?;
+        let variables = self.variables_for(ty)?;
         let after = self.b.add_block();
         for (block, scalars) in returns {
             self.b.block = block;
@@ -198,7 +190,7 @@ impl<'p> Translator<'p, '_> {
         }
     }
 
-    fn cases(&mut self, switch: Instruction<'p>) -> Result<Vec<(Value, Id)>> {
+    fn cases(&mut self, switch: Instruction<'_>) -> Result<Vec<(Value, Id)>> {
         let selector = self.scalar(switch.id(0)?)?;
         let width = if self.b.ty(selector) == Type::I64 {
             2
@@ -282,7 +274,7 @@ impl<'p> Translator<'p, '_> {
         Ok(types.map(|ty| self.b.variables.push(ty)).collect())
     }
 
-    fn set_all(&mut self, variables: &[Variable], scalars: Vec<Value>) {
+    pub(super) fn set_all(&mut self, variables: &[Variable], scalars: Vec<Value>) {
         for (&variable, scalar) in variables.iter().zip(scalars) {
             self.b.set(variable, scalar);
         }

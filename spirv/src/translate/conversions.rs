@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::ir::{Binary, Builder, Cast, Compare, Op, Space, Type, Unary, Value};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn conversion(&mut self, Operation { ty, result, i }: Operation<'p>) -> Outcome {
+    pub(super) fn conversion(&mut self, Operation { ty, result, i }: Operation<'_>) -> Outcome {
         let op = i.op();
         if is_pointer_cast(op) {
             let pointer = self.operand(i.id(0)?)?;

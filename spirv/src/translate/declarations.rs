@@ -11,7 +11,7 @@ use super::{Operand, Operation, Translator};
 use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
 use crate::ir::{Access, Block, Cast, End, Function, Input, Op, Space, Type, Value};
-use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Unit};
+use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Section, Unit};
 use crate::{Specialization, header};
 
 const MAX_TABLE_BYTES: u64 = 64 << 20;
@@ -24,6 +24,11 @@ pub fn initial_globals(
     constants: &[Specialization],
 ) -> Result<Vec<u8>> {
     let mut block = vec![0; program.globals.bytes as usize];
+    for section in program.sections() {
+        if let Some(address) = section.elsewhere.map(u64::to_le_bytes) {
+            block[section.offset as usize..][..address.len()].copy_from_slice(&address);
+        }
+    }
     for (variable, offset) in program.placed_globals() {
         let mut scratch = Function::default();
         let mut translator = Translator::new(&mut scratch, program, constants, variable.unit);
@@ -58,7 +63,7 @@ impl<'p> Translator<'p, '_> {
         Ok(operand)
     }
 
-    fn declared_scalars(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
+    fn declared_scalars(&mut self, operation: Operation<'_>) -> Result<Vec<Value>> {
         let Operation { ty, result, i } = operation;
         self.check_decorations(operation)?;
         let (unit, id) = (self.unit(), result);
@@ -96,7 +101,7 @@ impl<'p> Translator<'p, '_> {
         Ok(types.map(|ty| self.b.bits(ty, bits)).collect())
     }
 
-    fn variable_address(&mut self, Operation { ty, result, i }: Operation<'p>) -> Result<Value> {
+    fn variable_address(&mut self, Operation { ty, result, i }: Operation<'_>) -> Result<Value> {
         let unit = self.unit();
         let (class, pointee) = unit.pointee(ty)?;
         if let Some(builtin) = unit.decoration_word(result, Decoration::BuiltIn) {
@@ -109,12 +114,9 @@ impl<'p> Translator<'p, '_> {
         }
         let info = unit.ty(pointee)?;
         let bytes = self.b.bits(Type::I64, info.bytes);
-        if let Some(offset) = self.program.global_offset(variable) {
-            let block = match self.globals_address {
-                Some(address) => self.b.bits(Type::Ptr, address),
-                None => self.b.argument(Type::Ptr, header::GLOBALS),
-            };
-            let start = self.b.offset_by(block, offset);
+        if let Some((section, offset)) = self.program.global_offset(variable) {
+            let section = self.section_address(section);
+            let start = self.b.offset_by(section, offset);
             return Ok(self.object(Memory::Variable, start, bytes));
         }
         match class {
@@ -140,6 +142,18 @@ impl<'p> Translator<'p, '_> {
                 self.private_variable(Operation { ty, result, i })
             }
             _ => Err(unsupported!("a variable of storage class {class:?}")),
+        }
+    }
+
+    fn section_address(&mut self, Section { offset, elsewhere }: Section) -> Value {
+        if let Some(block) = self.globals_address {
+            return self.b.bits(Type::Ptr, elsewhere.unwrap_or(block + offset));
+        }
+        let block = self.b.argument(Type::Ptr, header::GLOBALS);
+        let here = self.b.offset_by(block, offset);
+        match elsewhere {
+            Some(_) => self.b.load(Access::new(Space::Global, 8), Type::Ptr, here),
+            None => here,
         }
     }
 

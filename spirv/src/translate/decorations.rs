@@ -11,7 +11,7 @@ impl<'p> Translator<'p, '_> {
     /// Refuses a result that is decorated with more than its instruction can honour.
     pub(super) fn check_decorations(
         &self,
-        Operation { result, i, .. }: Operation<'p>,
+        Operation { result, i, .. }: Operation<'_>,
     ) -> Result<()> {
         let unit = self.unit();
         unit.check_decorations(result)?;
@@ -49,7 +49,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// A pointer that is computed from the address of a volatile object leads into that object.
-    pub(super) fn inherit_volatile(&mut self, i: Instruction<'p>, result: &Operand) {
+    pub(super) fn inherit_volatile(&mut self, i: Instruction<'_>, result: &Operand) {
         if self.volatile.is_empty() || matches!(i.op(), Spv::Load | Spv::FunctionCall) {
             return;
         }

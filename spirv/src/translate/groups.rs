@@ -14,7 +14,7 @@ use crate::passes::copy_bytes;
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn group(&mut self, Operation { i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn group(&mut self, Operation { i, .. }: Operation<'_>) -> Outcome {
         self.check_non_uniform_scope(i)?;
         match i.op() {
             Spv::GroupAll | Spv::GroupAny => self.group_vote(i),
@@ -47,7 +47,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The instructions for some lanes have no form for a whole group.
-    pub(super) fn check_non_uniform_scope(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn check_non_uniform_scope(&mut self, i: Instruction<'_>) -> Result<()> {
         let is_non_uniform =
             (Spv::GroupNonUniformElect..=Spv::GroupNonUniformLogicalXor).contains(&i.op());
         if (is_non_uniform || i.op() == Spv::GroupNonUniformRotateKHR)
@@ -58,7 +58,7 @@ impl<'p> Translator<'p, '_> {
         Ok(())
     }
 
-    pub(super) fn control_barrier(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn control_barrier(&mut self, i: Instruction<'_>) -> Result<()> {
         if let Some(scope @ (Scope::Device | Scope::System)) = self.ordered_scope(i.skip(1))? {
             self.b.effect(Op::Fence(scope), &[]);
         }
@@ -67,7 +67,9 @@ impl<'p> Translator<'p, '_> {
 
     pub(super) fn barrier(&mut self, scope: Id) -> Result<()> {
         self.interface.uses_groups = true;
-        if self.is_sub_group(scope)? {
+        if self.known(scope)? == Some(spirv::Scope::Device as u64) {
+            self.root_barrier();
+        } else if self.is_sub_group(scope)? {
             let lanes = self.members();
             self.b.effect(Op::LaneBarrier, &[lanes]);
         } else {
@@ -97,7 +99,7 @@ impl<'p> Translator<'p, '_> {
         Ok(self.b.compare_with(Compare::Ne, bit, 0))
     }
 
-    fn group_vote(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn group_vote(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (condition, members) = (self.scalar(i.id(1)?)?, self.all_lanes());
         let all = i.op() == Spv::GroupAll;
         let outcome = vote(&mut self.b, all, condition, members);
@@ -185,7 +187,7 @@ impl<'p> Translator<'p, '_> {
         Ok(b.get(total))
     }
 
-    fn broadcast(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn broadcast(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         if self.is_sub_group(i.id(0)?)? {
             let (source, members) = (self.lane_number(i.id(2)?)?, self.all_lanes());
             return self.map(i.skip(1), |b, [x]| shuffle(b, x, source, members));
@@ -210,7 +212,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// Only some lanes take part, so none can pass a partial result on: each reads all the others.
-    fn divergent_collective(&mut self, i: Instruction<'p>, op: Binary, x: Value) -> Result<Value> {
+    fn divergent_collective(&mut self, i: Instruction<'_>, op: Binary, x: Value) -> Result<Value> {
         let (kind, active, lanes) = (i.word(1)?, self.active_lanes(), self.lanes());
         let cluster = match GroupOperation::from_u32(kind) {
             Some(GroupOperation::ClusteredReduce) => self.lane_number(i.id(3)?)?,
@@ -236,7 +238,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The work-items copy at once, so waiting for the event is a barrier.
-    fn async_copy(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn async_copy(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         self.interface.uses_groups = true;
         let (to, from) = (self.pointer(i.id(1)?)?, self.pointer(i.id(2)?)?);
         let (first, step) = match self.is_sub_group(i.id(0)?)? {

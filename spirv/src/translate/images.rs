@@ -25,7 +25,7 @@ struct Image {
 }
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn image(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn image(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         let fields = match i.op() {
             Spv::Image => return Ok(Some(vec![self.image_operand(i.id(0)?)?.descriptor])),
             Spv::ImageRead | Spv::ImageFetch | Spv::ImageSampleExplicitLod => {
@@ -98,7 +98,7 @@ impl<'p> Translator<'p, '_> {
         }
     }
 
-    fn image_read(&mut self, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn image_read(&mut self, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         check_image_operands(i.skip(2))?;
         let (image, at) = (self.image_operand(i.id(0)?)?, self.four(i.id(1)?)?);
         let (element, count) = self.components(ty)?;
@@ -113,7 +113,7 @@ impl<'p> Translator<'p, '_> {
         Ok(texel.map(|x| self.convert_component(element, x)).collect())
     }
 
-    pub(super) fn image_write(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn image_write(&mut self, i: Instruction<'_>) -> Result<()> {
         check_image_operands(i.skip(3))?;
         let image = self.image_operand(i.id(0)?)?;
         let (at, texel) = (self.four(i.id(1)?)?, self.four(i.id(2)?)?);

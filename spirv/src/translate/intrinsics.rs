@@ -1,21 +1,29 @@
 //! Calls that mean something by their name: LLVM's intrinsics, which DPC++ imports where its
-//! translator has no instruction for them, and DPC++'s assertion handler.
+//! translator has no instruction for them, and DPC++'s ways to end a work-item.
 
 use spirv::OpenclStd100Op as Std;
 
-use super::{Operation, Outcome, Translator, opencl_names};
+use super::{Operation, Outcome, Translator, built_in_functions, opencl_names};
 use crate::Trap;
 use crate::error::Result;
-use crate::ir::{Access, Binary, Cast, Compare, Op, Space, Type, Unary, Value};
+use crate::ir::{Access, Binary, Cast, Compare, Space, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
+/// Whether an import of this name needs no definition.
+pub fn is_built_in(name: &str) -> bool {
+    name.starts_with("llvm.")
+        || ["__devicelib_assert_fail", "__devicelib_exit"].contains(&name)
+        || built_in_functions::is_known(name)
+}
+
 impl<'p> Translator<'p, '_> {
-    pub(super) fn call_by_name(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn call_by_name(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         let (unit, callee) = (self.unit(), i.id(0)?);
         let name = unit.linkage(callee).map(|(name, _)| name);
         match name.or_else(|| unit.name(callee)).as_deref() {
             // The version that DPC++ links reports nothing: drivers are meant to replace it.
             Some("__devicelib_assert_fail") => self.fail_assertion(i.skip(1)).map(Some),
+            Some("__devicelib_exit") => Ok(Some(self.end_work_item())),
             Some(name) if let Some(name) = name.strip_prefix("llvm.") => {
                 self.intrinsic_of_any_width(without_types(name), ty, i.skip(1))
             }
@@ -27,7 +35,7 @@ impl<'p> Translator<'p, '_> {
         }
     }
 
-    pub(super) fn intrinsic(&mut self, name: &str, ty: Id, i: Instruction<'p>) -> Outcome {
+    pub(super) fn intrinsic(&mut self, name: &str, ty: Id, i: Instruction<'_>) -> Outcome {
         match name {
             _ if let Some((op, operands)) = standard(name) => {
                 self.standard_instruction(op, ty, i.take(operands))
@@ -49,10 +57,7 @@ impl<'p> Translator<'p, '_> {
             "memcpy" | "memmove" => self.memory_intrinsic("zerun_memmove", i),
             "memset" => self.memory_intrinsic("zerun_memset", i),
             "canonicalize" | "expect" | "ptr.annotation" => self.scalars(i.id(0)?),
-            "trap" | "ubsantrap" => {
-                self.b.effect(Op::Trap(Trap::Explicit), &[]);
-                Ok(self.end_work_item())
-            }
+            "trap" | "ubsantrap" => Ok(self.trap(Trap::Explicit)),
             "assume" | "experimental.noalias.scope.decl" | "var.annotation" => Ok(Vec::new()),
             _ => return Ok(None),
         }
@@ -60,7 +65,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The wrapped results, then whether each differs from the exact one.
-    fn checked(&mut self, name: &str, i: Instruction<'p>) -> Outcome {
+    fn checked(&mut self, name: &str, i: Instruction<'_>) -> Outcome {
         let (op, unwrapped) = match name {
             "sadd" => (Binary::Add, "s_add_sat"),
             "uadd" => (Binary::Add, "u_add_sat"),
@@ -87,7 +92,7 @@ impl<'p> Translator<'p, '_> {
         Ok(Some([wrapped, overflows].concat()))
     }
 
-    fn three_way(&mut self, less: Compare, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn three_way(&mut self, less: Compare, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (ty, _) = self.components(ty)?;
         self.map(i, |b, [x, y]| {
             let [above, below] = [(y, x), (x, y)].map(|(low, high)| {
@@ -98,14 +103,14 @@ impl<'p> Translator<'p, '_> {
         })
     }
 
-    fn rounded_to_integer(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn rounded_to_integer(&mut self, op: Std, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (integer, _) = self.components(ty)?;
         let whole = self.standard_instruction(op, ty, i)?.into_iter();
         Ok(whole.map(|x| self.b.cast(Cast::FToS, integer, x)).collect())
     }
 
     /// Returns beside each other what OpenCL.std's instruction returns and what it stores.
-    fn both_results(&mut self, name: &str, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn both_results(&mut self, name: &str, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (second_type, _) = self.components(self.unit().member(ty, 1)?.0)?;
         let mut seconds = Vec::new();
         let firsts = self.try_map(i, |this, [x]| {
@@ -120,7 +125,7 @@ impl<'p> Translator<'p, '_> {
         Ok([firsts, seconds].concat())
     }
 
-    fn memory_intrinsic(&mut self, function: &str, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn memory_intrinsic(&mut self, function: &str, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (mut arguments, bytes) = (self.all_scalars(i.take(2))?, self.scalar(i.id(2)?)?);
         arguments.push(self.b.resize(Cast::ZExt, Type::I64, bytes));
         let is_volatile = match i.id(3) {

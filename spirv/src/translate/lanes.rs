@@ -8,7 +8,7 @@ use crate::ir::{Binary, Builder, Cast, Compare, Input, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn lane_exchange(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn lane_exchange(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         match i.op() {
             Spv::SubgroupShuffleINTEL => self.shuffle_by(i, |_, _, lane| lane),
             Spv::SubgroupShuffleXorINTEL => self.shuffle_relative(i, Binary::Xor),
@@ -38,7 +38,7 @@ impl<'p> Translator<'p, '_> {
         .map(Some)
     }
 
-    fn lane_query(&mut self, i: Instruction<'p>) -> Result<Option<Value>> {
+    fn lane_query(&mut self, i: Instruction<'_>) -> Result<Option<Value>> {
         let lane = self.b.input(Input::Lane);
         Ok(Some(match i.op() {
             Spv::GroupNonUniformElect => {
@@ -128,7 +128,7 @@ impl<'p> Translator<'p, '_> {
     /// `i` holds the data and a number, from which and its own lane each finds its source.
     fn shuffle_by(
         &mut self,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
         source: impl FnOnce(&mut Builder<'_>, Value, Value) -> Value,
     ) -> Result<Vec<Value>> {
         let (lane, number) = (self.b.input(Input::Lane), self.lane_number(i.id(1)?)?);
@@ -136,12 +136,12 @@ impl<'p> Translator<'p, '_> {
         self.shuffle_all(i.id(0)?, source)
     }
 
-    fn shuffle_relative(&mut self, i: Instruction<'p>, op: Binary) -> Result<Vec<Value>> {
+    fn shuffle_relative(&mut self, i: Instruction<'_>, op: Binary) -> Result<Vec<Value>> {
         self.shuffle_by(i, |b, lane, distance| b.binary(op, lane, distance))
     }
 
     /// Reads operand `near` of two, or the other if the source lies outside the sub-group.
-    fn shuffle_pair(&mut self, i: Instruction<'p>, near: usize, op: Binary) -> Result<Vec<Value>> {
+    fn shuffle_pair(&mut self, i: Instruction<'_>, near: usize, op: Binary) -> Result<Vec<Value>> {
         let (lane, distance) = (self.b.input(Input::Lane), self.lane_number(i.id(2)?)?);
         let (source, lanes) = (self.b.binary(op, lane, distance), self.lanes());
         let inside = self.b.compare(Compare::ULt, source, lanes);
@@ -151,7 +151,7 @@ impl<'p> Translator<'p, '_> {
         Ok(near.into_iter().zip(far).map(choose).collect())
     }
 
-    fn rotate(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn rotate(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         let cluster = match i.id(2) {
             Ok(size) => self.lane_number(size)?,
             Err(_) => self.lanes(),
@@ -180,7 +180,7 @@ impl<'p> Translator<'p, '_> {
         self.b.offset_by(first, index * stride)
     }
 
-    fn block_read(&mut self, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn block_read(&mut self, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (block, (ty, count)) = (self.pointer(i.id(0)?)?, self.components(ty)?);
         let read = |index| {
             let address = self.block_element(block.address, ty, index);
@@ -189,7 +189,7 @@ impl<'p> Translator<'p, '_> {
         Ok((0..count as u64).map(read).collect())
     }
 
-    pub(super) fn block_write(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn block_write(&mut self, i: Instruction<'_>) -> Result<()> {
         let block = self.pointer(i.id(0)?)?;
         for (index, x) in (0..).zip(self.scalars(i.id(1)?)?) {
             let ty = self.b.ty(x);

@@ -32,7 +32,7 @@ pub struct Pointer {
 }
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn memory(&mut self, operation: Operation<'p>) -> Outcome {
+    pub(super) fn memory(&mut self, operation: Operation<'_>) -> Outcome {
         let Operation { ty, i, .. } = operation;
         let single = match i.op() {
             Spv::Load => {
@@ -85,7 +85,7 @@ impl<'p> Translator<'p, '_> {
         })
     }
 
-    fn descend(&mut self, mut address: Value, mut ty: Id, path: Instruction<'p>) -> Result<Value> {
+    fn descend(&mut self, mut address: Value, mut ty: Id, path: Instruction<'_>) -> Result<Value> {
         for id in path.ids() {
             let index = self.scalar(id)?;
             (address, ty) = match self.unit().ty(ty)?.kind {
@@ -116,7 +116,7 @@ impl<'p> Translator<'p, '_> {
         Ok(align_up(&mut self.b, start, align))
     }
 
-    pub(super) fn private_variable(&mut self, operation: Operation<'p>) -> Result<Value> {
+    pub(super) fn private_variable(&mut self, operation: Operation<'_>) -> Result<Value> {
         let pointee = self.unit().pointee(operation.ty)?.1;
         let info = self.unit().ty(pointee)?;
         let align = self.unit().alignment(operation.result, info)?;
@@ -184,7 +184,7 @@ impl<'p> Translator<'p, '_> {
         Ok(())
     }
 
-    pub(super) fn store_statement(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn store_statement(&mut self, i: Instruction<'_>) -> Result<()> {
         let pointer = self.pointer(i.id(0)?)?;
         self.store(
             i.id(1)?,
@@ -193,7 +193,7 @@ impl<'p> Translator<'p, '_> {
         )
     }
 
-    pub(super) fn copy_statement(&mut self, i: Instruction<'p>) -> Result<()> {
+    pub(super) fn copy_statement(&mut self, i: Instruction<'_>) -> Result<()> {
         let (to, from) = (self.pointer(i.id(0)?)?, self.pointer(i.id(1)?)?);
         let (bytes, natural, operands) = if i.op() == Spv::CopyMemory {
             let bytes = self.unit().ty(to.pointee)?.bytes;

@@ -1,10 +1,12 @@
 //! Translates a kernel from SPIR-V into the IR.
 //!
-//! Calls are inlined as they are met, and blocks that constants rule out are never visited. A
+//! Calls are inlined as they are met, unless they are recursive, and blocks that constants rule out are never visited. A
 //! SPIR-V value becomes the list of its scalars.
 
 mod arithmetic;
 mod atomics;
+mod built_in_functions;
+mod calls;
 mod checks;
 mod composites;
 mod control;
@@ -21,6 +23,7 @@ mod opencl;
 mod opencl_names;
 mod operands;
 mod printf;
+mod root_barrier;
 mod work_items;
 
 use std::collections::{HashMap, HashSet};
@@ -33,9 +36,10 @@ use crate::interface::LOCAL_OFFSET_BITS;
 use crate::ir::{self, Block, Builder, End, Function, Input, Type, Value};
 use crate::read::{Id, Instruction, Item, Program, Unit};
 use crate::reflect::{Kernel, ParameterKind};
-use crate::{Interface, Specialization};
+use crate::{Interface, Specialization, Target};
 use control::Frame;
 pub use declarations::initial_globals;
+pub use intrinsics::is_built_in;
 
 /// A SPIR-V value: its type, in the module that is being read, and its scalars.
 #[derive(Clone)]
@@ -46,11 +50,11 @@ struct Operand {
 
 /// An instruction that has a result.
 #[derive(Clone, Copy)]
-struct Operation<'p> {
+struct Operation<'i> {
     ty: Id,
     result: Id,
     /// Without the type and the result.
-    i: Instruction<'p>,
+    i: Instruction<'i>,
 }
 
 /// The scalars of a result, or None if the instruction belongs to another family.
@@ -65,6 +69,7 @@ struct Translator<'p, 'f> {
     /// How many calls and constants are being translated, one inside the other.
     depth: u64,
     instructions_read: u64,
+    calls: calls::Calls<'p>,
     /// The constants and variables met so far, which are all defined in the entry block.
     declared: HashMap<Item<'p>, Operand>,
     /// Known only when the block's first contents are worked out.
@@ -83,23 +88,26 @@ struct Translator<'p, 'f> {
 /// The kernel for one work-item, and what it needs as far as its source tells.
 pub fn translate(
     program: &Program,
-    name: &str,
+    index: usize,
     constants: &[Specialization],
-    sub_group_size: u32,
-    checked: bool,
+    target: Target,
 ) -> Result<(Function, Interface)> {
     let _span = tracing::trace_span!("translate").entered();
     program.check_layout_constants(constants)?;
-    let (kernel, function) = program.kernel(name)?;
+    let (kernel, function) = program.kernel(index);
+    let (name, checked) = (
+        &kernel.name,
+        matches!(target, Target::Cpu(cpu) if cpu.checked),
+    );
     let mut f = Function::default();
     f.checked = checked;
     let mut translator = Translator::new(&mut f, program, constants, function.unit);
-    translator.interface.sub_group_size = sub_group_size;
+    translator.interface.sub_group_size = target.lanes();
     translator.interface.argument_bytes = kernel.argument_bytes();
     translator.interface.local_gap = checked.into();
-    translator
-        .enter(kernel, function)
-        .map_err(|error| error.in_kernel(name))?;
+    if let Err(error) = translator.enter(kernel, function) {
+        return Err(error.found_in(&translator.call_chain(name)));
+    }
     let interface = translator.interface;
     ir::verify(&f).map_err(|fault| malformed!("{fault}").in_kernel(name))?;
     Ok((f, interface))
@@ -122,6 +130,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             frame: Frame::new(unit),
             depth: 0,
             instructions_read: 0,
+            calls: calls::Calls::default(),
             declared: HashMap::new(),
             globals_address: None,
             exchange_offset: None,
@@ -172,7 +181,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     }
 
     /// Translates anything that does not end a block.
-    fn instruction(&mut self, i: Instruction<'p>) -> Result<()> {
+    fn instruction(&mut self, i: Instruction<'_>) -> Result<()> {
         if self.statement(i)? {
             return Ok(());
         }
@@ -186,7 +195,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     }
 
     /// Translates an instruction without a result. Returns false if it is not one.
-    fn statement(&mut self, i: Instruction<'p>) -> Result<bool> {
+    fn statement(&mut self, i: Instruction<'_>) -> Result<bool> {
         match i.op() {
             _ if self.unit().is_ignorable(i)? => {}
             Spv::Nop => return Err(unsupported!("{i}")),
@@ -204,7 +213,7 @@ impl<'p, 'f> Translator<'p, 'f> {
         Ok(true)
     }
 
-    fn operation(&mut self, operation: Operation<'p>) -> Result<Operand> {
+    fn operation(&mut self, operation: Operation<'_>) -> Result<Operand> {
         let Operation { ty, result, i } = operation;
         self.check_decorations(operation)?;
         let scalars = match self.odd_integer(operation)? {
@@ -218,13 +227,14 @@ impl<'p, 'f> Translator<'p, 'f> {
     }
 
     /// Takes each integer to be as wide as the type that holds it.
-    fn result_of(&mut self, operation: Operation<'p>) -> Result<Vec<Value>> {
+    fn result_of(&mut self, operation: Operation<'_>) -> Result<Vec<Value>> {
         let families = [
             Self::memory,
             Self::arithmetic,
             Self::composite,
             Self::conversion,
-            Self::control,
+            Self::phi,
+            Self::function_call,
             Self::opencl,
             Self::atomic,
             Self::group,

@@ -39,7 +39,7 @@ fn sign_extend(b: &mut Builder<'_>, x: Value, bits: u32) -> Value {
 
 impl<'p> Translator<'p, '_> {
     /// None if the instruction needs no adjustment.
-    pub(super) fn odd_integer(&mut self, operation: Operation<'p>) -> Outcome {
+    pub(super) fn odd_integer(&mut self, operation: Operation<'_>) -> Outcome {
         use Spv::*;
         let (Operation { ty, result, i }, unit) = (operation, self.unit());
         if !unit.has_odd_integers {
@@ -92,7 +92,7 @@ impl<'p> Translator<'p, '_> {
         op: Std,
         bits: u32,
         ty: Id,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<Vec<Value>> {
         use Std::*;
         let compute = |this: &mut Self| this.standard_of_full_width(op, ty, i);
@@ -117,7 +117,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         name: &str,
         ty: Id,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Outcome {
         let compute = |this: &mut Self| this.intrinsic(name, ty, i);
         if !self.unit().has_odd_integers || standard(name).is_some() {
@@ -158,7 +158,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         is_signed: bool,
         bits: u32,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<Vec<Value>> {
         let wrapped = self.map(i, |b, [x, y]| b.binary(Binary::Mul, x, y))?;
         let overflows = self.map(i, |b, [x, y]| {
@@ -195,7 +195,7 @@ impl<'p> Translator<'p, '_> {
     /// Lets `work` see adjusted values for those of `operands` that have an odd width.
     fn with_adjusted<T>(
         &mut self,
-        operands: Instruction<'p>,
+        operands: Instruction<'_>,
         how: Adjustment,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {

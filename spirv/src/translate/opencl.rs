@@ -9,7 +9,7 @@ use crate::ir::{Access, Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction, library_function};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn opencl(&mut self, Operation { ty, i, .. }: Operation<'p>) -> Outcome {
+    pub(super) fn opencl(&mut self, Operation { ty, i, .. }: Operation<'_>) -> Outcome {
         if i.op() != Spv::ExtInst {
             return Ok(None);
         }
@@ -23,7 +23,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         op: Std,
         ty: Id,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<Vec<Value>> {
         match self.unit().ty(ty)?.odd_bits {
             Some(bits) => self.standard_of_odd_width(op, bits, ty, i),
@@ -35,7 +35,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         op: Std,
         ty: Id,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<Vec<Value>> {
         let fused = |op| move |b: &mut Builder<'_>, x: [Value; 3]| b.emit(op, b.ty(x[0]), &x);
         use Std::*;
@@ -87,7 +87,7 @@ impl<'p> Translator<'p, '_> {
         self.resize_float(result, Type::F16, None)
     }
 
-    fn shuffle(&mut self, sources: Instruction<'p>, mask: Id) -> Result<Vec<Value>> {
+    fn shuffle(&mut self, sources: Instruction<'_>, mask: Id) -> Result<Vec<Value>> {
         let (choices, mask) = (self.all_scalars(sources)?, self.scalars(mask)?);
         let last = (choices.len() as u64).saturating_sub(1);
         let choose = |index| {
@@ -102,7 +102,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         op: Std,
         count: usize,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<(Value, Access, Type)> {
         let (index, pointer) = (self.scalar(i.id(0)?)?, self.pointer(i.id(1)?)?);
         let (element, _) = self.components(pointer.pointee)?;
@@ -129,14 +129,14 @@ impl<'p> Translator<'p, '_> {
         ))
     }
 
-    fn vector_load(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn vector_load(&mut self, op: Std, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (wanted, count) = self.components(ty)?;
         let (address, access, element) = self.vector_place(op, count, i)?;
         let loaded = self.b.load_run(access, element, count as u32, address);
         Ok(self.convert_all(&loaded, Type::F16, wanted))
     }
 
-    fn vector_store(&mut self, op: Std, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn vector_store(&mut self, op: Std, i: Instruction<'_>) -> Result<Vec<Value>> {
         let mut data = self.scalars(i.id(0)?)?;
         let (address, access, element) = self.vector_place(op, data.len(), i.skip(1))?;
         let known = |mode| {
@@ -151,7 +151,7 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// The library has these for four components.
-    fn geometric(&mut self, op: Std, ty: Id, i: Instruction<'p>) -> Result<Vec<Value>> {
+    fn geometric(&mut self, op: Std, ty: Id, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (element, count) = self.components(ty)?;
         let zero = self.b.bits(element, 0);
         let mut arguments = Vec::new();
@@ -172,7 +172,7 @@ impl<'p> Translator<'p, '_> {
         &mut self,
         name: &str,
         key: Option<Type>,
-        i: Instruction<'p>,
+        i: Instruction<'_>,
     ) -> Result<Vec<Value>> {
         let last = i
             .ids()

@@ -9,6 +9,13 @@ macro_rules! names {
                 $(Std::$name => stringify!($name),)*
             }
         }
+
+        pub fn named(name: &str) -> Option<Std> {
+            match name {
+                $(stringify!($name) => Some(Std::$name),)*
+                _ => None,
+            }
+        }
     };
 }
 

@@ -39,7 +39,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     }
 
     /// The scalars of all the operands, one after the other.
-    pub(super) fn all_scalars(&mut self, operands: Instruction<'p>) -> Result<Vec<Value>> {
+    pub(super) fn all_scalars(&mut self, operands: Instruction<'_>) -> Result<Vec<Value>> {
         let each: Result<Vec<_>> = operands.ids().map(|id| self.scalars(id)).collect();
         Ok(each?.concat())
     }
@@ -61,7 +61,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     /// Applies `each` to the components of the first `N` operands. A scalar serves for all.
     pub(super) fn map<const N: usize>(
         &mut self,
-        operands: Instruction<'p>,
+        operands: Instruction<'_>,
         mut each: impl FnMut(&mut Builder<'f>, [Value; N]) -> Value,
     ) -> Result<Vec<Value>> {
         self.try_map(operands, |this, values| Ok(each(&mut this.b, values)))
@@ -69,7 +69,7 @@ impl<'p, 'f> Translator<'p, 'f> {
 
     pub(super) fn try_map<const N: usize>(
         &mut self,
-        operands: Instruction<'p>,
+        operands: Instruction<'_>,
         mut each: impl FnMut(&mut Self, [Value; N]) -> Result<Value>,
     ) -> Result<Vec<Value>> {
         let rows = self.rows(operands, N)?.into_iter();
@@ -80,7 +80,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     /// For each component, its value in each of the first `count` operands.
     pub(super) fn rows(
         &mut self,
-        operands: Instruction<'p>,
+        operands: Instruction<'_>,
         count: usize,
     ) -> Result<Vec<Vec<Value>>> {
         let column = |position| self.scalars(operands.id(position)?);

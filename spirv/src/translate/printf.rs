@@ -2,13 +2,13 @@
 
 use super::Translator;
 use crate::error::Result;
-use crate::ir::{Access, Cast, Space, Type, Value};
+use crate::ir::{Access, Cast, Op, Space, Type, Value};
 use crate::printing::{HEADER_BYTES, SCALAR_BYTES};
 use crate::read::Instruction;
-use crate::{PRINT_BUFFER_BYTES, header};
+use crate::{PRINT_BUFFER_BYTES, Trap, header};
 
 impl<'p> Translator<'p, '_> {
-    pub(super) fn printf(&mut self, i: Instruction<'p>) -> Result<Vec<Value>> {
+    pub(super) fn printf(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
         let (format, scalars) = (self.scalar(i.id(0)?)?, self.all_scalars(i.skip(1))?);
         let array = self.alloca((SCALAR_BYTES * scalars.len().max(1)) as u64, 8)?;
         for (index, &scalar) in scalars.iter().enumerate() {
@@ -26,10 +26,16 @@ impl<'p> Translator<'p, '_> {
     }
 
     /// Reports the assertion and ends the work-item, which must not run the code that it guards.
-    pub(super) fn fail_assertion(&mut self, operands: Instruction<'p>) -> Result<Vec<Value>> {
-        let arguments = [vec![self.print_buffer()], self.all_scalars(operands)?];
-        self.library("zerun_assert_fail", &arguments.concat())?;
-        Ok(self.end_work_item())
+    pub(super) fn fail_assertion(&mut self, operands: Instruction<'_>) -> Result<Vec<Value>> {
+        let arguments = self.all_scalars(operands)?;
+        self.library("zerun_assert_fail", &arguments)?;
+        Ok(self.trap(Trap::Assertion))
+    }
+
+    /// Fails the launch, and ends the work-item.
+    pub(super) fn trap(&mut self, trap: Trap) -> Vec<Value> {
+        self.b.effect(Op::Trap(trap), &[]);
+        self.end_work_item()
     }
 
     /// What follows goes into a block that nothing leads to.

@@ -26,7 +26,7 @@ impl Translator<'_, '_> {
         Ok(address)
     }
 
-    fn builtin(&mut self, builtin: BuiltIn, axis: u32) -> Result<Value> {
+    pub(super) fn builtin(&mut self, builtin: BuiltIn, axis: u32) -> Result<Value> {
         use BuiltIn::*;
         self.interface.uses_groups |= !matches!(
             builtin,

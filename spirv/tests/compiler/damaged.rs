@@ -13,10 +13,10 @@ const MODULES: [&[u8]; 2] = [
 fn compile_all(spirv: &[u8]) -> Result<(), Error> {
     let module = Module::parse(spirv)?;
     module.initial_globals(1 << 20, &[])?;
-    module.check(&[])?;
+    module.check_imports(&[])?;
     for kernel in module.kernels() {
         module.compile(&kernel.name, &[], crate::cpu())?;
-        module.compile(&kernel.name, &[], Target::Ptx)?;
+        module.compile(&kernel.name, &[], Target::Ptx { lanes: 32 })?;
     }
     Ok(())
 }

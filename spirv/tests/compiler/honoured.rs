@@ -13,7 +13,10 @@ const WORDS: &str = "%pointer = OpTypePointer CrossWorkgroup %uint
 /// The text of the kernel for the CPU and for PTX.
 fn code(annotations: &str, body: &str) -> Option<[String; 2]> {
     let module = Module::parse(&from_assembly(&format!("{annotations}\n{WORDS}"), body)?).unwrap();
-    Some([cpu(), Target::Ptx].map(|target| module.compile("k", &[], target).unwrap().llvm_ir))
+    Some(
+        [cpu(), Target::Ptx { lanes: 32 }]
+            .map(|target| module.compile("k", &[], target).unwrap().llvm_ir),
+    )
 }
 
 #[test]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use zerun_core::{Family, Output};
-use zerun_spirv::{CpuTarget, Kernel, Module, Specialization, Target};
+use zerun_spirv::{CpuTarget, Kernel, Module, Part, Specialization, Target, WARP_SIZE};
 
 use crate::options::{Options, WrongCall};
 use crate::terminal;
@@ -34,7 +34,7 @@ pub struct Compile {
     #[arg(long = "constant", value_name = "ID=VALUE")]
     constants: Vec<String>,
 
-    /// Work-items to a vector on the CPU [default: as many as in a launch]
+    /// Work-items to a vector, or to a sub-group on NVIDIA [default: as many as in a launch]
     #[arg(long, value_parser = lanes())]
     lanes: Option<u32>,
 }
@@ -94,13 +94,20 @@ impl Compile {
             .iter()
             .map(constant)
             .collect::<Result<_, _>>()?;
+        let mut parts: Vec<Part<'_>> = binaries.iter().map(|&spirv| spirv.into()).collect();
+        parts[0].constants = Some(&constants);
+        // The constants may set the lengths of arrays.
+        let module = Module::link_parts(&parts).with_context(|| names.join(", "))?;
         let kernels = self
             .chosen(module.kernels())
             .with_context(|| names.join(", "))?;
         let entries = kernels.into_iter().map(|kernel| {
             terminal::progress(format_args!("Compiling {:?}", kernel.name));
             let target = if for_nvidia {
-                Target::Ptx
+                let lanes = self.lanes.or(kernel.required_sub_group_size);
+                Target::Ptx {
+                    lanes: lanes.unwrap_or(WARP_SIZE),
+                }
             } else {
                 self.cpu_target(kernel)?
             };

@@ -16,7 +16,7 @@ pub mod interrupt;
 mod label;
 mod remap;
 mod render;
-mod run;
+pub mod run;
 
 use anyhow::Result;
 

@@ -1,32 +1,45 @@
-//! What the back ends that compile with LLVM share: a module's kernels, compiled on first use, and
+//! What the back ends that compile with LLVM share: a module's kernels, compiled once each, and
 //! its program-scope variables.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use zerun_spirv::{Interface, LaunchShape, Packed, Target};
-use zerun_types::{Address, AllocationRequest, MemoryKind, Range, Span};
+use zerun_types::{Address, AllocationRequest, MemoryKind, Range};
 
-use super::printer::Printer;
 use super::traps::TrapFlags;
-use super::{Argument, Backend, KernelResources, Memory, Transfer};
-use crate::compile::{Artifact, Compiler, ProgramSource};
-use crate::error::{Result, invalid};
+use super::{Argument, Backend, KernelResources, Memory, Preparation, Transfer};
+use crate::compile::{Artifact, Build, Compiler, ProgramSource};
+use crate::error::{Error, Result, invalid};
+
+/// What a kernel's code is made for.
+pub(super) trait Variant: Copy + PartialEq {
+    fn target(self) -> Target;
+}
 
 /// A module whose kernels become `Code` once for each `Key` that is asked for.
 pub(super) struct JitModule<Key, Code> {
     source: ProgramSource,
+    compiler: Compiler,
     globals: Option<Memory>,
     trap_flags: TrapFlags,
     kernels: Vec<Mutex<Variants<Key, Code>>>,
 }
 
-type Variants<Key, Code> = Vec<(Key, Arc<Code>)>;
+type Variants<Key, Code> = Vec<(Key, Progress<Code>)>;
 
-impl<Key: PartialEq, Code> JitModule<Key, Code> {
-    pub fn new(backend: &dyn Backend, source: ProgramSource) -> Result<Self> {
+enum Progress<Code> {
+    Refused(Error),
+    Building(Build),
+    Loaded(Arc<Code>),
+}
+
+impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
+    pub fn new(backend: &dyn Backend, compiler: &Compiler, source: ProgramSource) -> Result<Self> {
+        source.module.check_imports(&source.constants)?;
         let kernels = source.module.kernels().iter().map(|_| Mutex::default());
         Ok(Self {
+            compiler: compiler.clone(),
             globals: create_globals(backend, &source)?,
             trap_flags: TrapFlags::default(),
             kernels: kernels.collect(),
@@ -38,50 +51,112 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
         &self.source.module.kernels()[kernel]
     }
 
-    pub fn variable(&self, name: &str) -> Option<Span> {
-        let mut variables = self.source.module.globals().variables.iter();
-        let variable = variables.find(|variable| variable.name == name)?;
-        Some(Span {
-            start: Address(self.globals.as_ref()?.address.0 + variable.offset),
-            bytes: variable.bytes,
+    /// None leaves the size to the device. `chosen` is the device's own setting.
+    pub fn sub_group_size(&self, kernel: usize, chosen: Option<u32>) -> Option<u32> {
+        self.signature(kernel)
+            .sub_group_size(chosen.or(self.source.sub_group_size))
+    }
+
+    pub fn variables_at(&self, module: usize) -> Option<Address> {
+        let block = self.globals.as_ref()?.address.0;
+        Some(Address(self.source.module.variables_at(module, block)))
+    }
+
+    /// Shows `look` how far the kernel has come, having translated it if this is the first time.
+    fn with_progress<T>(
+        &self,
+        kernel: usize,
+        key: Key,
+        look: impl FnOnce(&mut Progress<Code>) -> T,
+    ) -> T {
+        let mut variants = self.kernels[kernel].lock();
+        let index = variants
+            .iter()
+            .position(|(known, _)| *known == key)
+            .unwrap_or_else(|| {
+                let build = self.compiler.begin(&self.source, kernel, key.target());
+                variants.push((
+                    key,
+                    build.map_or_else(Progress::Refused, Progress::Building),
+                ));
+                variants.len() - 1
+            });
+        look(&mut variants[index].1)
+    }
+
+    pub fn begin(&self, kernel: usize, key: Key, how_far: Preparation) -> Result<()> {
+        self.with_progress(kernel, key, |progress| {
+            match progress {
+                Progress::Refused(error) => return Err(error.clone()),
+                Progress::Building(build) if how_far == Preparation::CompileAhead => {
+                    build.start_ahead()
+                }
+                _ => {}
+            }
+            Ok(())
         })
     }
 
-    /// The kernel's code for `key`, which `make` is asked for only once.
+    pub fn resources(
+        &self,
+        kernel: usize,
+        key: Key,
+        max_group_items: u32,
+    ) -> Result<KernelResources> {
+        let resources = |interface: &Interface| KernelResources {
+            local_bytes: interface.local_bytes,
+            private_bytes: interface.private_bytes,
+            sub_group_size: interface.sub_group_size,
+            max_group_items,
+        };
+        self.with_progress(kernel, key, |progress| match progress {
+            Progress::Refused(error) => Err(error.clone()),
+            Progress::Building(build) => build.interface().map(resources),
+            Progress::Loaded(code) => Ok(resources((**code).as_ref())),
+        })
+    }
+
+    /// The kernel's code for `key`. `load` is not asked again once it has succeeded.
     pub fn code(
         &self,
         kernel: usize,
         key: Key,
-        make: impl FnOnce() -> Result<Code>,
+        load: impl FnOnce(Artifact) -> Result<Code>,
     ) -> Result<Arc<Code>> {
-        let mut variants = self.kernels[kernel].lock();
-        if let Some((_, code)) = variants.iter().find(|(known, _)| *known == key) {
-            return Ok(Arc::clone(code));
-        }
-        let name = &self.signature(kernel).name;
-        let cached = tracing::field::Empty;
-        let _span = tracing::debug_span!("compile", kernel = name, cached).entered();
-        let code = Arc::new(make()?);
-        variants.push((key, Arc::clone(&code)));
-        Ok(code)
-    }
-
-    pub fn build(&self, compiler: &Compiler, kernel: usize, target: Target) -> Result<Artifact> {
-        compiler.build(&self.source, &self.signature(kernel).name, target)
+        self.with_progress(kernel, key, |progress| match progress {
+            Progress::Refused(error) => Err(error.clone()),
+            Progress::Loaded(code) => Ok(Arc::clone(code)),
+            Progress::Building(build) => {
+                let (name, cached) = (&self.signature(kernel).name, tracing::field::Empty);
+                let _span = tracing::debug_span!("compile", kernel = name, cached).entered();
+                let code = Arc::new(load(build.finish()?)?);
+                *progress = Progress::Loaded(Arc::clone(&code));
+                Ok(code)
+            }
+        })
     }
 
     /// The shape of a launch that starts at the first group.
-    pub fn shape(&self, range: &Range, printer: Option<&Printer>) -> LaunchShape {
-        LaunchShape {
+    pub fn shape(
+        &self,
+        backend: &dyn Backend,
+        kernel: usize,
+        interface: &Interface,
+        range: &Range,
+    ) -> Result<LaunchShape> {
+        let lend_flag = || {
+            self.trap_flags
+                .lend(backend, self.source.module.kernels(), kernel)
+        };
+        Ok(LaunchShape {
             group_size: range.group_size,
             group_count: range.group_count,
             global_offset: range.global_offset,
             first_group: [0; 3],
             checker: None,
-            trap_flag: 0,
+            trap_flag: if interface.traps { lend_flag()? } else { 0 },
             globals: self.globals.as_ref().map_or(0, |globals| globals.address.0),
-            print_buffer: printer.map_or(0, |printer| printer.buffer.address.0),
-        }
+        })
     }
 
     /// Once a launch of the kernel has ended, the error if it trapped or failed an assert.
@@ -99,13 +174,7 @@ impl<Key: PartialEq, Code> JitModule<Key, Code> {
     ) -> Result<Packed> {
         let arguments = arguments.iter().map(lower).collect::<Result<Vec<_>>>()?;
         let signature = self.signature(kernel);
-        let mut shape = *shape;
-        if interface.traps {
-            shape.trap_flag =
-                self.trap_flags
-                    .lend(backend, self.source.module.kernels(), kernel)?;
-        }
-        let packed = interface.pack(signature, &shape, &arguments)?;
+        let packed = interface.pack(signature, shape, &arguments)?;
         let (needed, limit) = (packed.local_bytes, backend.properties().limits.local_bytes);
         if needed > limit {
             let name = &signature.name;
@@ -139,14 +208,5 @@ fn lower<'a>(argument: &Argument<'a>) -> Result<zerun_spirv::Argument<'a>> {
     match *argument {
         Argument::Plain(plain) => Ok(plain),
         Argument::NativeImage(..) => Err(invalid!("the image is another device's")),
-    }
-}
-
-pub(super) fn resources(interface: &Interface, max_group_items: u32) -> KernelResources {
-    KernelResources {
-        local_bytes: interface.local_bytes,
-        private_bytes: interface.private_bytes,
-        sub_group_size: interface.sub_group_size,
-        max_group_items,
     }
 }

@@ -3,26 +3,31 @@
 //! Everything that a back end is given has been checked. Events, barriers and the order between
 //! queues never reach it.
 
+mod claims;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod image_shape;
 mod jit;
 mod printer;
 mod properties;
+mod root_barrier;
 #[cfg(test)]
 pub(crate) mod scripted;
 mod transfer;
 mod traps;
+mod virtual_memory;
 pub(crate) mod ze;
 
 use std::any::Any;
+use std::fs::File;
 use std::sync::Arc;
 
+use zerun_spirv::GlobalVariable;
 use zerun_types::{Address, AllocationRequest, MemoryKind, Range, Span};
 
 use crate::checking::Checker;
 use crate::compile::ProgramSource;
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::process::Interval;
 
 pub use cpu::CpuOptions;
@@ -31,6 +36,7 @@ pub use properties::{
     ImageLimits, KernelResources, LaunchLimits, MemoryProperties, PciAddress, Properties,
 };
 pub(crate) use transfer::Transfer;
+pub use virtual_memory::{PhysicalMemory, VirtualMemory};
 
 /// A back end's own object, which the engine keeps and hands back.
 pub(crate) type Opaque = Box<dyn Any + Send + Sync>;
@@ -46,7 +52,7 @@ fn recover<T: Any>(object: &Opaque) -> Result<&T> {
 }
 
 /// One device.
-pub(crate) trait Backend: Send + Sync {
+pub(crate) trait Backend: Any + Send + Sync {
     fn properties(&self) -> &Properties;
 
     /// What checks the device's memory and kernels, if anything does.
@@ -78,9 +84,30 @@ pub(crate) trait Backend: Send + Sync {
         Ok(None)
     }
 
-    /// Whether the device has a compiler of its own, which may take what zerun's does not.
-    fn has_own_compiler(&self) -> bool {
+    /// Lets this device's kernels and copies reach the memory of another, if they can.
+    fn enable_access_to(&self, _peer: &dyn Backend) -> bool {
         false
+    }
+
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        None
+    }
+
+    /// Lets other processes open an allocation, for as long as the second result lives.
+    ///
+    /// # Safety
+    /// The allocation is padded, is this device's, and outlives that result.
+    unsafe fn share(&self, _allocation: Span, _kind: MemoryKind) -> Result<(SharedMemory, Opaque)> {
+        Err(unsupported!(
+            "the device cannot share memory with other processes"
+        ))
+    }
+
+    /// Opens what a device of the same family has shared, in any process.
+    fn open(&self, _shared: &SharedMemory, _kind: MemoryKind, _bytes: u64) -> Result<Memory> {
+        Err(unsupported!(
+            "the device cannot open memory of other processes"
+        ))
     }
 
     fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>>;
@@ -101,6 +128,13 @@ impl Memory {
     }
 }
 
+/// What a process needs to open memory of another.
+pub struct SharedMemory {
+    /// It holds the memory itself, or tells a GPU's driver where that is.
+    pub file: File,
+    pub offset: u64,
+}
+
 /// A kernel's argument, with the engine's objects taken apart.
 #[derive(Clone, Copy)]
 pub(crate) enum Argument<'a> {
@@ -111,8 +145,27 @@ pub(crate) enum Argument<'a> {
 
 /// A [`ProgramSource`] on a device. Kernels are named by their index in the source's module.
 pub(crate) trait Program: Send + Sync {
-    /// Where a program-scope variable lies.
-    fn variable(&self, name: &str) -> Option<Span>;
+    /// Where one of the source's program-scope variables lies.
+    fn variable(&self, variable: &GlobalVariable) -> Option<Address> {
+        Some(Address(
+            self.variables_at(variable.module)?.0 + variable.offset,
+        ))
+    }
+
+    /// Where the variables of the source's module at this index start, if zerun has placed them.
+    fn variables_at(&self, _module: usize) -> Option<Address> {
+        None
+    }
+
+    /// Fails if the kernel cannot be compiled, as far as that is quick to tell.
+    fn begin(&self, _kernel: usize, _how_far: Preparation) -> Result<()> {
+        Ok(())
+    }
+
+    /// How many groups of this size run together, each with so much local memory for its arguments.
+    fn concurrent_groups(&self, _kernel: usize, _size: [u32; 3], _local_bytes: u64) -> Result<u32> {
+        Ok(1)
+    }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources>;
 
@@ -123,6 +176,13 @@ pub(crate) trait Program: Send + Sync {
     fn unused_pointers(&self, _kernel: usize, _range: &Range) -> Result<Vec<usize>> {
         Ok(Vec::new())
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Preparation {
+    Check,
+    /// The kernel will probably be launched.
+    CompileAhead,
 }
 
 pub(crate) enum Work {
@@ -159,18 +219,29 @@ pub(crate) trait Stream: Send + Sync {
     /// The work and the memory that it uses stay alive until it has ended.
     unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>>;
 
+    /// Whether the stream has [`Stream::follow`].
+    fn can_follow(&self) -> bool {
+        false
+    }
+
+    /// Keeps all later work back until another stream of the same device has reached `marker`.
+    fn follow(&self, _marker: &dyn Marker) -> Result<()> {
+        Err(unsupported!("the stream cannot wait for another"))
+    }
+
     /// Whether all work started so far has ended, and its writes are visible to the host. Once some
     /// of it has failed, this is an error for good.
     fn drain(&self, block: bool) -> Result<bool>;
 
-    /// Whether work that has ended reported a failure of its own, which the stream did not notice.
+    /// Prints what work that has ended has to say, and tells whether it reported a failure of its
+    /// own, which the stream did not notice.
     fn outcome(&self, _work: &Work) -> Result<()> {
         Ok(())
     }
 }
 
 /// The end of one piece of work.
-pub(crate) trait Marker: Send + Sync {
+pub(crate) trait Marker: Any + Send + Sync {
     /// As [`Stream::drain`], up to this piece.
     fn reach(&self, block: bool) -> Result<bool>;
 

@@ -85,6 +85,12 @@ impl ImageLimits {
 }
 
 impl Properties {
+    /// The compute units that programs are told of, each of which can run a group at the same time.
+    /// Programs divide the number by up to 16.
+    pub fn reported_units(&self) -> u32 {
+        self.compute_units.max(16)
+    }
+
     /// What the choice between variants may know.
     pub fn traits(&self) -> DeviceTraits {
         DeviceTraits {

@@ -3,6 +3,7 @@
 //! Its asynchronous stream behaves as CUDA's: work ends at any time after its start, and a fault
 //! shows only in later calls, all of which then fail.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -33,7 +34,7 @@ pub(crate) enum Fate {
 #[derive(Default)]
 pub(crate) struct Script {
     pub fate: Fate,
-    /// Starting it waits for its end, as with a kernel that prints.
+    /// Starting it waits for its end, as with a copy to ordinary host memory.
     pub blocks: bool,
     /// It does not end while this is set.
     pub is_stalled: AtomicBool,
@@ -42,6 +43,8 @@ pub(crate) struct Script {
     pub has_ended: AtomicBool,
     /// Called as it starts.
     pub on_start: Option<Box<dyn Fn() + Send + Sync>>,
+    /// It does not end before this one, which another stream runs.
+    pub follows: Option<Arc<Script>>,
 }
 
 pub(crate) fn fault() -> Error {
@@ -57,7 +60,19 @@ pub(crate) fn refusal() -> Error {
 }
 
 pub(crate) fn backend(is_synchronous: bool) -> Box<dyn Backend> {
-    Box::new(Scripted { is_synchronous })
+    let can_follow = false;
+    Box::new(Scripted {
+        is_synchronous,
+        can_follow,
+    })
+}
+
+/// An asynchronous device whose streams wait for each other.
+pub(crate) fn following_backend() -> Box<dyn Backend> {
+    Box::new(Scripted {
+        is_synchronous: false,
+        can_follow: true,
+    })
 }
 
 pub(crate) fn work(script: &Arc<Script>) -> Work {
@@ -66,6 +81,7 @@ pub(crate) fn work(script: &Arc<Script>) -> Work {
 
 struct Scripted {
     is_synchronous: bool,
+    can_follow: bool,
 }
 
 impl Backend for Scripted {
@@ -96,6 +112,7 @@ impl Backend for Scripted {
     fn create_stream(&self) -> Result<Box<dyn Stream>> {
         Ok(Box::new(ScriptedStream {
             is_synchronous: self.is_synchronous,
+            can_follow: self.can_follow,
             progress: Arc::default(),
         }))
     }
@@ -103,6 +120,7 @@ impl Backend for Scripted {
 
 struct ScriptedStream {
     is_synchronous: bool,
+    can_follow: bool,
     progress: Arc<Mutex<Progress>>,
 }
 
@@ -119,6 +137,10 @@ impl Progress {
         while !self.has_faulted
             && let Some(script) = self.running.front()
             && !script.is_stalled.load(SeqCst)
+            && script
+                .follows
+                .as_ref()
+                .is_none_or(|other| other.has_ended.load(SeqCst))
             && thread_rng().gen_bool(0.4)
         {
             self.has_faulted = script.fate == Fate::Faults;
@@ -137,6 +159,8 @@ impl Progress {
 struct Place {
     progress: Arc<Mutex<Progress>>,
     count: usize,
+    /// The last of them, unless it had ended.
+    last: Option<Arc<Script>>,
 }
 
 impl ScriptedStream {
@@ -145,6 +169,7 @@ impl ScriptedStream {
         Place {
             progress: Arc::clone(&self.progress),
             count: progress.ended + progress.running.len(),
+            last: progress.running.back().cloned(),
         }
     }
 }
@@ -175,6 +200,21 @@ impl Stream for ScriptedStream {
         }
         let has_marker = !self.is_synchronous && tracking != Tracking::None;
         Ok(has_marker.then(|| Arc::new(self.end()) as _))
+    }
+
+    fn can_follow(&self) -> bool {
+        self.can_follow
+    }
+
+    fn follow(&self, marker: &dyn Marker) -> Result<()> {
+        let place: &Place = (marker as &dyn Any).downcast_ref().unwrap();
+        let follows = place.last.clone();
+        let wait = Arc::new(Script {
+            follows,
+            ..Script::default()
+        });
+        self.progress.lock().running.push_back(wait);
+        Ok(())
     }
 
     fn drain(&self, block: bool) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! The words in host memory through which a module's kernels say that they have trapped.
 //!
-//! Nothing waits for them, so a kernel that merely contains a trap runs as any other. A trap loses
-//! the device, as a failed assertion does, so a word is never cleared.
+//! Nothing waits for them, so a kernel that merely contains a trap runs as any other. A trap, or a
+//! failed assertion, loses the device, so a word is never cleared.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -42,6 +42,17 @@ impl CheckedLaunch {
         })
     }
 
+    /// At the end of a round of [turns](zerun_spirv::Turn), so many of a group wait at the barrier.
+    pub fn check_barrier(&self, unit: u64, barrier: u64, arrived: u64) {
+        let [x, y, _] = self.range.group_count.map(u64::from);
+        if arrived != self.range.group_size.map(u64::from).iter().product::<u64>() {
+            let group_id = [unit % x, unit / x % y, unit / x / y];
+            self.checker.fail_on_panic(|| {
+                self.report(&Finding::partial_barrier(barrier, group_id, arrived))
+            });
+        }
+    }
+
     fn report(&self, finding: &Finding) {
         let (what, details) = match finding.fault() {
             Fault::Access(access) if self.is_in_bounds(&access) => return,
@@ -68,8 +79,7 @@ impl CheckedLaunch {
         if access.memory != Memory::Heap || object_start(access) != 0 {
             return false;
         }
-        let block = self.checker.heap.block_near(access.address);
-        block.is_some_and(|block| block.holds(access.address, access.bytes))
+        self.checker.heap.holds(access.address, access.bytes)
     }
 
     fn describe_access(&self, finding: &Finding, access: &BadAccess) -> (String, Vec<String>) {

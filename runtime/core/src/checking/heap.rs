@@ -46,11 +46,6 @@ pub(crate) struct GuardedBlock {
 }
 
 impl GuardedBlock {
-    pub fn holds(&self, address: u64, bytes: u64) -> bool {
-        let offset = address.wrapping_sub(self.start);
-        !self.is_freed && offset <= self.bytes && bytes <= self.bytes - offset
-    }
-
     /// The granules that hold its bytes.
     fn granules(&self) -> std::ops::Range<u64> {
         self.start / GRANULE_BYTES * GRANULE_BYTES
@@ -94,7 +89,7 @@ impl Heap {
     }
 
     /// Where the byte at an address of the heap really lies.
-    pub(super) fn backing(&self, address: u64) -> u64 {
+    pub fn backing(&self, address: u64) -> u64 {
         address + ((address - self.start) & REGION_BYTES)
     }
 
@@ -107,6 +102,70 @@ impl Heap {
         state.blocks.insert(block.padded().start, block);
         let start = Address(block.start);
         Some(HeapMemory { heap: self, start })
+    }
+
+    /// Whether these bytes lie in one allocation that is not freed, or in mapped virtual memory.
+    pub(super) fn holds(&self, address: u64, bytes: u64) -> bool {
+        let [start, length] = self.entry_at(address);
+        let offset = address.wrapping_sub(start);
+        offset <= length && bytes <= length - offset
+    }
+
+    /// Addresses for virtual memory. None if there is no room.
+    pub fn reserve_addresses(&self, bytes: u64) -> Option<u64> {
+        let mut state = self.state.lock();
+        let block = self.place(
+            &mut state,
+            &AllocationRequest::new(MemoryKind::Device, bytes),
+        )?;
+        state.blocks.insert(block.padded().start, block);
+        Some(block.start)
+    }
+
+    /// A part of a reservation is not used again.
+    pub fn release_addresses(&self, pages: Pages) {
+        self.update(pages.start, |block| {
+            if block.bytes == pages.bytes {
+                (block.is_freed, block.is_mapped) = (true, false);
+            }
+        });
+    }
+
+    /// Maps or unmaps virtual memory. For a kernel, neighbouring mapped pages are one allocation.
+    ///
+    /// # Safety
+    /// The pages are reserved, and nothing needs their contents.
+    pub unsafe fn put_behind(
+        &self,
+        pages: Pages,
+        backing: Backing<'_>,
+        kind: MemoryKind,
+    ) -> io::Result<()> {
+        let _state = self.state.lock();
+        // SAFETY: the caller's promise, which covers the pages that hold their bytes.
+        unsafe {
+            Pages {
+                start: self.backing(pages.start),
+                ..pages
+            }
+            .replace(backing)?;
+            if kind != MemoryKind::Device {
+                pages.replace(backing)?;
+            }
+        }
+        let end = pages.start + pages.bytes;
+        let run_at = |address| Some(self.entry_at(address)).filter(|_| self.holds(address, 1));
+        let first = run_at(pages.start - 1).map_or(pages.start, |[start, _]| start);
+        let last = run_at(end).map_or(end, |[start, bytes]| start + bytes);
+        let publish_run = |start, end| self.write_entries(start..end, [start, end - start]);
+        if matches!(backing, Backing::Nothing) {
+            publish_run(first, pages.start);
+            self.write_entries(pages.start..end, [0, 0]);
+            publish_run(end, last);
+        } else {
+            publish_run(first, last);
+        }
+        Ok(())
     }
 
     /// The next free place, starting the region over at most once.
@@ -177,13 +236,28 @@ impl Heap {
 
     /// Writes the table's entries for a block's padded range.
     fn publish(&self, block: &GuardedBlock, entry: [u64; 2]) {
-        for address in block.padded().step_by(GRANULE_BYTES as usize) {
-            let place = self.table + 16 * ((address - self.start) / GRANULE_BYTES);
-            // SAFETY: the table is mapped for good, and has an entry for every granule.
-            let words = unsafe { &*(place as *const [AtomicU64; 2]) };
+        self.write_entries(block.padded(), entry);
+    }
+
+    fn write_entries(&self, addresses: std::ops::Range<u64>, entry: [u64; 2]) {
+        for address in addresses.step_by(GRANULE_BYTES as usize) {
+            let words = self.entry_words(address);
             words[0].store(entry[0], Ordering::Relaxed);
             words[1].store(entry[1], Ordering::Relaxed);
         }
+    }
+
+    /// The start and the size of the allocation at or near `address`.
+    fn entry_at(&self, address: u64) -> [u64; 2] {
+        self.entry_words(address)
+            .each_ref()
+            .map(|word| word.load(Ordering::Relaxed))
+    }
+
+    fn entry_words(&self, address: u64) -> &[AtomicU64; 2] {
+        let granule = (address.wrapping_sub(self.start) / GRANULE_BYTES).min(GRANULES);
+        // SAFETY: the table is mapped for good, and has an entry for every granule and one more.
+        unsafe { &*((self.table + 16 * granule) as *const [AtomicU64; 2]) }
     }
 
     pub fn block_near(&self, address: u64) -> Option<GuardedBlock> {

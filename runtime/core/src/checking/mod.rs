@@ -89,8 +89,10 @@ impl Checker {
         if !self.heap.contains(address) {
             return address;
         }
+        if self.heap.holds(address, bytes) {
+            return self.heap.backing(address);
+        }
         let fault = match self.heap.block_near(address) {
-            Some(block) if block.holds(address, bytes) => return self.heap.backing(address),
             Some(block) if block.is_freed => format!("uses freed memory\n  allocation: {block}"),
             Some(block) => format!("leaves its allocation\n  allocation: {block}"),
             None => "is in no allocation".into(),

@@ -7,7 +7,7 @@ use zerun_types::{AllocationRequest, MemoryKind, Region, Span, View};
 use super::List;
 use crate::backend::{ImageKind, Transfer, Work};
 use crate::error::Result;
-use crate::resources::Image;
+use crate::resources::{Device, Image};
 use crate::scheduling::{Action, Command, Dependencies, Label};
 
 /// A copy of one scalar is not worth compiling a kernel for.
@@ -70,6 +70,13 @@ impl List {
                 destination: Region::new("the destination", destination, 1, extent)?,
                 source: Region::new("the source", source, 1, extent)?,
             };
+            let mut sides = [&transfer.destination, &transfer.source].into_iter();
+            if let Some(owner) =
+                sides.find_map(|side| list.context.remote_owner(&list.device, side.start()))
+            {
+                list.add_remote_transfer(command, transfer, owner);
+                return Ok(());
+            }
             let Some(reason) = list.reason_to_transfer(&transfer)? else {
                 let plan = copy::boxed(&list.device.traits(), destination, source, extent)?;
                 return list.add_plan(command, plan, &[]);
@@ -216,11 +223,27 @@ impl List {
         Ok(Some(view))
     }
 
+    /// Leaves the copy to the device that holds one of its sides.
+    fn add_remote_transfer(&self, command: &mut Command, transfer: Transfer, owner: Device) {
+        let label = self.keep_sides(
+            command,
+            &transfer,
+            "one side is on a device that is no peer",
+        );
+        // SAFETY: the command keeps both sides alive, or whoever appended it does.
+        let copy = move || unsafe { owner.transfer(&transfer) }.map(|()| Work::Nothing);
+        command.push(Action::Late(Box::new(copy)), label);
+    }
+
     fn add_transfer(&self, command: &mut Command, transfer: Transfer, reason: &str) {
+        let label = self.keep_sides(command, &transfer, reason);
+        command.push(Action::Ready(Work::Transfer(transfer)), label);
+    }
+
+    fn keep_sides(&self, command: &mut Command, transfer: &Transfer, reason: &str) -> Label {
         command.keep_memory(&self.context, transfer.destination.start());
         command.keep_memory(&self.context, transfer.source.start());
-        let label = label(reason, transfer.source.bytes().saturating_mul(2));
-        command.push(Action::Ready(Work::Transfer(transfer)), label);
+        label(reason, transfer.source.bytes().saturating_mul(2))
     }
 }
 

@@ -200,6 +200,10 @@ impl List {
         let mut command = Command::new(dependencies);
         let _span = tracing::debug_span!("append", command = command.id, kind).entered();
         with_default_floats(|| build(self, &mut command))?;
+        for allocation in &command.allocations {
+            // Level Zero has no call that allows a kernel to reach a peer.
+            self.device.can_access(allocation.device());
+        }
         self.last_labels.clear();
         let labels = command.tasks.iter().filter_map(|task| task.label.clone());
         self.last_labels.extend(labels);

@@ -6,8 +6,10 @@ mod cache;
 mod inspect;
 pub(crate) mod llvm;
 mod service;
+mod workers;
 
 pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::Output;
-pub(crate) use service::{Artifact, Compiler, ProgramSource};
+pub(crate) use service::{Artifact, Build, Compiler, ProgramSource};
+pub(crate) use workers::WORKER_THREAD;

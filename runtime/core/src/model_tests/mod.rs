@@ -4,6 +4,7 @@
 //! schedules are seeded samples, and all atomics count as sequentially consistent.
 
 mod failures;
+mod following;
 mod progress;
 mod random_programs;
 

@@ -20,5 +20,5 @@ pub(crate) mod threads;
 pub use clock::{Interval, now, raw_now};
 pub(crate) use clock::{Timeout, spin_until};
 pub use float_environment::with_default_floats;
-pub use pages::{Backing, Pages, page_bytes};
+pub(crate) use pages::{Backing, Pages, anonymous_file, page_bytes};
 pub use panics::contain_panic;

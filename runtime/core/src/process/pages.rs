@@ -1,9 +1,11 @@
 //! Mapping and unmapping pages.
 
 use std::ffi::c_void;
+use std::fs::File;
 use std::io;
 use std::os::fd::BorrowedFd;
 
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
 const SPARSE: MapFlags = MapFlags::PRIVATE.union(MapFlags::NORESERVE);
@@ -11,6 +13,12 @@ const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
 pub fn page_bytes() -> u64 {
     rustix::param::page_size() as u64
+}
+
+/// A file of zeros that lies only in memory, and lasts while anything has it open or mapped.
+pub(crate) fn anonymous_file(bytes: u64) -> io::Result<File> {
+    let file = File::from(memfd_create(c"zerun", MemfdFlags::CLOEXEC)?);
+    file.set_len(bytes).map(|()| file)
 }
 
 /// A run of whole pages. It does not own them.
@@ -21,6 +29,7 @@ pub struct Pages {
 }
 
 /// What lies behind pages.
+#[derive(Clone, Copy)]
 pub enum Backing<'a> {
     /// Any access faults.
     Nothing,

@@ -5,10 +5,11 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use zerun_types::{Address, AllocationRequest, MemoryKind, Span};
 
 use super::{Context, Device};
-use crate::backend::{Memory, Transfer};
+use crate::backend::{Memory, Opaque, SharedMemory, Transfer};
 use crate::error::{Result, invalid};
 use crate::process::fork;
 
@@ -20,6 +21,9 @@ struct Inner {
     id: u64,
     kind: MemoryKind,
     bytes: u64,
+    is_padded: bool,
+    /// Before the memory, which must outlive it.
+    sharing: Mutex<Option<(Arc<SharedMemory>, Opaque)>>,
     memory: Memory,
     device: Device,
     context: Context,
@@ -41,12 +45,15 @@ impl Allocation {
         kind: MemoryKind,
         bytes: u64,
         memory: Memory,
+        is_padded: bool,
     ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             kind,
             bytes,
+            is_padded,
+            sharing: Mutex::default(),
             memory,
             device: device.clone(),
             context: context.clone(),
@@ -65,6 +72,24 @@ impl Allocation {
             checker.on_free(self.span().start, user);
         }
         self.0.unlist();
+    }
+
+    /// What another process needs to [open](Context::open) it. Only a padded allocation can be shared.
+    /// The host must not write to it during the first call.
+    pub fn share(&self) -> Result<Arc<SharedMemory>> {
+        fork::check()?;
+        if !self.0.is_padded {
+            return Err(invalid!(
+                "{self:?} were not allocated here, or not for sharing"
+            ));
+        }
+        let mut sharing = self.0.sharing.lock();
+        if let Some((shared, _)) = &*sharing {
+            return Ok(Arc::clone(shared));
+        }
+        // SAFETY: it is padded, and drops the result before its memory.
+        let (shared, owner) = unsafe { self.device().backend().share(self.span(), self.kind()) }?;
+        Ok(Arc::clone(&sharing.insert((Arc::new(shared), owner)).0))
     }
 
     /// Unique in the process.
@@ -131,7 +156,14 @@ impl Device {
             ));
         };
         let memory = Memory::new(start, owner);
-        Ok(Allocation::new(self.context(), self, kind, bytes, memory))
+        Ok(Allocation::new(
+            self.context(),
+            self,
+            kind,
+            bytes,
+            memory,
+            false,
+        ))
     }
 
     /// Copies `data` to memory of any kind, at once and beside whatever the queues are doing.
@@ -152,7 +184,7 @@ impl Device {
         unsafe { self.transfer(&Transfer::to_host(data, source)?) }
     }
 
-    unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+    pub(crate) unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
         fork::check()?;
         let _span = tracing::debug_span!("transfer", bytes = transfer.source.bytes()).entered();
         // SAFETY: the caller vouches for both sides.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use zerun_builtins::{KernelModule, Launch};
@@ -24,12 +24,16 @@ impl BuiltinKernels {
         let mut modules = self.0.lock();
         let known = modules.entry(module.name).or_default();
         if let Some(loaded) = known.get(&launch.constants) {
-            return Kernel::new(device, loaded, launch.variant.entry_point);
+            return Kernel::new(device, loaded, launch.variant.entry_point, &(0..1));
         }
         let parsed = known.values().next().map(|other| other.reflection.clone());
-        let loaded = Loaded::new(device, source(module, parsed, &launch.constants)?)?;
+        let loaded = Loaded::new(
+            device,
+            source(module, parsed, &launch.constants)?,
+            Vec::new(),
+        )?;
         known.insert(launch.constants.clone(), Arc::clone(&loaded));
-        Kernel::new(device, &loaded, launch.variant.entry_point)
+        Kernel::new(device, &loaded, launch.variant.entry_point, &(0..1))
     }
 }
 
@@ -48,6 +52,6 @@ pub(crate) fn source(
         module: parsed.map_or_else(parse, Ok)?,
         constants: vec![constants.iter().copied().collect()],
         follows_stored_pointers: false,
-        digest: OnceLock::new(),
+        sub_group_size: None,
     })
 }

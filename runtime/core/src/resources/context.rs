@@ -8,6 +8,7 @@ use zerun_types::{Address, AllocationRequest, MemoryKind, Span};
 
 use super::allocation::WeakAllocation;
 use super::{Allocation, Device};
+use crate::backend::SharedMemory;
 use crate::error::{Error, Result, invalid};
 use crate::process::fork;
 
@@ -38,14 +39,48 @@ impl Context {
             return Err(invalid!("the alignment {alignment} is not a power of two"));
         }
         let memory = device.backend().allocate(&request)?;
-        let allocation = Allocation::new(self, device, kind, bytes, memory);
+        Ok(self.list(Allocation::new(
+            self,
+            device,
+            kind,
+            bytes,
+            memory,
+            request.is_padded,
+        )))
+    }
+
+    /// Opens memory that a device of the same family has [shared](Allocation::share). A GPU gives
+    /// the same allocation each time.
+    pub fn open(
+        &self,
+        device: &Device,
+        shared: &SharedMemory,
+        kind: MemoryKind,
+        bytes: u64,
+    ) -> Result<Allocation> {
+        fork::check()?;
+        let memory = device.backend().open(shared, kind, bytes)?;
+        let known = self.find(memory.address);
+        Ok(known.unwrap_or_else(|| {
+            self.list(Allocation::new(self, device, kind, bytes, memory, false))
+        }))
+    }
+
+    fn list(&self, allocation: Allocation) -> Allocation {
         let entry = Entry {
             id: allocation.id(),
-            bytes,
+            bytes: allocation.span().bytes,
             allocation: allocation.downgrade(),
         };
         self.0.write().insert(allocation.span().start, entry);
-        Ok(allocation)
+        allocation
+    }
+
+    /// The device whose memory lies at `address`, if neither `device` nor the host reaches that.
+    pub(crate) fn remote_owner(&self, device: &Device, address: Address) -> Option<Device> {
+        let found = self.find(address)?;
+        let is_remote = !found.is_host_accessible() && !device.can_access(found.device());
+        is_remote.then(|| found.device().clone())
     }
 
     /// The allocation that holds `address`.
@@ -76,7 +111,7 @@ impl Context {
             return Err(invalid!("the address is null"));
         }
         match self.find(address) {
-            Some(ours) if ours.device() == device => Ok(Some(ours.kind())),
+            Some(ours) if device.can_access(ours.device()) => Ok(Some(ours.kind())),
             Some(theirs) if !theirs.is_host_accessible() => {
                 let what = format!("the memory at {address:?}");
                 device.check_owns(&what, theirs.device()).map(|()| None)

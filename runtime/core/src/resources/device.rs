@@ -7,10 +7,10 @@ use zerun_builtins::DeviceTraits;
 
 use super::builtin_kernels::BuiltinKernels;
 use super::{Context, Queues};
-use crate::backend::{Backend, Properties};
+use crate::backend::{Backend, Properties, VirtualMemory};
 use crate::checking::Checker;
 use crate::device_id::DeviceId;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, unsupported};
 use crate::process::fork;
 
 /// A device. Clones are the same device.
@@ -100,6 +100,26 @@ impl Device {
     pub(crate) fn note_failure(&self, error: &Error) {
         if matches!(error, Error::DeviceLost(_)) {
             self.0.loss.get_or_init(|| error.clone());
+        }
+    }
+
+    /// Whether its kernels and copies reach the memory of `owner`. Asking allows them to.
+    pub fn can_access(&self, owner: &Self) -> bool {
+        self == owner
+            || !fork::is_unusable_child() && self.backend().enable_access_to(owner.backend())
+    }
+
+    pub fn virtual_memory(&self) -> Result<&dyn VirtualMemory> {
+        fork::check()?;
+        let found = self.backend().virtual_memory();
+        found.ok_or_else(|| unsupported!("{} has no virtual memory", self.id()))
+    }
+
+    /// Requires memory, described as `what`, to be this device's or a peer's.
+    pub fn check_reaches(&self, what: &str, owner: &Self) -> Result<()> {
+        match self.can_access(owner) {
+            true => Ok(()),
+            false => self.check_owns(what, owner),
         }
     }
 

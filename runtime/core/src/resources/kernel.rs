@@ -8,7 +8,7 @@ use zerun_types::{Address, Range, Sampler};
 
 use super::module::Loaded;
 use super::{Device, Image};
-use crate::backend::{self, KernelResources, Work};
+use crate::backend::{self, KernelResources, Preparation, Work};
 use crate::error::{Error, Result, invalid};
 use crate::process::{fork, with_default_floats};
 
@@ -34,9 +34,16 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) fn new(device: &Device, module: &Arc<Loaded>, name: &str) -> Result<Self> {
+    /// The kernel of this name in those of the module's `parts`.
+    pub(crate) fn new(
+        device: &Device,
+        module: &Arc<Loaded>,
+        name: &str,
+        parts: &std::ops::Range<usize>,
+    ) -> Result<Self> {
         let mut kernels = module.reflection.kernels().iter();
-        let index = kernels.position(|kernel| kernel.name == name);
+        let index =
+            kernels.position(|kernel| kernel.name == name && parts.contains(&kernel.module));
         Ok(Self {
             device: device.clone(),
             module: Arc::clone(module),
@@ -53,7 +60,23 @@ impl Kernel {
         &self.module.reflection.kernels()[self.index]
     }
 
-    /// Compiles the kernel, if that has not happened yet.
+    pub(super) fn compile_ahead(&self) -> Result<()> {
+        self.module
+            .program
+            .begin(self.index, Preparation::CompileAhead)
+    }
+
+    /// How many groups of this size run together, each with so much local memory for its arguments.
+    pub fn concurrent_groups(&self, size: [u32; 3], local_bytes: u64) -> Result<u32> {
+        fork::check()?;
+        with_default_floats(|| {
+            self.module
+                .program
+                .concurrent_groups(self.index, size, local_bytes)
+        })
+    }
+
+    /// Compiles the kernel as far as this takes.
     pub fn resources(&self) -> Result<KernelResources> {
         fork::check()?;
         with_default_floats(|| self.module.program.resources(self.index))
@@ -155,7 +178,7 @@ impl Kernel {
                 return refuse(format!("argument {index} must be {wanted}, but is {given}"));
             }
             if let Argument::Image(image) = argument {
-                self.device.check_owns("the image", image.device())?;
+                self.device.check_reaches("the image", image.device())?;
             }
         }
         Ok(())

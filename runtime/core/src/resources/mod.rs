@@ -15,5 +15,5 @@ pub use context::Context;
 pub use device::Device;
 pub use image::Image;
 pub use kernel::{Argument, Kernel};
-pub use module::Module;
+pub use module::{Module, ModulePart};
 pub(crate) use queues::{PendingWork, Queues};

@@ -40,7 +40,11 @@ impl Event {
         if options.counter_based {
             signal.set(Ok(Ok(None)));
         }
-        let current = Mutex::new(Arc::new(signal));
+        Self::with_signal(options, Arc::new(signal))
+    }
+
+    pub(super) fn with_signal(options: EventOptions, signal: Arc<Signal>) -> Self {
+        let current = Mutex::new(signal);
         Self(Arc::new(Handle(Arc::new(EventState { options, current }))))
     }
 

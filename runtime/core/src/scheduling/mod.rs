@@ -3,6 +3,7 @@
 mod command;
 mod event;
 mod queue;
+mod shared_events;
 mod signal;
 mod usage;
 pub(crate) mod watchdog;
@@ -11,4 +12,5 @@ pub(crate) use command::{Action, Command, Task};
 pub use command::{Dependencies, Label};
 pub use event::{Event, EventOptions};
 pub use queue::{Queue, Ticket};
+pub use shared_events::SharedEvents;
 pub use usage::{Access, Usage, Use};

@@ -1,11 +1,13 @@
 //! A flag that host threads sleep on and queues stall on.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
 use super::Ticket;
 use super::queue::{Scheduler, Waiters};
+use super::shared_events::SharedState;
 use super::watchdog::EndlessWait;
+use crate::backend::Marker;
 use crate::error::Result;
 use crate::process::{Interval, Timeout};
 use crate::sync::{AtomicBool, Condvar, Mutex, spin_until};
@@ -21,6 +23,17 @@ pub(crate) struct Signal {
     is_set: AtomicBool,
     state: Mutex<State>,
     was_set: Condvar,
+    /// If other processes can change it, this tells whether it is set.
+    shared: Option<SharedState>,
+}
+
+/// A started step that sets or resets a signal when it is retired.
+#[derive(Clone)]
+pub(crate) struct Change {
+    pub step: Ticket,
+    pub sets: bool,
+    /// The step's end on its stream.
+    pub marker: Option<Weak<dyn Marker>>,
 }
 
 #[derive(Default)]
@@ -30,23 +43,44 @@ struct State {
     sources: Vec<Ticket>,
     /// Whether nothing but its sources can set it any more.
     is_orphaned: bool,
-    /// The step most recently started that changes it, and whether that one sets it.
-    change: Option<(Ticket, bool)>,
+    /// The one that was started last.
+    change: Option<Change>,
     stalled: Waiters,
     sleepers: u32,
 }
 
 impl Signal {
+    pub(super) fn shared(state: SharedState) -> Self {
+        Self {
+            shared: Some(state),
+            ..Self::default()
+        }
+    }
+
     pub fn is_set(&self) -> bool {
-        self.is_set.load(Ordering::Acquire)
+        match &self.shared {
+            Some(shared) => shared.is_set(),
+            None => self.is_set.load(Ordering::Acquire),
+        }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
-        self.state.lock().outcome.clone()
+        self.outcome_in(&self.state.lock())
+    }
+
+    fn outcome_in(&self, state: &State) -> Option<Outcome> {
+        match (self.shared.as_ref().map(SharedState::read), &state.outcome) {
+            // Only this process knows why a command of its own has failed.
+            (None, own) | (Some(Some(Err(_))), own @ Some(Err(_))) => own.clone(),
+            (Some(shared), _) => shared,
+        }
     }
 
     pub fn set(&self, outcome: Outcome) {
         let mut state = self.state.lock();
+        if let Some(shared) = &self.shared {
+            shared.write(Some(&outcome));
+        }
         state.outcome = Some(outcome);
         self.is_set.store(true, Ordering::Release);
         let stalled = std::mem::take(&mut state.stalled);
@@ -55,8 +89,20 @@ impl Signal {
         stalled.wake();
     }
 
+    /// Wakes those who wait, if another process has set it.
+    pub(super) fn notice_shared_state(&self) {
+        if self.is_set() {
+            let stalled = std::mem::take(&mut self.state.lock().stalled);
+            self.was_set.notify_all();
+            stalled.wake();
+        }
+    }
+
     pub fn reset(&self) {
         let mut state = self.state.lock();
+        if let Some(shared) = &self.shared {
+            shared.write(None);
+        }
         state.outcome = None;
         self.is_set.store(false, Ordering::Release);
     }
@@ -64,7 +110,7 @@ impl Signal {
     /// Notes that neither the host nor a step yet to be submitted will set it.
     pub fn orphan(&self) {
         let mut state = self.state.lock();
-        state.is_orphaned = true;
+        state.is_orphaned = self.shared.is_none();
         let stalled = std::mem::take(&mut state.stalled);
         drop(state);
         stalled.wake();
@@ -92,23 +138,25 @@ impl Signal {
         (state.is_orphaned && state.outcome.is_none()).then(|| pending.cloned().collect())
     }
 
-    pub fn note_change(&self, step: Ticket, sets: bool) {
-        self.state.lock().change = Some((step, sets));
+    pub(super) fn note_change(&self, change: Change) {
+        self.state.lock().change = Some(change);
     }
 
-    /// Whether it will be set when the work that `scheduler` has started ends, if that work
-    /// changes it.
-    pub fn coming_state(&self, scheduler: &Arc<Scheduler>) -> Option<bool> {
+    /// The last change that has been started, unless it has taken effect.
+    pub fn coming_change(&self) -> Option<Change> {
         let state = self.state.lock();
-        let (step, sets) = state.change.as_ref()?;
-        (step.is_on(scheduler) && !step.has_ended()).then_some(*sets)
+        state
+            .change
+            .as_ref()
+            .filter(|change| !change.step.has_ended())
+            .cloned()
     }
 
     /// Whether it is set. If not, `waiter` is woken when it is set or orphaned.
     pub fn is_set_or_wake(&self, waiter: &Arc<Scheduler>) -> Result<bool> {
         let mut state = self.state.lock();
-        if let Some(outcome) = &state.outcome {
-            return outcome.clone().map(|_| true);
+        if let Some(outcome) = self.outcome_in(&state) {
+            return outcome.map(|_| true);
         }
         state.stalled.add(waiter);
         let source = state.sources.last().cloned();
@@ -136,19 +184,21 @@ impl Signal {
         }
         let mut state = self.state.lock();
         state.sleepers += 1;
-        while state.outcome.is_none() {
+        let mut outcome = self.outcome_in(&state);
+        while outcome.is_none() {
             match timeout {
                 Timeout::Zero => break,
                 Timeout::At(end) if self.was_set.wait_until(&mut state, end).timed_out() => break,
                 Timeout::At(_) => {}
                 Timeout::Never => {
-                    let _watched = EndlessWait::begin();
+                    let _watched = self.shared.is_none().then(EndlessWait::begin);
                     self.was_set.wait(&mut state);
                 }
             }
+            outcome = self.outcome_in(&state);
         }
         state.sleepers -= 1;
-        let outcome = state.outcome.clone().transpose();
+        let outcome = outcome.or_else(|| self.outcome_in(&state)).transpose();
         outcome.map(|times| times.is_some())
     }
 }

@@ -10,7 +10,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::shared_events::WATCHER_THREAD;
 use crate::checking::Checker;
+use crate::compile::WORKER_THREAD;
 use crate::process::threads;
 use crate::resources::{Device, Queues};
 
@@ -81,10 +83,15 @@ fn sleepers() -> Option<Vec<String>> {
     for thread in fs::read_dir("/proc/self/task").ok()? {
         let thread = thread.ok()?.path();
         if thread.file_name() != ourselves.file_name() {
-            if !is_endless_wait(&fs::read_to_string(thread.join("syscall")).ok()?) {
-                return None;
+            let read = |file| fs::read_to_string(thread.join(file)).ok();
+            match (read("comm")?.trim_end(), futex_timeout(&read("syscall")?)?) {
+                // Another process may wake it.
+                (WATCHER_THREAD, _) => return None,
+                // When its time is up, it only ends.
+                (WORKER_THREAD, _) | (_, "0x0") => {}
+                _ => return None,
             }
-            let status = fs::read_to_string(thread.join("status")).ok()?;
+            let status = read("status")?;
             let shows_progress =
                 |line: &&str| line.starts_with("State") || line.contains("ctxt_switches");
             statuses.extend(status.lines().filter(shows_progress).map(String::from));
@@ -94,7 +101,10 @@ fn sleepers() -> Option<Vec<String>> {
 }
 
 /// Reads a system call's number and arguments. The fourth argument of `futex` is its timeout.
-fn is_endless_wait(call: &str) -> bool {
-    let words: Vec<_> = call.split_whitespace().collect();
-    matches!(words[..], [number, _, _, _, "0x0", ..] if number.parse() == Ok(libc::SYS_futex))
+fn futex_timeout(call: &str) -> Option<&str> {
+    let mut words = call.split_whitespace();
+    words
+        .next()
+        .filter(|number| number.parse() == Ok(libc::SYS_futex))?;
+    words.nth(3)
 }

@@ -84,6 +84,7 @@ impl Condvar {
 }
 
 pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
+    shuttle::thread::yield_now();
     is_done()
 }
 

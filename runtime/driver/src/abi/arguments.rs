@@ -64,6 +64,8 @@ unchanged!(
     usize,
     ze_group_count_t,
     ze_group_size_t,
+    ze_ipc_event_pool_handle_t,
+    ze_ipc_mem_handle_t,
     zes_uuid_t
 );
 unchanged!(*mut c_void, *mut *mut c_void, ze_host_function_callback_t);

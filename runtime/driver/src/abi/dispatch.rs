@@ -43,6 +43,7 @@ unsafe fn fill(slots: &[Slot], version: ze_api_version_t, table: *mut usize) -> 
     if major != 1 {
         return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
     }
+    crate::witness::note_loader(minor);
     for (index, slot) in slots
         .iter()
         .take_while(|slot| slot.since <= minor)

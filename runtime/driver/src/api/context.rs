@@ -1,13 +1,14 @@
 //! Contexts, which own allocations. Everything is always resident.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use level_zero_sys::*;
 use parking_lot::{Mutex, RwLock};
-use zerun_core::Address;
+use zerun_core::{Address, VirtualMemory};
 
 use super::memory::Owned;
-use super::virtual_memory::Reservations;
+use super::reservations::Reservations;
 use super::{Device, Driver, Image, answer, device};
 use crate::abi::{Destroyed, Shared};
 use crate::error::{Result, check_enumeration};
@@ -19,16 +20,24 @@ pub(crate) struct Context {
     /// By their first address.
     pub allocations: RwLock<BTreeMap<u64, Owned>>,
     pub reservations: Mutex<Reservations>,
+    /// By their handles, which a program may pass in place of an address to share.
+    pub physical_memories: Mutex<BTreeMap<Address, Arc<zerun_core::PhysicalMemory>>>,
 }
 
 impl Context {
     pub fn new(devices: Vec<Shared<Device>>) -> Self {
         Self {
             core: zerun_core::Context::default(),
-            devices,
             allocations: RwLock::default(),
-            reservations: Mutex::default(),
+            reservations: Mutex::new(Reservations::new(devices[0].core.clone())),
+            physical_memories: Mutex::default(),
+            devices,
         }
+    }
+
+    /// Addresses are reserved for no device in particular, so the first one decides how.
+    pub fn virtual_memory(&self) -> Result<&dyn VirtualMemory> {
+        Ok(self.devices[0].core.virtual_memory()?)
     }
 }
 

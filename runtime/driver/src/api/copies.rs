@@ -80,7 +80,7 @@ pub(crate) fn copy_from_context(
         && !allocation.is_host_accessible()
     {
         let device = &list.device.core;
-        device.check_owns("the source", allocation.device())?;
+        device.check_reaches("the source", allocation.device())?;
     }
     let source = source_context.core.room_at(source);
     copy_bytes(list, destination, source, size, events)

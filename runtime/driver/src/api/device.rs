@@ -100,7 +100,7 @@ pub(crate) fn properties(device: &Device, out: &mut ze_device_properties_t) -> R
         numThreadsPerEU: properties.sub_groups_per_unit,
         physicalEUSimdWidth: properties.limits.preferred_sub_group_size,
         numEUsPerSubslice: 1,
-        numSubslicesPerSlice: properties.compute_units,
+        numSubslicesPerSlice: properties.reported_units(),
         numSlices: 1,
         timerResolution: if ticks_per_second { 1_000_000_000 } else { 1 },
         timestampValidBits: u64::BITS,
@@ -114,7 +114,7 @@ pub(crate) fn properties(device: &Device, out: &mut ze_device_properties_t) -> R
     // Any other IP version would claim to be some GPU of Intel's.
     out.fill_extension(ze_device_ip_version_ext_t::default());
     if let Some(units) = out.extension_mut::<ze_eu_count_ext_t>() {
-        units.numTotalEUs = properties.compute_units;
+        units.numTotalEUs = properties.reported_units();
     }
     if let Some(usable) = out.extension_mut::<ze_device_usablemem_size_ext_properties_t>() {
         usable.currUsableMemSize = device.core.free_bytes().unwrap_or_default();
@@ -272,13 +272,16 @@ pub(crate) fn peer_properties(
     peer: &Device,
     out: &mut ze_device_p2p_properties_t,
 ) -> Result<()> {
-    let access = ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
-    out.flags = flag_if(device.core == peer.core, access);
+    let can_access = device.core.can_access(&peer.core);
+    // Between GPUs that depends on the link.
+    let has_atomics = can_access && (device.core == peer.core || !peer.properties().discrete);
+    out.flags = flag_if(can_access, ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS)
+        | flag_if(has_atomics, ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS);
     Ok(())
 }
 
 pub(crate) fn can_access_peer(device: &Device, peer: &Device, can: &mut ze_bool_t) -> Result<()> {
-    answer(can, (device.core == peer.core).into())
+    answer(can, device.core.can_access(&peer.core).into())
 }
 
 /// The CPU has no address on a bus, and reports zeros.

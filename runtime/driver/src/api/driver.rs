@@ -10,7 +10,7 @@ use super::{Context, Device, answer, fingerprint, fixed_text};
 use crate::abi::{Enumeration, Shared, Structure, address_of};
 use crate::error::{Result, check_enumeration, ensure, last_error, refusal};
 use crate::settings::setting;
-use crate::{diagnostics, faults, sycl_pools};
+use crate::{diagnostics, faults, sycl_pools, witness};
 
 /// What the driver calls itself, in Sysman and in fingerprints.
 pub(super) const VERSION: &str = concat!("zerun ", env!("CARGO_PKG_VERSION"));
@@ -40,6 +40,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (ZE_IMAGE_VIEW_EXP_NAME, VERSION_1_0),
     (ZE_IMAGE_VIEW_EXT_NAME, VERSION_1_0),
     (ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, VERSION_1_0),
+    (ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, VERSION_1_0),
     (ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, VERSION_1_0),
     (ZE_MEMORY_FREE_POLICIES_EXT_NAME, VERSION_1_0),
     (ZE_MODULE_PROGRAM_EXP_NAME, VERSION_1_0),
@@ -58,7 +59,11 @@ impl Driver {
     pub fn get() -> Result<&'static Shared<Self>> {
         static DRIVER: LazyLock<Result<Shared<Driver>>> = LazyLock::new(|| {
             let driver = Driver::start().map(Shared::new);
-            driver.inspect_err(|error| diagnostics::complain(error))
+            driver.inspect_err(|error| {
+                diagnostics::complain(error);
+                // That is the reason, so `zerun run` need not guess at one.
+                witness::note_devices_found();
+            })
         });
         DRIVER.as_ref().map_err(Clone::clone)
     }
@@ -66,6 +71,7 @@ impl Driver {
     fn start() -> Result<Self> {
         zerun_core::fork::watch();
         diagnostics::start();
+        witness::check_loader();
         let settings = Settings::get();
         if settings.check == Ok(true) {
             sycl_pools::switch_off()?;
@@ -93,8 +99,8 @@ impl Driver {
     }
 }
 
-/// The device that `ZERUN_DEVICE` names, else the GPUs and then the CPU. In the checking mode
-/// there are no GPUs.
+/// The GPU that `ZERUN_DEVICE` names, and then as many CPUs as `ZERUN_CPUS` asks for. Without
+/// either, all GPUs, or the CPU if there is none. In the checking mode there are no GPUs.
 ///
 /// A `ze` device would lead back into the loader. A program that asks for one is a client of ours.
 fn find_devices(settings: &Settings) -> Result<Vec<zerun_core::Device>> {
@@ -102,19 +108,22 @@ fn find_devices(settings: &Settings) -> Result<Vec<zerun_core::Device>> {
         .device
         .clone()?
         .filter(|id| id.family != Family::Ze);
-    if settings.check == Ok(true) && chosen.is_none_or(|id| id == DeviceId::CPU) {
-        let options = CpuOptions {
-            checker: Some(diagnostics::start_checker()?),
-            ..CpuOptions::default()
-        };
-        return Ok(vec![zerun_core::Device::open_cpu(options)?]);
-    }
-    let gpus = match chosen {
-        Some(_) => &[],
-        None => Family::Cuda.devices().unwrap_or_default(),
+    let (cpus, is_checked) = (settings.cpus.clone()?, settings.check == Ok(true));
+    let mut devices = match chosen {
+        Some(id) if id != DeviceId::CPU => vec![zerun_core::Device::open(id)?],
+        None if cpus.is_none() && !is_checked => {
+            Family::Cuda.devices().unwrap_or_default().to_vec()
+        }
+        _ => Vec::new(),
     };
-    let last = zerun_core::Device::open(chosen.unwrap_or(DeviceId::CPU))?;
-    Ok([gpus, &[last]].concat())
+    let options = CpuOptions {
+        checker: is_checked.then(diagnostics::start_checker).transpose()?,
+        ..CpuOptions::default()
+    };
+    for index in 0..cpus.unwrap_or(devices.is_empty().into()) {
+        devices.push(zerun_core::Device::open_cpu_numbered(options, index)?);
+    }
+    Ok(devices)
 }
 
 pub(crate) fn init(flags: u32) -> Result<()> {
@@ -151,6 +160,7 @@ pub(crate) fn enumerate(drivers: Enumeration<ze_driver_handle_t>) -> Result<()> 
 }
 
 pub(crate) fn devices(driver: &Driver, devices: Enumeration<ze_device_handle_t>) -> Result<()> {
+    witness::note_devices_found();
     devices.answer(driver.devices.iter().map(Shared::handle));
     Ok(())
 }
@@ -173,7 +183,7 @@ pub(crate) fn properties(_: &Driver, out: &mut ze_driver_properties_t) -> Result
 }
 
 pub(crate) fn ipc_properties(_: &Driver, out: &mut ze_driver_ipc_properties_t) -> Result<()> {
-    out.flags = 0;
+    out.flags = ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL;
     Ok(())
 }
 

@@ -1,18 +1,20 @@
 //! Events and their pools.
 
 use level_zero_sys::*;
-use zerun_core::{EventOptions, Interval};
+use zerun_core::{EventOptions, Interval, SharedEvents};
 
 use super::{Context, Device, answer, device, wait};
 use crate::abi::{Enumeration, Shared, Structure};
 use crate::error::{Error, Result, check_enumeration, ensure};
 
 pub(crate) struct EventPool {
-    context: Shared<Context>,
-    flags: ze_event_pool_flags_t,
-    count: u32,
+    pub(super) context: Shared<Context>,
+    pub(super) flags: ze_event_pool_flags_t,
+    pub(super) count: u32,
     /// Zero unless its events are counter-based.
-    counter_flags: ze_event_counter_based_flags_t,
+    pub(super) counter_flags: ze_event_counter_based_flags_t,
+    /// Holds the events' states, if other processes may use them.
+    pub(super) shared: Option<SharedEvents>,
 }
 
 pub(crate) struct Event {
@@ -79,7 +81,11 @@ pub(crate) fn create_pool(
         "desc->count is 0"
     );
     let counter = desc.extension::<ze_event_pool_counter_based_exp_desc_t>();
+    let is_shared = desc.flags & ZE_EVENT_POOL_FLAG_IPC != 0 && counter.is_none();
     let pool = EventPool {
+        shared: is_shared
+            .then(|| SharedEvents::new(desc.count))
+            .transpose()?,
         context,
         flags: desc.flags,
         count: desc.count,
@@ -117,11 +123,15 @@ pub(crate) fn create(
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
         "desc->index is {index}, but the pool holds {count} events"
     );
+    let timestamps = pool.flags & TIMESTAMPS != 0;
     let event = Event {
-        core: zerun_core::Event::new(EventOptions {
-            timestamps: pool.flags & TIMESTAMPS != 0,
-            counter_based: pool.counter_flags != 0,
-        }),
+        core: match &pool.shared {
+            Some(shared) => shared.event(index, timestamps)?,
+            None => zerun_core::Event::new(EventOptions {
+                timestamps,
+                counter_based: pool.counter_flags != 0,
+            }),
+        },
         signal_scope: desc.signal,
         wait_scope: desc.wait,
         counter_flags: pool.counter_flags,

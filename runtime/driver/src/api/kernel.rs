@@ -9,6 +9,7 @@ use zerun_spirv::ParameterKind;
 
 use super::{Image, Module, Sampler, answer, fingerprint};
 use crate::abi::{ArgumentValue, FromC, OutBytes, Shared, Structure, copy_text, look_up};
+use crate::diagnostics;
 use crate::error::{Result, check_enumeration, ensure, refusal};
 
 pub(crate) struct Kernel {
@@ -25,7 +26,29 @@ struct State {
     indirect_access: ze_kernel_indirect_access_flags_t,
 }
 
+impl State {
+    /// What the arguments that are set take of local memory.
+    fn local_bytes(&self) -> u64 {
+        let bytes = |argument: &Option<Argument>| match argument {
+            Some(Argument::Local(bytes)) => *bytes,
+            _ => 0,
+        };
+        self.arguments
+            .iter()
+            .map(bytes)
+            .fold(0, u64::saturating_add)
+    }
+}
+
 impl Kernel {
+    /// How many groups run together, with the size and the arguments that are set now.
+    pub fn concurrent_groups(&self) -> Result<u32> {
+        let state = self.state.lock();
+        Ok(self
+            .core
+            .concurrent_groups(state.group_size, state.local_bytes())?)
+    }
+
     /// What a launch of so many groups would run with now.
     pub fn launch(&self, group_count: [u32; 3]) -> Result<(Range, Vec<Argument>)> {
         let state = self.state.lock();
@@ -59,7 +82,16 @@ pub(crate) fn create(
     };
     // SAFETY: the name is null or a C string.
     let name = unsafe { <&CStr>::from_c(name) }?;
-    let core = module.linked()?.kernel(&name.to_string_lossy())?;
+    let core = module.linked()?.kernel(&name.to_string_lossy());
+    let core = core.inspect_err(|error| {
+        // The call has no log, and SYCL and OpenMP show only its code.
+        if !matches!(
+            error,
+            zerun_core::Error::Spirv(zerun_spirv::Error::NoSuchKernel(_))
+        ) {
+            diagnostics::complain(error);
+        }
+    })?;
     let signature = core.signature();
     let state = Mutex::new(State {
         arguments: vec![None; signature.parameters.len()],
@@ -105,6 +137,9 @@ pub(crate) fn set_argument(kernel: &Kernel, index: u32, value: ArgumentValue) ->
         }
         (ParameterKind::Value(4), Some(&[a, b, c, d, 0, 0, 0, 0])) => {
             Argument::Value(vec![a, b, c, d])
+        }
+        (ParameterKind::Value(bytes @ (4 | 8)), None) if matches!(size, 4 | 8) => {
+            Argument::Value(vec![0; bytes as usize])
         }
         (kind, _) => {
             let expected = value_bytes(kind);
@@ -226,17 +261,7 @@ pub(crate) fn source_attributes(
 pub(crate) fn properties(kernel: &Kernel, out: &mut ze_kernel_properties_t) -> Result<()> {
     let (signature, resources) = (kernel.core.signature(), kernel.core.resources()?);
     let [x, y, z] = signature.required_group_size.unwrap_or_default();
-    let set_local_bytes = |argument: &Option<Argument>| match argument {
-        Some(Argument::Local(bytes)) => *bytes,
-        _ => 0,
-    };
-    let set_local_bytes = kernel
-        .state
-        .lock()
-        .arguments
-        .iter()
-        .map(set_local_bytes)
-        .fold(0, u64::saturating_add);
+    let set_local_bytes = kernel.state.lock().local_bytes();
     let narrow = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
     out.fill(ze_kernel_properties_t {
         numKernelArgs: signature.parameters.len() as u32,

@@ -60,9 +60,8 @@ pub(crate) fn launch_with_arguments(
     launch(list, kernel, &count, events)
 }
 
-/// Groups may run one after the other, so none can wait for another.
-pub(crate) fn most_cooperative_groups(_: &Kernel, count: &mut u32) -> Result<()> {
-    super::answer(count, 1)
+pub(crate) fn most_cooperative_groups(kernel: &Kernel, count: &mut u32) -> Result<()> {
+    super::answer(count, kernel.concurrent_groups()?)
 }
 
 pub(crate) fn launch_cooperative(
@@ -72,10 +71,11 @@ pub(crate) fn launch_cooperative(
     events: Events,
 ) -> Result<()> {
     let groups = [count.groupCountX, count.groupCountY, count.groupCountZ];
+    let most = kernel.concurrent_groups()?;
     ensure!(
-        groups == [1; 3],
+        groups.map(u128::from).iter().product::<u128>() <= most.into(),
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
-        "the group count is {groups:?}, but a cooperative launch has one group"
+        "the group count is {groups:?}, but at most {most} of these groups run together"
     );
     launch(list, kernel, count, events)
 }

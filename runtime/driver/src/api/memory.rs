@@ -17,6 +17,8 @@ pub(crate) struct Owned {
     pub allocation: Allocation,
     /// The device that the program named, if it named one.
     device: Option<Shared<Device>>,
+    /// How often it has been opened from an IPC handle and not closed.
+    opened: u32,
 }
 
 impl Context {
@@ -32,14 +34,47 @@ impl Context {
         if let Some(checker) = allocator.core.checker() {
             checker.number(allocation.span().start);
         }
-        let start = allocation.span().start.0;
-        self.allocations
-            .write()
-            .insert(start, Owned { allocation, device });
-        Ok(start as *mut c_void)
+        Ok(self.keep(allocation, device, 0))
     }
 
-    fn find(&self, Address(address): Address) -> Option<Owned> {
+    /// Makes an allocation the context's, or counts that it was opened once more.
+    pub(super) fn keep(
+        &self,
+        allocation: Allocation,
+        device: Option<Shared<Device>>,
+        opened: u32,
+    ) -> *mut c_void {
+        let (start, mut allocations) = (allocation.span().start.0, self.allocations.write());
+        let new = Owned {
+            allocation,
+            device,
+            opened: 0,
+        };
+        allocations.entry(start).or_insert(new).opened += opened;
+        start as *mut c_void
+    }
+
+    /// Undoes one opening of an IPC handle.
+    pub(super) fn close(&self, start: Address) -> Result<()> {
+        let left = self
+            .allocations
+            .write()
+            .get_mut(&start.0)
+            .and_then(|owned| {
+                owned.opened = owned.opened.checked_sub(1)?;
+                Some(owned.opened)
+            });
+        match left {
+            Some(0) => self.take(start).map(Allocation::free),
+            Some(_) => Ok(()),
+            None => Err(refusal!(
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "{start:?} was not opened from an IPC handle in this context"
+            )),
+        }
+    }
+
+    pub(super) fn find(&self, Address(address): Address) -> Option<Owned> {
         let allocations = self.allocations.read();
         let (start, owned) = allocations.range(..=address).next_back()?;
         (address - start < owned.allocation.span().bytes).then(|| owned.clone())
@@ -64,6 +99,7 @@ fn request(kind: MemoryKind, size: usize, alignment: usize) -> Result<Allocation
     );
     Ok(AllocationRequest {
         alignment: alignment as u64,
+        is_padded: true,
         ..AllocationRequest::new(kind, size as u64)
     })
 }
@@ -174,19 +210,24 @@ pub(crate) fn properties(
     out: &mut ze_memory_allocation_properties_t,
     device: Option<&mut ze_device_handle_t>,
 ) -> Result<()> {
-    let found = context.find(address);
+    let type_of = |kind| match kind {
+        MemoryKind::Host => ZE_MEMORY_TYPE_HOST,
+        MemoryKind::Shared => ZE_MEMORY_TYPE_SHARED,
+        _ => ZE_MEMORY_TYPE_DEVICE,
+    };
+    let mut named = None;
     out.fill(Default::default());
-    if let Some(Owned { allocation, .. }) = &found {
-        out.type_ = match allocation.kind() {
-            MemoryKind::Host => ZE_MEMORY_TYPE_HOST,
-            MemoryKind::Shared => ZE_MEMORY_TYPE_SHARED,
-            _ => ZE_MEMORY_TYPE_DEVICE,
-        };
-        out.id = allocation.id();
+    if let Some(Owned {
+        allocation, device, ..
+    }) = context.find(address)
+    {
+        (out.type_, out.id, named) = (type_of(allocation.kind()), allocation.id(), device);
         out.pageSize = allocation.device().properties().memory.page_bytes;
+    } else if let Some(mapping) = context.reservations.lock().mapping_at(address) {
+        (out.type_, named) = (type_of(mapping.kind), mapping.device.clone());
+        out.pageSize = context.virtual_memory()?.page_bytes()?;
     }
     if let Some(device) = device {
-        let named = found.and_then(|owned| owned.device);
         *device = named.map_or(ptr::null_mut(), |named| named.handle());
     }
     Ok(())
@@ -198,14 +239,16 @@ pub(crate) fn address_range(
     start: Option<&mut *mut c_void>,
     size: Option<&mut usize>,
 ) -> Result<()> {
-    let owned = context.find(address).ok_or_else(|| {
+    let mapped = || Some(context.reservations.lock().mapping_at(address)?.span);
+    let allocated = context.find(address).map(|owned| owned.allocation.span());
+    let span = allocated.or_else(mapped).ok_or_else(|| {
         let Address(address) = address;
         refusal!(
             ZE_RESULT_ERROR_ADDRESS_NOT_FOUND,
             "no allocation of this context holds {address:#x}"
         )
     })?;
-    answer_span(owned.allocation.span(), start, size);
+    answer_span(span, start, size);
     Ok(())
 }
 

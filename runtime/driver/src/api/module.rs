@@ -1,10 +1,11 @@
 //! Modules and their build logs.
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
 use spirv::Capability;
+use zerun_core::ModulePart;
 
 use super::module_source::ModuleSource;
 use super::{Context, Device, answer, fingerprint, memory};
@@ -13,12 +14,28 @@ use crate::error::{Result, ensure, refusal};
 
 pub(crate) struct Module {
     device: Shared<Device>,
-    source: ModuleSource,
+    source: Arc<ModuleSource>,
+    uuid: OnceLock<[u8; 16]>,
     kernel_names: Vec<CString>,
     /// An import that the module cannot resolve by itself.
     import: Option<String>,
     /// Empty while the module waits to be linked.
-    linked: OnceLock<zerun_core::Module>,
+    linked: OnceLock<Linked>,
+}
+
+/// A module within a program.
+struct Linked {
+    /// Shows only the module's own kernels and variables.
+    own: zerun_core::Module,
+    /// The other modules that it was linked with, which it may call.
+    libraries: Vec<Member>,
+}
+
+/// A module to link, and where it has its variables if it has been linked before.
+#[derive(Clone)]
+struct Member {
+    source: Arc<ModuleSource>,
+    loaded: Option<zerun_core::Module>,
 }
 
 pub(crate) struct BuildLog(String);
@@ -26,8 +43,21 @@ pub(crate) struct BuildLog(String);
 impl Module {
     fn new(device: Shared<Device>, source: ModuleSource) -> Result<Self> {
         use {zerun_core::Error::Spirv, zerun_spirv::Error::Unresolved};
-        let (kernel_names, import, linked) = match build(&device, &source) {
-            Ok(module) => (names(module.kernels()), None, module.into()),
+        let source = Arc::new(source);
+        let alone = Member {
+            source: Arc::clone(&source),
+            loaded: None,
+        };
+        let (kernel_names, import, linked) = match build(&device, &[alone]) {
+            Ok(own) => (
+                names(own.kernels()),
+                None,
+                Linked {
+                    own,
+                    libraries: Vec::new(),
+                }
+                .into(),
+            ),
             Err(crate::error::Error::Core(Spirv(Unresolved(import)))) => {
                 let module = zerun_spirv::Module::link(&source.binaries())?;
                 (names(module.kernels()), Some(import), OnceLock::new())
@@ -37,6 +67,7 @@ impl Module {
         Ok(Self {
             device,
             source,
+            uuid: OnceLock::new(),
             kernel_names,
             import,
             linked,
@@ -44,7 +75,7 @@ impl Module {
     }
 
     pub fn linked(&self) -> Result<&zerun_core::Module> {
-        self.linked.get().ok_or_else(|| {
+        self.linked.get().map(|linked| &linked.own).ok_or_else(|| {
             let import = self.import.as_deref().unwrap_or_default();
             refusal!(
                 ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED,
@@ -54,30 +85,46 @@ impl Module {
     }
 
     pub fn uuid(&self) -> [u8; 16] {
-        fingerprint(&self.source.native_binary())
+        *self
+            .uuid
+            .get_or_init(|| fingerprint(&self.source.native_binary()))
     }
 }
 
-fn names(kernels: &[zerun_spirv::Kernel]) -> Vec<CString> {
-    let names = kernels.iter().map(|kernel| CString::new(&*kernel.name));
+fn names<'a>(kernels: impl IntoIterator<Item = &'a zerun_spirv::Kernel>) -> Vec<CString> {
+    let names = kernels
+        .into_iter()
+        .map(|kernel| CString::new(&*kernel.name));
     names.map(std::result::Result::unwrap_or_default).collect()
 }
 
-fn build(device: &Device, source: &ModuleSource) -> Result<zerun_core::Module> {
+fn build(device: &Device, members: &[Member]) -> Result<zerun_core::Module> {
     let features = [
         (Capability::Float64, device.has_fp64()),
         (Capability::ImageBasic, device.images().is_some()),
     ];
     for (capability, is_present) in features {
         ensure!(
-            is_present || !source.declares(capability),
+            is_present
+                || !members
+                    .iter()
+                    .any(|member| member.source.declares(capability)),
             ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
             "the module needs the capability {capability:?}, which the device lacks"
         );
     }
-    let parts = source.parts.iter();
-    let parts = parts.map(|(binary, constants)| (&binary[..], constants.clone()));
-    Ok(zerun_core::Module::new(&device.core, parts.collect())?)
+    let parts = members.iter().flat_map(|Member { source, loaded }| {
+        source
+            .parts
+            .iter()
+            .enumerate()
+            .map(|(index, (spirv, constants))| ModulePart {
+                spirv,
+                constants: constants.clone(),
+                loaded_in: loaded.as_ref().map(|module| (module, index)),
+            })
+    });
+    Ok(zerun_core::Module::link(&device.core, parts.collect())?)
 }
 
 /// Hands out a log, if the program wants one, with the text of the error if there is one.
@@ -114,28 +161,44 @@ pub(crate) fn link(
     outcome.map_err(|error| refusal!(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "{error}"))
 }
 
-/// Builds one program of all the modules, which those that were waiting for it then share.
+/// Builds one program of all the modules, which those that were waiting for it then share. The
+/// others come first and keep their variables, so that there is only ever one of each.
 fn link_together(modules: &[&Module]) -> Result<()> {
     let Some(waiting) = modules.iter().find(|module| module.linked.get().is_none()) else {
         return Ok(());
     };
-    let mut program = ModuleSource::default();
+    let mut members = Vec::<Member>::new();
     for Module { source, linked, .. } in modules {
-        // The program would get copies of them.
-        let has_variables = || {
-            let module = zerun_spirv::Module::link(&source.binaries());
-            module.is_ok_and(|module| module.globals().bytes > 0)
-        };
-        ensure!(
-            linked.get().is_none() || !has_variables(),
-            ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-            "modules cannot share variables by dynamic linking: build them as one module program"
+        let (source, loaded) = (
+            Arc::clone(source),
+            linked.get().map(|linked| linked.own.clone()),
         );
-        program.parts.extend_from_slice(&source.parts);
+        let libraries = linked
+            .get()
+            .into_iter()
+            .flat_map(|linked| linked.libraries.clone());
+        for member in libraries.chain([Member { source, loaded }]) {
+            if !members
+                .iter()
+                .any(|known| Arc::ptr_eq(&known.source, &member.source))
+            {
+                members.push(member);
+            }
+        }
     }
-    let program = build(&waiting.device, &program)?;
+    members.sort_by_key(|member| member.loaded.is_none());
+    let (program, mut first) = (build(&waiting.device, &members)?, 0);
+    for Member { source, loaded } in &mut members {
+        let parts = first..first + source.parts.len();
+        first = parts.end;
+        loaded.get_or_insert_with(|| program.narrowed_to(parts));
+    }
     for module in modules {
-        module.linked.get_or_init(|| program.clone());
+        let is_own = |member: &Member| Arc::ptr_eq(&member.source, &module.source);
+        let (own, libraries): (Vec<_>, _) = members.iter().cloned().partition(is_own);
+        if let Some(own) = own.into_iter().find_map(|member| member.loaded) {
+            module.linked.get_or_init(|| Linked { own, libraries });
+        }
     }
     Ok(())
 }
@@ -164,6 +227,17 @@ pub(crate) fn variable(
     })?;
     memory::answer_span(span, address, size);
     Ok(())
+}
+
+pub(crate) fn function(module: &Module, name: &CStr, pointer: &mut *mut c_void) -> Result<()> {
+    let name = name.to_string_lossy();
+    let address = module.linked()?.function(&name).ok_or_else(|| {
+        refusal!(
+            ZE_RESULT_ERROR_INVALID_FUNCTION_NAME,
+            "the module exports no function named `{name}` that can be called indirectly"
+        )
+    })?;
+    answer(pointer, address.0 as *mut c_void)
 }
 
 pub(crate) fn kernel_names(module: &Module, names: Enumeration<*const c_char>) -> Result<()> {

@@ -14,9 +14,9 @@ use crate::ir::{Input, Value};
 /// Who has reached the first barrier that was met in this round.
 #[derive(Clone)]
 pub struct Tally {
-    arrived: Slot,
+    pub arrived: Slot,
     /// The barrier's instruction in the low half, and its line in the high half.
-    barrier: Slot,
+    pub barrier: Slot,
 }
 
 impl Emitter<'_> {

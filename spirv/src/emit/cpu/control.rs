@@ -85,6 +85,7 @@ impl Layout<'_, '_> {
         match &data.end {
             End::Return => {}
             End::Suspend(point) => self.e.suspend(*point),
+            End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
             End::Jump(edge) => self.follow(edge),
             End::Branch(condition, edges) if self.e.shapes.is_uniform(*condition) => {
                 let (mut holds, mask) = (self.e.scalar(*condition), self.e.mask.clone());

@@ -19,6 +19,9 @@ impl Emitter<'_> {
             (Input::LocalMemory, Ty::PTR.named("%workspace")),
             (Input::Lane, Ty::I32.constant(0)),
         ]);
+        if self.state.takes_turns {
+            return self.for_one_turn(body);
+        }
         self.for_each_group(|e| {
             e.for_each_round(|e| {
                 let counter = e.w.slot_with(&Ty::I32.constant(0));
@@ -46,7 +49,7 @@ impl Emitter<'_> {
         self.w.cast(Conversion::ZExt, &value, Ty::I64)
     }
 
-    fn group_size(&mut self, axis: u32) -> Reg {
+    pub(super) fn group_size(&mut self, axis: u32) -> Reg {
         self.header_field(Ty::I32, header::GROUP_SIZE + 4 * axis)
     }
 
@@ -58,8 +61,7 @@ impl Emitter<'_> {
             let mut rest = first.clone();
             let axes = [0, 1, 2].map(|axis| {
                 let count = e.header_field(Ty::I32, header::GROUP_COUNT + 4 * axis);
-                let id = e.w.binary(Opcode::URem, &rest, &count);
-                rest = e.w.binary(Opcode::UDiv, &rest, &count);
+                let id = e.take_digit(&mut rest, &count);
                 (e.w.slot_with(&id), count)
             });
             e.count(&first, &end, 1, |e, _| {
@@ -113,17 +115,24 @@ impl Emitter<'_> {
         let items = self.header_field(Ty::I32, header::GROUP_ITEMS);
         let (zero, lanes) = (Ty::I64.constant(0), self.target.lanes.into());
         self.count(&zero, &items, lanes, |e, first| {
-            let index = e.w.cast(Conversion::Trunc, first, Ty::I32);
-            let index = e.spread(&index, 1);
-            let (row, x) = e.divide_by_group_size(&index, 0);
-            let (z, y) = e.divide_by_group_size(&row, 1);
-            for (axis, id) in (0..).zip([x, y, z]) {
-                let id = e.w.cast(Conversion::ZExt, &id, Ty::I64.times(id.ty.count));
-                e.inputs.insert(Input::LocalId(axis), id);
-            }
+            e.set_packed_ids(first);
             e.set_mask_for(first, &items);
             body(e);
         });
+    }
+
+    /// For the lanes that start with the work-item of this index in its group.
+    pub(super) fn set_packed_ids(&mut self, first: &Reg) {
+        let index = self.w.cast(Conversion::Trunc, first, Ty::I32);
+        let index = self.spread(&index, 1);
+        let (row, x) = self.divide_by_group_size(&index, 0);
+        let (z, y) = self.divide_by_group_size(&row, 1);
+        for (axis, id) in (0..).zip([x, y, z]) {
+            let id = self
+                .w
+                .cast(Conversion::ZExt, &id, Ty::I64.times(id.ty.count));
+            self.inputs.insert(Input::LocalId(axis), id);
+        }
     }
 
     /// The quotient and remainder. The numbers are so small that floats get them right.
@@ -144,7 +153,7 @@ impl Emitter<'_> {
     }
 
     /// Lets the lanes from `first` up to `end` run.
-    fn set_mask_for(&mut self, first: &Reg, end: &Reg) {
+    pub(super) fn set_mask_for(&mut self, first: &Reg, end: &Reg) {
         if self.target.lanes == 1 {
             return;
         }

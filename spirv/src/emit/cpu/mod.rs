@@ -15,6 +15,7 @@ mod interleave;
 mod loads;
 mod masks;
 mod stores;
+mod turns;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -45,7 +46,7 @@ pub fn emit_cpu(
         1 => Shapes::all_uniform(f),
         _ => Shapes::new(f, &cfg, &loops, target.layout),
     };
-    let state = State::new(f, &cfg, &shapes, target.lanes, interface.private_bytes);
+    let state = State::new(f, &cfg, &shapes, target.lanes, interface);
     interface.state_bytes = state.bytes;
     interface.suspends = state.suspends;
     let mut used = f.values.companion(false);
@@ -137,6 +138,7 @@ impl Machine for Emitter<'_> {
             // One thread runs the whole group, and the lanes run in step.
             Op::Fence(Scope::Group) | Op::LaneBarrier | Op::Reconverge => return,
             Op::Fence(_) => return self.w.line("fence seq_cst"),
+            Op::Pause => return self.pause(),
             Op::Trap(trap) => return access::trap(&mut self.w, trap),
             Op::ActiveLanes => self.mask.clone(),
             Op::Ballot => self.lanes_where(args[0]),
@@ -175,7 +177,11 @@ impl Emitter<'_> {
         }
         let arguments =
             format!("ptr noalias align 16 dereferenceable({argument_bytes}) %arguments");
-        let parameters = format!("{arguments}, ptr align 256 %workspace, i64 %first, i64 %end");
+        let work = match self.state.takes_turns {
+            true => "i64 %unit, ptr %turn",
+            false => "i64 %first, i64 %end",
+        };
+        let parameters = format!("{arguments}, ptr align 256 %workspace, {work}");
         // A frame may be larger than the guard page below a stack.
         let probes = r#""probe-stack"="inline-asm""#;
         let signature = format!("define void @{ENTRY_POINT}({parameters}) nounwind {probes}");
@@ -188,7 +194,14 @@ impl Emitter<'_> {
             .remarks
             .iter()
             .map(|(what, places)| format!("{} × {what}", places.len()));
-        (text, std::iter::once(width).chain(counted).collect())
+        let turns = self
+            .state
+            .takes_turns
+            .then(|| "may wait for other work-items, so sub-groups take turns".into());
+        (
+            text,
+            std::iter::once(width).chain(turns).chain(counted).collect(),
+        )
     }
 
     fn remark(&mut self, value: Value, what: String) {

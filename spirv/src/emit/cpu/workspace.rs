@@ -12,27 +12,36 @@ use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::Slot;
-use crate::header;
 use crate::ir::{End, Function, Input, Op, Space, Type, Value};
+use crate::{Interface, header};
 
 pub struct State {
     pub bytes: u64,
     pub suspends: bool,
+    /// Whether the runtime calls the kernel for one [`Turn`](crate::Turn) at a time.
+    pub takes_turns: bool,
     /// The offset of each slot that is restored.
     slots: BTreeMap<u32, u64>,
     /// The offset of two `i32`: where to go on, and the lanes that do.
     progress: u64,
-    round: Option<Round>,
+    pub round: Option<Round>,
 }
 
 /// One pass over the sub-groups, from a barrier to the next.
-struct Round {
-    is_first: Reg,
-    any_suspended: Slot,
+pub struct Round {
+    pub is_first: Reg,
+    pub any_suspended: Slot,
 }
 
 impl State {
-    pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32, private_bytes: u64) -> Self {
+    pub fn new(
+        f: &Function,
+        cfg: &Cfg,
+        shapes: &Shapes,
+        lanes: u32,
+        interface: &Interface,
+    ) -> Self {
+        let private_bytes = interface.private_bytes;
         let mut end = private_bytes * u64::from(lanes);
         let mut place = |bytes: u64| {
             let offset = end.next_multiple_of(bytes.min(64));
@@ -56,7 +65,8 @@ impl State {
         let mut ends = cfg.order.iter().map(|&block| &f.blocks[block].end);
         Self {
             bytes: end.next_multiple_of(if private_bytes > 0 { 256 } else { 64 }),
-            suspends: ends.any(|end| matches!(end, End::Suspend(_))),
+            suspends: interface.waits || ends.any(|end| matches!(end, End::Suspend(_))),
+            takes_turns: interface.waits,
             slots,
             progress,
             round: None,

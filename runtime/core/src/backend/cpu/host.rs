@@ -10,7 +10,14 @@ use zerun_types::Isa;
 use crate::backend::{ImageLimits, LaunchLimits, MemoryProperties, Properties};
 use crate::process::page_bytes;
 
-pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) -> Properties {
+/// `index` tells several devices on this processor apart.
+pub(super) fn properties(
+    index: u8,
+    isa: Isa,
+    lanes: u32,
+    threads: u32,
+    llvm_version: u32,
+) -> Properties {
     let processor = Fields::read("/proc/cpuinfo");
     let name = processor.get("model name").unwrap_or("Arm processor");
     let vendor_id = match processor.get("vendor_id") {
@@ -21,6 +28,7 @@ pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) 
     };
     let mut uuid = [0; 16];
     uuid.copy_from_slice(&blake3::hash(name.as_bytes()).as_bytes()[..16]);
+    uuid[15] ^= index;
     let sub_group_sizes = CpuTarget::LANES.into_iter();
     Properties {
         name: name.into(),
@@ -38,7 +46,8 @@ pub(super) fn properties(isa: Isa, lanes: u32, threads: u32, llvm_version: u32) 
         serial_groups: true,
         clock_mhz: processor.number("cpu MHz").unwrap_or(0) as u32,
         compute_units: threads,
-        sub_groups_per_unit: 1,
+        // Programs size their groups by this, and OpenMP takes a group of fewer for none.
+        sub_groups_per_unit: 8,
         memory: memory_properties(),
         limits: LaunchLimits {
             group_items: 1024,

@@ -35,8 +35,8 @@ pub(super) fn allocate(request: &AllocationRequest) -> Result<Memory> {
     memory.ok_or_else(|| Error::out_of_memory(request))
 }
 
-/// Little of a stack is ever touched, so it takes no huge pages.
-pub(super) fn map_stack(request: &AllocationRequest) -> Result<Memory> {
+/// For memory of which little is ever touched, such as a stack. It takes no huge pages.
+pub(super) fn map_sparse(request: &AllocationRequest) -> Result<Memory> {
     map(request, false).ok_or_else(|| Error::out_of_memory(request))
 }
 
@@ -69,8 +69,14 @@ impl Drop for HeapBlock {
 
 fn from_heap(request: &AllocationRequest) -> Option<Memory> {
     // GPUs hand out whole pages. A kernel that overruns into that slack must not wreck the heap.
-    let bytes = request.bytes.max(1).next_multiple_of(page_bytes());
-    let padded = bytes.checked_add(request.alignment())?;
+    let (margin, bytes) = match request.is_padded {
+        true => (
+            page_bytes(),
+            request.readable_bytes().max(request.bytes + page_bytes()),
+        ),
+        false => (0, request.bytes.max(1).next_multiple_of(page_bytes())),
+    };
+    let padded = bytes.checked_add(margin + request.alignment())?;
     let layout = Layout::from_size_align(padded as usize, HEAP_ALIGNMENT).ok()?;
     let allocate = if request.zeroed {
         alloc::alloc_zeroed
@@ -79,7 +85,7 @@ fn from_heap(request: &AllocationRequest) -> Option<Memory> {
     };
     // SAFETY: the size is not zero.
     let start = unsafe { allocate(layout) } as usize;
-    let aligned = Address((start as u64).next_multiple_of(request.alignment()));
+    let aligned = Address((start as u64 + margin).next_multiple_of(request.alignment()));
     (start != 0).then(|| Memory::new(aligned, HeapBlock(start, layout)))
 }
 
@@ -105,7 +111,7 @@ impl Drop for Mapping {
 /// Reserves more than is needed and opens only the middle, so both neighbouring pages fault.
 fn map(request: &AllocationRequest, is_huge: bool) -> Option<Memory> {
     let page = page_bytes();
-    let open_bytes = request.bytes.checked_next_multiple_of(page)?;
+    let open_bytes = request.readable_bytes().checked_next_multiple_of(page)?;
     let alignment = request
         .alignment()
         .max(if is_huge { HUGE_PAGE_BYTES } else { page });

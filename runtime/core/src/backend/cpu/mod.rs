@@ -4,17 +4,24 @@ mod host;
 mod memory;
 mod pool;
 mod program;
+mod sharing;
 mod stack;
+mod turns;
+mod virtual_memory;
 
-use std::sync::{Arc, OnceLock};
+use std::any::Any;
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use zerun_spirv::CpuTarget;
-use zerun_types::{Address, AllocationRequest, Isa, MemoryKind};
+use zerun_types::{Address, AllocationRequest, Isa, MemoryKind, Span};
 
+use super::claims::Claims;
 use super::printer::Printer;
+use super::root_barrier::RootBarrier;
 use super::{
-    Backend, Discovered, Marker, Memory, Program, Properties, Stream, Tracking, Transfer, Work,
+    Backend, Discovered, Marker, Memory, Opaque, Program, Properties, SharedMemory, Stream,
+    Tracking, Transfer, VirtualMemory, Work,
 };
 use crate::checking::Checker;
 use crate::compile::llvm::{self, Llvm, Machine};
@@ -45,10 +52,19 @@ struct Inner {
     compiler: Compiler,
     pool: Pool,
     checker: Option<&'static Checker>,
-    printer: OnceLock<Arc<Printer>>,
+    printer: Printer,
 }
 
-pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
+/// What all CPU devices have allocated, since they share the machine's memory.
+static CLAIMS: LazyLock<Arc<Claims>> = LazyLock::new(|| {
+    let claims = Arc::<Claims>::default();
+    // Estimates start from a moment with no claims.
+    claims.free_bytes(host::free_bytes().unwrap_or(0));
+    claims
+});
+
+/// `index` tells apart the devices that one program sees.
+pub(crate) fn open(options: CpuOptions, index: u8) -> Discovered<Box<dyn Backend>> {
     let isa = options.isa.map_or_else(host_isa, Ok);
     let isa = isa.map_err(|error| error.to_string())?;
     if !llvm::supports(isa) {
@@ -66,7 +82,7 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
         return Err(format!("{threads} threads is not from 1 to {MAX_THREADS}"));
     }
     let llvm = Llvm::get()?;
-    let mut properties = host::properties(isa, lanes, threads as u32, llvm.version);
+    let mut properties = host::properties(index, isa, lanes, threads as u32, llvm.version);
     if options.checker.is_some() {
         properties.shares_address_space = false;
         properties.description += ", checked";
@@ -81,7 +97,7 @@ pub(crate) fn open(options: CpuOptions) -> Discovered<Box<dyn Backend>> {
             machine: Machine::cpu(llvm, isa),
         },
         pool: Pool::new(threads),
-        printer: OnceLock::new(),
+        printer: Printer::default(),
     }))))
 }
 
@@ -102,14 +118,34 @@ impl Backend for Cpu {
     }
 
     fn free_bytes(&self) -> Option<u64> {
-        host::free_bytes()
+        Some(CLAIMS.free_bytes(host::free_bytes()?))
     }
 
     fn allocate(&self, request: &AllocationRequest) -> Result<Memory> {
-        match self.0.checker {
+        let claim = CLAIMS.claim(request.bytes, u64::MAX);
+        let memory = match self.0.checker {
             Some(checker) => memory::allocate_checked(checker, request),
             None => memory::allocate(request),
-        }
+        }?;
+        Ok(Memory::new(memory.address, (memory, claim)))
+    }
+
+    fn enable_access_to(&self, peer: &dyn Backend) -> bool {
+        let peer = (peer as &dyn Any).downcast_ref::<Self>();
+        peer.is_some_and(|peer| peer.0.checker == self.0.checker)
+    }
+
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self)
+    }
+
+    unsafe fn share(&self, allocation: Span, _: MemoryKind) -> Result<(SharedMemory, Opaque)> {
+        // SAFETY: a padded allocation has its pages to itself, and the caller keeps it alive.
+        unsafe { sharing::share(self, allocation) }
+    }
+
+    fn open(&self, shared: &SharedMemory, kind: MemoryKind, bytes: u64) -> Result<Memory> {
+        sharing::open(self, shared, kind, bytes)
     }
 
     fn locate(&self, address: Address) -> Option<MemoryKind> {
@@ -120,6 +156,7 @@ impl Backend for Cpu {
     }
 
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+        let _using = sharing::use_memory();
         for run in transfer.runs() {
             let place = |address| match self.0.checker {
                 Some(checker) => checker.for_transfer(address, run.bytes) as *mut u8,
@@ -136,8 +173,11 @@ impl Backend for Cpu {
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {
-        let (cpu, workspace) = (self.clone(), Mutex::default());
-        Ok(Box::new(CpuStream { cpu, workspace }))
+        Ok(Box::new(CpuStream {
+            cpu: self.clone(),
+            workspace: Mutex::default(),
+            root_barrier: RootBarrier::default(),
+        }))
     }
 }
 
@@ -145,6 +185,7 @@ struct CpuStream {
     cpu: Cpu,
     /// For whichever thread starts the work.
     workspace: Mutex<Workspace>,
+    root_barrier: RootBarrier,
 }
 
 impl Stream for CpuStream {
@@ -158,7 +199,8 @@ impl Stream for CpuStream {
             match work {
                 Work::Launch(launch) => {
                     let launch: &program::CpuLaunch = super::recover(launch)?;
-                    launch.run(&self.cpu, &mut self.workspace.lock())?;
+                    let _using = sharing::use_memory();
+                    launch.run(self)?;
                 }
                 Work::Transfer(transfer) => self.cpu.transfer(transfer)?,
                 Work::Nothing => {}

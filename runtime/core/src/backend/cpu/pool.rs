@@ -12,6 +12,7 @@ use zerun_types::{AllocationRequest, MemoryKind};
 
 use super::memory;
 use super::stack::Stack;
+use super::turns::Turns;
 use crate::backend::Memory;
 use crate::error::Result;
 use crate::process::{address_space, fork, spin_until, threads, with_default_floats};
@@ -36,7 +37,7 @@ pub(super) struct Call {
 pub(super) struct Workspace(Option<(Memory, u64)>);
 
 impl Workspace {
-    fn reserve(&mut self, bytes: u64) -> Result<*mut u8> {
+    pub fn reserve(&mut self, bytes: u64) -> Result<*mut u8> {
         let bytes = bytes.max(1);
         self.0.take_if(|(_, size)| *size < bytes);
         if self.0.is_none() {
@@ -72,10 +73,19 @@ struct JobQueueState {
 
 struct Job {
     call: Call,
-    shares: Vec<Share>,
+    division: Division,
     unfinished: AtomicU64,
     end: Mutex<()>,
     has_ended: Condvar,
+}
+
+enum Division {
+    Shares(Vec<Share>),
+    Turns {
+        turns: Box<Turns>,
+        threads: usize,
+        stack_bytes: usize,
+    },
 }
 
 #[repr(align(128))]
@@ -96,33 +106,61 @@ impl Pool {
         }
     }
 
-    /// Runs all units, and returns when they have ended.
+    /// Runs all units, and returns when they have ended. A kernel that waits comes with `turns`.
     ///
     /// # Safety
     /// The call is sound for any range of its units, on any thread.
-    pub unsafe fn run(&self, call: Call, workspace: &mut Workspace) -> Result<()> {
+    pub unsafe fn run(
+        &self,
+        call: Call,
+        turns: Option<Turns>,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
         let workspace = workspace.reserve(call.workspace_bytes)?;
         let spare = self.spare_stacks.lock().pop();
         let mut stack = spare.map_or_else(|| Stack::new(self.stack_bytes), Ok)?;
         let shares = call.units.min(self.threads as u64);
-        if shares <= 1 {
+        let mut outcome = Ok(());
+        if shares <= 1 && turns.is_none() {
             // SAFETY: the caller vouches for the call, and the workspace is large enough.
             let all = || unsafe { (call.entry)(call.arguments as _, workspace, 0, call.units) };
             // SAFETY: kernels do not unwind.
             unsafe { stack.run(|| run_kernel(all)) };
         } else {
-            self.spawned.call_once(|| self.spawn());
-            let job = Arc::new(Job::new(call, shares));
-            self.queue.post(&job);
+            let job = Arc::new(Job::new(call, self.divide(call.units, turns)));
+            if shares > 1 {
+                self.spawned.call_once(|| self.spawn());
+                self.queue.post(&job);
+            }
             // SAFETY: neither kernels nor the sharing of their units unwind.
             unsafe { stack.run(|| job.work(0, workspace)) };
             let mut state = self.queue.state.lock();
             state.jobs.retain(|other| !Arc::ptr_eq(other, &job));
             drop(state);
             job.wait();
+            if let Division::Turns { turns, .. } = &job.division {
+                outcome = turns.outcome();
+            }
         }
         self.spare_stacks.lock().push(stack);
-        Ok(())
+        outcome
+    }
+
+    fn divide(&self, units: u64, turns: Option<Turns>) -> Division {
+        if let Some(turns) = turns {
+            return Division::Turns {
+                turns: Box::new(turns),
+                threads: self.threads,
+                stack_bytes: self.stack_bytes,
+            };
+        }
+        let shares = units.min(self.threads as u64);
+        let cut = |share| (u128::from(units) * u128::from(share) / u128::from(shares)) as u64;
+        let shares = (0..shares).map(|share| Share {
+            next: AtomicU64::new(cut(share)),
+            end: cut(share + 1),
+        });
+        Division::Shares(shares.collect())
     }
 
     fn spawn(&self) {
@@ -191,15 +229,10 @@ impl JobQueue {
 }
 
 impl Job {
-    fn new(call: Call, shares: u64) -> Self {
-        let cut = |share| (u128::from(call.units) * u128::from(share) / u128::from(shares)) as u64;
-        let shares = (0..shares).map(|share| Share {
-            next: AtomicU64::new(cut(share)),
-            end: cut(share + 1),
-        });
+    fn new(call: Call, division: Division) -> Self {
         Self {
             call,
-            shares: shares.collect(),
+            division,
             unfinished: AtomicU64::new(call.units),
             end: Mutex::new(()),
             has_ended: Condvar::new(),
@@ -207,20 +240,34 @@ impl Job {
     }
 
     fn has_units(&self) -> bool {
-        let mut shares = self.shares.iter();
-        shares.any(|share| share.next.load(Ordering::Relaxed) < share.end)
+        match &self.division {
+            Division::Shares(shares) => shares
+                .iter()
+                .any(|share| share.next.load(Ordering::Relaxed) < share.end),
+            Division::Turns { turns, .. } => turns.has_units(&self.call),
+        }
     }
 
     /// Runs chunks until none is left to take.
     fn work(&self, thread: usize, workspace: *mut u8) {
-        let (before, own_and_after) = self.shares.split_at(thread % self.shares.len());
-        let shares = own_and_after.iter().chain(before);
         let mut units = 0;
-        run_kernel(|| {
-            for (first, end) in shares.flat_map(|share| std::iter::from_fn(|| share.take())) {
-                // SAFETY: `Pool::run` does not return while a chunk that was taken is unfinished.
-                unsafe { (self.call.entry)(self.call.arguments as _, workspace, first, end) };
-                units += end - first;
+        run_kernel(|| match &self.division {
+            Division::Shares(shares) => {
+                let (before, own_and_after) = shares.split_at(thread % shares.len());
+                let shares = own_and_after.iter().chain(before);
+                for (first, end) in shares.flat_map(|share| std::iter::from_fn(|| share.take())) {
+                    // SAFETY: `Pool::run` does not return while a chunk that was taken is unfinished.
+                    unsafe { (self.call.entry)(self.call.arguments as _, workspace, first, end) };
+                    units += end - first;
+                }
+            }
+            &Division::Turns {
+                ref turns,
+                threads,
+                stack_bytes,
+            } => {
+                // SAFETY: nor does it return while a group that was taken is.
+                units = unsafe { turns.work(self.call, workspace, threads, stack_bytes) };
             }
         });
         if units > 0 && self.unfinished.fetch_sub(units, Ordering::AcqRel) == units {
@@ -281,7 +328,7 @@ mod tests {
             units,
         };
         // SAFETY: `count` stays within the counters.
-        unsafe { pool.run(call, &mut Workspace::default()) }.unwrap();
+        unsafe { pool.run(call, None, &mut Workspace::default()) }.unwrap();
         assert!(counters.into_iter().all(|count| count.into_inner() == 1));
     }
 

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, Target};
-use zerun_types::{Range, Span};
+use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, MAX_GROUP_SIZE, StreamMemory, Target};
+use zerun_types::{Address, Range};
 
-use super::Cpu;
-use super::pool::{Call, Entry, Workspace};
-use crate::backend::jit::{self, JitModule};
-use crate::backend::printer::Printer;
-use crate::backend::{Argument, KernelResources, Opaque, Program};
+use super::pool::{Call, Entry};
+use super::turns::Turns;
+use super::{Cpu, CpuStream};
+use crate::backend::jit::{JitModule, Variant};
+use crate::backend::{Argument, KernelResources, Opaque, Preparation, Program};
 use crate::checking::CheckedLaunch;
 use crate::compile::ProgramSource;
 use crate::compile::llvm::Linked;
-use crate::error::{Result, unsupported};
+use crate::error::Result;
 
 pub(super) struct CpuProgram {
     cpu: Cpu,
@@ -33,70 +33,88 @@ pub(super) struct CpuLaunch {
     arguments: Vec<u128>,
     workspace_bytes: u64,
     units: u64,
-    printer: Option<Arc<Printer>>,
-    _checked: Option<Arc<CheckedLaunch>>,
+    sub_groups: u32,
+    trap_flag: u64,
+    checked: Option<Arc<CheckedLaunch>>,
     kernel: usize,
     /// Holds the program-scope variables.
     module: Arc<JitModule<CpuTarget, Code>>,
 }
 
+impl Variant for CpuTarget {
+    fn target(self) -> Target {
+        Target::Cpu(self)
+    }
+}
+
+impl AsRef<Interface> for Code {
+    fn as_ref(&self) -> &Interface {
+        &self.interface
+    }
+}
+
 impl CpuProgram {
     pub fn new(cpu: &Cpu, source: ProgramSource) -> Result<Self> {
-        let module = Arc::new(JitModule::new(cpu, source)?);
+        let module = Arc::new(JitModule::new(cpu, &cpu.0.compiler, source)?);
         let cpu = cpu.clone();
         Ok(Self { cpu, module })
     }
 
-    fn code(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
+    fn target(&self, kernel: usize, group_size: [u32; 3]) -> CpuTarget {
         let cpu = &*self.cpu.0;
-        let signature = self.module.signature(kernel);
-        let preferred = cpu.properties.limits.preferred_sub_group_size;
-        let lanes = signature
-            .sub_group_size(cpu.chosen_lanes)
-            .unwrap_or(preferred);
-        if !CpuTarget::LANES.contains(&lanes) {
-            let (name, sizes) = (&signature.name, CpuTarget::LANES);
-            return Err(unsupported!(
-                "kernel `{name}` requires sub-groups of {lanes}, but the CPU has {sizes:?}"
-            ));
-        }
-        let target = CpuTarget {
+        let lanes = self.module.sub_group_size(kernel, cpu.chosen_lanes);
+        let lanes = lanes.unwrap_or(cpu.properties.limits.preferred_sub_group_size);
+        CpuTarget {
             checked: cpu.checker.is_some(),
             ..CpuTarget::new(cpu.isa, lanes, group_size)
-        };
-        self.module.code(kernel, target, || {
-            let built = self
-                .module
-                .build(&cpu.compiler, kernel, Target::Cpu(target))?;
-            Ok(Code {
-                linked: cpu.compiler.llvm.link(&built.code, ENTRY_POINT)?,
-                lines: built.interface.lines.clone().into(),
-                interface: built.interface,
+        }
+    }
+
+    /// For the groups that it requires, or else for those that are whole vectors wide.
+    fn likely_target(&self, kernel: usize) -> CpuTarget {
+        let required = self.module.signature(kernel).required_group_size;
+        self.target(kernel, required.unwrap_or([MAX_GROUP_SIZE, 1, 1]))
+    }
+
+    fn code(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
+        self.module
+            .code(kernel, self.target(kernel, group_size), |built| {
+                Ok(Code {
+                    linked: self.cpu.0.compiler.llvm.link(&built.code, ENTRY_POINT)?,
+                    lines: built.interface.lines.clone().into(),
+                    interface: built.interface,
+                })
             })
-        })
     }
 }
 
 impl Program for CpuProgram {
-    fn variable(&self, name: &str) -> Option<Span> {
-        self.module.variable(name)
+    fn variables_at(&self, module: usize) -> Option<Address> {
+        self.module.variables_at(module)
+    }
+
+    fn begin(&self, kernel: usize, how_far: Preparation) -> Result<()> {
+        self.module
+            .begin(kernel, self.likely_target(kernel), how_far)
+    }
+
+    fn concurrent_groups(&self, _: usize, _: [u32; 3], _: u64) -> Result<u32> {
+        Ok(self.cpu.0.properties.reported_units())
     }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {
         let most = self.cpu.0.properties.limits.group_items;
-        let required = self.module.signature(kernel).required_group_size;
-        let code = self.code(kernel, required.unwrap_or([most, 1, 1]))?;
-        Ok(jit::resources(&code.interface, most))
+        self.module
+            .resources(kernel, self.likely_target(kernel), most)
     }
 
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
         let (cpu, module) = (&self.cpu, &self.module);
         let code = self.code(kernel, range.group_size)?;
-        let printer = Printer::lend(&cpu.0.printer, cpu, &code.interface)?;
         let name = &module.signature(kernel).name;
         let check = |checker| CheckedLaunch::new(checker, name, &code.lines, range);
         let checked = cpu.0.checker.map(check);
-        let mut shape = module.shape(range, printer.as_deref());
+        let mut shape = module.shape(cpu, kernel, &code.interface, range)?;
         shape.checker = checked.as_ref().map(|hooks| Arc::as_ptr(hooks) as u64);
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
         Ok(Box::new(CpuLaunch {
@@ -104,8 +122,9 @@ impl Program for CpuProgram {
             arguments: bytemuck::pod_collect_to_vec(&packed.arguments),
             workspace_bytes: packed.workspace_bytes,
             units: packed.units,
-            printer,
-            _checked: checked,
+            sub_groups: packed.sub_groups,
+            trap_flag: shape.trap_flag,
+            checked,
             kernel,
             module: Arc::clone(module),
         }))
@@ -120,20 +139,46 @@ impl Program for CpuProgram {
 impl CpuLaunch {
     /// # Safety
     /// The kernel is sound with these arguments.
-    pub unsafe fn run(&self, cpu: &Cpu, workspace: &mut Workspace) -> Result<()> {
+    pub unsafe fn run(&self, stream: &CpuStream) -> Result<()> {
+        let (cpu, interface) = (&stream.cpu, &self.code.interface);
+        let most_groups = cpu.0.properties.reported_units();
+        let mut memory = StreamMemory::default();
+        if interface.joins_groups && self.units <= most_groups.into() {
+            memory.root_barrier = stream.root_barrier.address(cpu)?;
+        }
+        let buffer = interface
+            .prints
+            .then(|| cpu.0.printer.lend(cpu))
+            .transpose()?;
+        memory.print_buffer = buffer.as_ref().map_or(0, |buffer| buffer.address.0);
+        let arguments = memory.lent_to(&self.arguments);
         let call = Call {
-            // SAFETY: the compiler gives every entry point this signature.
+            // SAFETY: the compiler gives every entry point this signature, or that of a turn.
             entry: unsafe { std::mem::transmute::<usize, Entry>(self.code.linked.address as _) },
-            arguments: self.arguments.as_ptr() as usize,
+            arguments: arguments.as_ptr() as usize,
             workspace_bytes: self.workspace_bytes,
             units: self.units,
         };
+        let turns = || {
+            Turns::new(
+                self.sub_groups,
+                most_groups,
+                self.trap_flag,
+                self.checked.clone(),
+            )
+        };
         // SAFETY: the compiler packed the call, and the caller vouches for the kernel.
-        let mut run = || unsafe { cpu.0.pool.run(call, workspace) };
-        match &self.printer {
-            Some(printer) => printer.around(cpu, run),
-            None => run(),
-        }?;
-        self.module.outcome(self.kernel)
+        let ran = unsafe {
+            cpu.0.pool.run(
+                call,
+                interface.waits.then(turns),
+                &mut stream.workspace.lock(),
+            )
+        };
+        if let Some(buffer) = buffer {
+            // SAFETY: the launch has ended.
+            unsafe { cpu.0.printer.print(buffer) };
+        }
+        ran.and_then(|()| self.module.outcome(self.kernel))
     }
 }

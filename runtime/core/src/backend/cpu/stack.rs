@@ -15,7 +15,7 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn new(bytes: usize) -> Result<Self> {
-        let memory = memory::map_stack(&AllocationRequest {
+        let memory = memory::map_sparse(&AllocationRequest {
             guard: Some(Edge::Start),
             ..AllocationRequest::new(MemoryKind::Host, bytes as u64)
         })?;

@@ -41,6 +41,7 @@ constants! {
     CUDA_ERROR_NO_DEVICE = 100,
     CUDA_ERROR_NOT_FOUND = 500,
     CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704,
 
     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2,
@@ -74,6 +75,7 @@ constants! {
     CU_JIT_ERROR_LOG_BUFFER = 5,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
 
+    CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
     CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_MEMORYTYPE_HOST = 1,
@@ -87,6 +89,9 @@ constants! {
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
 }
+
+#[repr(C)]
+pub struct CUipcMemHandle(pub [u8; 64]);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -179,8 +184,10 @@ functions! {
     fn cuDeviceGetName(name: *mut c_char, length: i32, device: CUdevice);
     fn cuDeviceGetUuid(uuid: *mut [u8; 16], device: CUdevice);
     fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
+    fn cuDeviceCanAccessPeer(can: *mut i32, device: CUdevice, peer: CUdevice);
     fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
 
+    fn cuCtxEnablePeerAccess(peer: CUcontext, flags: u32);
     fn cuCtxGetCurrent(context: *mut CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
     fn cuCtxPushCurrent_v2(context: CUcontext);
@@ -190,6 +197,7 @@ functions! {
     fn cuStreamDestroy_v2(stream: CUstream);
     fn cuStreamQuery(stream: CUstream);
     fn cuStreamSynchronize(stream: CUstream);
+    fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
 
     fn cuEventCreate(event: *mut CUevent, flags: u32);
     fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
@@ -209,12 +217,23 @@ functions! {
         function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
         shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
     );
+    fn cuLaunchCooperativeKernel(
+        function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
+        shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void
+    );
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut i32, function: CUfunction, threads: i32, shared_bytes: usize
+    );
 
     fn cuMemAlloc_v2(start: *mut CUdeviceptr, bytes: usize);
     fn cuMemAllocManaged(start: *mut CUdeviceptr, bytes: usize, flags: u32);
     fn cuMemFree_v2(start: CUdeviceptr);
     fn cuMemHostAlloc(start: *mut *mut c_void, bytes: usize, flags: u32);
     fn cuMemFreeHost(start: *mut c_void);
+    fn cuMemGetAddressRange_v2(start: *mut CUdeviceptr, bytes: *mut usize, address: CUdeviceptr);
+    fn cuIpcGetMemHandle(handle: *mut CUipcMemHandle, start: CUdeviceptr);
+    fn cuIpcOpenMemHandle_v2(start: *mut CUdeviceptr, handle: CUipcMemHandle, flags: u32);
+    fn cuIpcCloseMemHandle(start: CUdeviceptr);
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: CUdeviceptr);
 

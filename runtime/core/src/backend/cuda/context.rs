@@ -113,6 +113,16 @@ impl Context {
         })
     }
 
+    /// Lets this GPU reach the memory of `peer`.
+    pub fn enable_access_to(&self, peer: &Self) -> Result<()> {
+        let _entered = self.enter()?;
+        // SAFETY: contexts are never released.
+        match unsafe { cu::cuCtxEnablePeerAccess(peer.handle.0, 0) } {
+            cu::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED => Ok(()),
+            status => check("cuCtxEnablePeerAccess", status),
+        }
+    }
+
     pub fn create_stream(&self) -> Result<Handle<cu::CUstream_st>> {
         let _entered = self.enter()?;
         let mut stream = null_mut();

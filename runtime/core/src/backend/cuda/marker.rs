@@ -64,6 +64,23 @@ impl Recorded {
         }
     }
 
+    pub fn has_ended(&self, block: bool) -> Result<bool> {
+        let (context, event) = (self.context, self.handle.0);
+        // SAFETY: the event is live.
+        unsafe {
+            match block {
+                true => context.has_ended("cuEventSynchronize", || cu::cuEventSynchronize(event)),
+                false => context.has_ended("cuEventQuery", || cu::cuEventQuery(event)),
+            }
+        }
+    }
+
+    /// Keeps the later work of `stream` back until then. The context must be current.
+    pub fn hold_back(&self, stream: cu::CUstream) -> Result<()> {
+        // SAFETY: the event and the stream are live. The wait is for this recording, not a later one.
+        unsafe { call!(cuStreamWaitEvent(stream, self.handle.0, 0)) }
+    }
+
     fn nanoseconds_since(&self, earlier: &Self) -> Result<u64> {
         let mut milliseconds = 0.0;
         // SAFETY: the result and both events are live.
@@ -103,14 +120,7 @@ impl Anchor {
 
 impl Marker for EventMarker {
     fn reach(&self, block: bool) -> Result<bool> {
-        let (context, event) = (self.end.context, self.end.handle.0);
-        // SAFETY: the event is live.
-        unsafe {
-            match block {
-                true => context.has_ended("cuEventSynchronize", || cu::cuEventSynchronize(event)),
-                false => context.has_ended("cuEventQuery", || cu::cuEventQuery(event)),
-            }
-        }
+        self.end.has_ended(block)
     }
 
     fn times(&self) -> Result<Option<Interval>> {

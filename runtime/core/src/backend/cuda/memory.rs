@@ -1,15 +1,14 @@
 //! Plain device memory, pinned host memory, managed memory, and memory between unmapped pages.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use zerun_types::{Address, AllocationRequest, Edge, MemoryKind};
 
 use super::Gpu;
 use super::api::{self as cu, CUresult};
 use super::context::{Context, call, check};
-use crate::backend::Memory;
+use super::virtual_memory::{Pages, allow_access};
+use crate::backend::{Memory, VirtualMemory};
 use crate::error::{Error, Result};
 
 /// What each of the driver's allocations is aligned to.
@@ -24,11 +23,11 @@ pub(super) fn allocate(gpu: &Gpu, request: &AllocationRequest) -> Result<Memory>
         _ => false,
     };
     let bytes = request
-        .bytes
+        .readable_bytes()
         .saturating_add(request.alignment() - DRIVER_ALIGNMENT) as usize;
     let memory = match (request.kind, request.guard) {
         _ if is_pinned => pinned(context, request, bytes)?,
-        (MemoryKind::Device, Some(edge)) => guarded(context, request, edge)?,
+        (MemoryKind::Device, Some(edge)) => guarded(gpu, request, edge)?,
         (MemoryKind::Device, None) => plain(context, request, bytes)?,
         _ => managed(gpu, request, bytes)?,
     };
@@ -56,7 +55,7 @@ fn check_allocation(
 }
 
 /// Undoes one step of an allocation when it is dropped.
-struct Undo<F: FnMut() -> Result<()>>(&'static Context, F);
+pub(super) struct Undo<F: FnMut() -> Result<()>>(pub &'static Context, pub F);
 
 impl<F: FnMut() -> Result<()>> Drop for Undo<F> {
     fn drop(&mut self) {
@@ -95,7 +94,7 @@ fn pinned(context: &'static Context, request: &AllocationRequest, bytes: usize) 
 /// against what is free, so all that we have been granted is counted against it here.
 fn managed(gpu: &Gpu, request: &AllocationRequest, bytes: usize) -> Result<Memory> {
     let context = gpu.context()?;
-    let claim = Claim::new(&gpu.0.managed_bytes, bytes as u64, free_bytes(context)?);
+    let claim = gpu.0.managed.claim(bytes as u64, free_bytes(context)?);
     let claim = claim.ok_or_else(|| Error::out_of_memory(request))?;
     let flags = cu::CU_MEM_ATTACH_GLOBAL;
     let mut start = 0;
@@ -108,63 +107,29 @@ fn managed(gpu: &Gpu, request: &AllocationRequest, bytes: usize) -> Result<Memor
     }
 }
 
-/// A part of a total, which is given back when this is dropped.
-struct Claim(Arc<AtomicU64>, u64);
-
-impl Claim {
-    fn new(total: &Arc<AtomicU64>, bytes: u64, limit: u64) -> Option<Self> {
-        let add = |total: u64| total.checked_add(bytes).filter(|&sum| sum <= limit);
-        let added = total.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
-        added.ok().map(|_| Self(Arc::clone(total), bytes))
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        self.0.fetch_sub(self.1, Ordering::Relaxed);
-    }
-}
-
 /// Reserves addresses for a page more on each side than it maps.
-fn guarded(context: &'static Context, request: &AllocationRequest, edge: Edge) -> Result<Memory> {
-    // SAFETY: zero is valid for each field of these structs. The results are live, and each step
-    // is undone once, in reverse order, when nothing uses the memory.
+fn guarded(gpu: &Gpu, request: &AllocationRequest, edge: Edge) -> Result<Memory> {
+    let (context, page) = (gpu.context()?, gpu.page_bytes()?);
+    let bytes = request.bytes.next_multiple_of(page);
+    let pages = Pages::create(context, bytes)?;
+    let base = gpu.reserve(None, bytes + 2 * page)?.0;
+    let start = base + page;
+    // SAFETY: each step is undone once, in reverse order, when nothing uses the memory.
     unsafe {
-        let mut kind: cu::CUmemAllocationProp = std::mem::zeroed();
-        kind.type_ = cu::CU_MEM_ALLOCATION_TYPE_PINNED;
-        kind.location.type_ = cu::CU_MEM_LOCATION_TYPE_DEVICE;
-        kind.location.id = context.device;
-        let least = cu::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
-        let (mut page, mut base, mut pages) = (0, 0, 0);
-        call!(cuMemGetAllocationGranularity(&mut page, &kind, least))?;
-        let bytes = (request.bytes as usize).next_multiple_of(page);
-
-        call!(cuMemAddressReserve(&mut base, bytes + 2 * page, page, 0, 0))?;
         let addresses = Undo(context, move || {
-            call!(cuMemAddressFree(base, bytes + 2 * page))
+            call!(cuMemAddressFree(base, (bytes + 2 * page) as usize))
         });
-        check_allocation(
-            "cuMemCreate",
-            cu::cuMemCreate(&mut pages, bytes, &kind, 0),
-            request,
-        )?;
-        let backing = Undo(context, move || call!(cuMemRelease(pages)));
-        let start = base + page as u64;
-        call!(cuMemMap(start, bytes, 0, pages, 0))?;
-        let mapping = Undo(context, move || call!(cuMemUnmap(start, bytes)));
-        let access = cu::CUmemAccessDesc {
-            location: kind.location,
-            flags: cu::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-        };
-        call!(cuMemSetAccess(start, bytes, &access, 1))?;
+        pages.map(start)?;
+        let mapping = Undo(context, move || call!(cuMemUnmap(start, bytes as usize)));
+        allow_access(context.device, start, bytes)?;
         let slack = if edge == Edge::End {
-            bytes as u64 - request.bytes
+            bytes - request.bytes
         } else {
             0
         };
         Ok(Memory::new(
             Address(start + slack),
-            (mapping, backing, addresses),
+            (mapping, pages, addresses),
         ))
     }
 }

@@ -6,15 +6,21 @@ mod marker;
 mod memory;
 mod program;
 mod properties;
+mod sharing;
 mod stream;
+mod virtual_memory;
 
-use std::sync::atomic::AtomicU64;
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use zerun_types::{Address, AllocationRequest, MemoryKind};
+use zerun_types::{Address, AllocationRequest, MemoryKind, Span};
 
+use super::claims::Claims;
 use super::printer::Printer;
-use super::{Backend, Discovered, Memory, Program, Properties, Stream, Transfer};
+use super::{
+    Backend, Discovered, Memory, Opaque, Program, Properties, SharedMemory, Stream, Transfer,
+    VirtualMemory,
+};
 use crate::compile::llvm::{Llvm, Machine};
 use crate::compile::{Compiler, ProgramSource};
 use crate::error::Result;
@@ -41,8 +47,8 @@ struct Inner {
     compiler: Compiler,
     /// Made on first use, since it takes a good part of a second and of the card's memory.
     context: OnceLock<Result<&'static Context>>,
-    managed_bytes: Arc<AtomicU64>,
-    printer: OnceLock<Arc<Printer>>,
+    managed: Arc<Claims>,
+    printer: Printer,
 }
 
 pub(crate) fn discover() -> Discovered<Vec<Box<dyn Backend>>> {
@@ -109,8 +115,8 @@ impl Gpu {
                 machine: Machine::ptx(llvm, attributes.capability()),
             },
             context: OnceLock::new(),
-            managed_bytes: Arc::default(),
-            printer: OnceLock::new(),
+            managed: Arc::default(),
+            printer: Printer::default(),
         })))
     }
 
@@ -122,13 +128,42 @@ impl Gpu {
     }
 }
 
+/// Whether `device` can be allowed to reach the memory of `peer`.
+fn are_peers(device: cu::CUdevice, peer: cu::CUdevice) -> bool {
+    let mut can = 0;
+    // SAFETY: the result is live.
+    unsafe { call!(cuDeviceCanAccessPeer(&mut can, device, peer)) }.is_ok() && can != 0
+}
+
 impl Backend for Gpu {
     fn properties(&self) -> &Properties {
         &self.0.properties
     }
 
     fn free_bytes(&self) -> Option<u64> {
-        self.context().and_then(memory::free_bytes).ok()
+        let counted = self.context().and_then(memory::free_bytes).ok()?;
+        Some(self.0.managed.free_bytes(counted))
+    }
+
+    fn enable_access_to(&self, peer: &dyn Backend) -> bool {
+        let enable = |peer: &Self| self.context()?.enable_access_to(peer.context()?);
+        let peer = (peer as &dyn Any).downcast_ref::<Self>();
+        peer.is_some_and(|peer| are_peers(self.0.device, peer.0.device) && enable(peer).is_ok())
+    }
+
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self)
+    }
+
+    unsafe fn share(&self, allocation: Span, kind: MemoryKind) -> Result<(SharedMemory, Opaque)> {
+        Ok((
+            sharing::share(self.context()?, allocation.start, kind)?,
+            Box::new(()),
+        ))
+    }
+
+    fn open(&self, shared: &SharedMemory, _: MemoryKind, _: u64) -> Result<Memory> {
+        sharing::open(self.context()?, shared)
     }
 
     fn allocate(&self, request: &AllocationRequest) -> Result<Memory> {

@@ -4,14 +4,13 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use zerun_spirv::{ENTRY_POINT, Interface, Target};
-use zerun_types::{Range, Span};
+use zerun_spirv::{ENTRY_POINT, Interface, StreamMemory, Target};
+use zerun_types::{Address, Range};
 
 use super::context::{Context, Handle, call};
 use super::{Gpu, api as cu};
-use crate::backend::jit::{self, JitModule};
-use crate::backend::printer::Printer;
-use crate::backend::{Argument, KernelResources, Opaque, Program};
+use crate::backend::jit::{JitModule, Variant};
+use crate::backend::{Argument, KernelResources, Opaque, Preparation, Program};
 use crate::compile::{Artifact, ProgramSource};
 use crate::error::{Error, Result, invalid};
 
@@ -20,14 +19,24 @@ const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 const MAX_GRIDS: u64 = 1 << 17;
 const REGISTERS_PER_GROUP: u32 = 64 << 10;
 /// A launch that needs more must opt in.
-const PLAIN_LOCAL_BYTES: u32 = 48 << 10;
+const PLAIN_LOCAL_BYTES: u64 = 48 << 10;
 
-/// The most registers that a work-item may have, if groups of some size need a limit.
-type RegisterLimit = Option<u32>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct PtxVariant {
+    lanes: u32,
+    /// The most that a work-item may have, if groups of some size need a limit.
+    registers: Option<u32>,
+}
+
+impl Variant for PtxVariant {
+    fn target(self) -> Target {
+        Target::Ptx { lanes: self.lanes }
+    }
+}
 
 pub(super) struct PtxProgram {
     gpu: Gpu,
-    module: Arc<JitModule<RegisterLimit, Code>>,
+    module: Arc<JitModule<PtxVariant, Code>>,
 }
 
 struct Code {
@@ -43,10 +52,11 @@ pub(super) struct PtxLaunch {
     group_size: [u32; 3],
     local_bytes: u32,
     grids: Vec<Grid>,
-    printer: Option<Arc<Printer>>,
+    /// Whether it has a barrier of all its groups, and they all run together.
+    is_cooperative: bool,
     kernel: usize,
     /// Holds the program-scope variables.
-    module: Arc<JitModule<RegisterLimit, Code>>,
+    module: Arc<JitModule<PtxVariant, Code>>,
 }
 
 struct Grid {
@@ -55,19 +65,29 @@ struct Grid {
     arguments: Vec<u128>,
 }
 
+impl AsRef<Interface> for Code {
+    fn as_ref(&self) -> &Interface {
+        &self.interface
+    }
+}
+
 impl PtxProgram {
     pub fn new(gpu: &Gpu, source: ProgramSource) -> Result<Self> {
-        let module = Arc::new(JitModule::new(gpu, source)?);
+        let module = Arc::new(JitModule::new(gpu, &gpu.0.compiler, source)?);
         let gpu = gpu.clone();
         Ok(Self { gpu, module })
     }
 
-    fn code(&self, kernel: usize, registers: RegisterLimit) -> Result<Arc<Code>> {
-        let gpu = &*self.gpu.0;
-        self.module.code(kernel, registers, || {
-            let built = self.module.build(&gpu.compiler, kernel, Target::Ptx)?;
-            Code::load(self.gpu.context()?, built, registers)
-        })
+    fn variant(&self, kernel: usize, registers: Option<u32>) -> PtxVariant {
+        let warp = self.gpu.0.properties.limits.preferred_sub_group_size;
+        let lanes = self.module.sub_group_size(kernel, None).unwrap_or(warp);
+        PtxVariant { lanes, registers }
+    }
+
+    fn code(&self, kernel: usize, registers: Option<u32>) -> Result<Arc<Code>> {
+        let load = |built| Code::load(self.gpu.context()?, built, registers);
+        self.module
+            .code(kernel, self.variant(kernel, registers), load)
     }
 
     /// Level Zero lets any kernel run the largest groups, so a kernel that needs too many registers
@@ -85,20 +105,31 @@ impl PtxProgram {
 }
 
 impl Program for PtxProgram {
-    fn variable(&self, name: &str) -> Option<Span> {
-        self.module.variable(name)
+    fn variables_at(&self, module: usize) -> Option<Address> {
+        self.module.variables_at(module)
+    }
+
+    fn begin(&self, kernel: usize, how_far: Preparation) -> Result<()> {
+        self.module
+            .begin(kernel, self.variant(kernel, None), how_far)
+    }
+
+    fn concurrent_groups(&self, kernel: usize, size: [u32; 3], local_bytes: u64) -> Result<u32> {
+        let code = self.code_for_group(kernel, size)?;
+        let local_bytes = code.interface.local_bytes.saturating_add(local_bytes);
+        code.concurrent_groups(&self.gpu, size, local_bytes)
     }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {
-        let code = self.code(kernel, None)?;
-        Ok(jit::resources(&code.interface, code.max_group_items))
+        let most = self.code(kernel, None)?.max_group_items;
+        self.module
+            .resources(kernel, self.variant(kernel, None), most)
     }
 
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
         let (gpu, module) = (&self.gpu, &self.module);
         let code = self.code_for_group(kernel, range.group_size)?;
-        let printer = Printer::lend(&gpu.0.printer, gpu, &code.interface)?;
-        let mut shape = module.shape(range, printer.as_deref());
+        let mut shape = module.shape(gpu, kernel, &code.interface, range)?;
         let (mut grids, mut local_bytes) = (Vec::new(), 0);
         for (first_group, group_count) in split(range.group_count)? {
             shape.first_group = first_group;
@@ -110,15 +141,19 @@ impl Program for PtxProgram {
             });
             local_bytes = packed.local_bytes as u32;
         }
-        if local_bytes > PLAIN_LOCAL_BYTES {
-            code.allow_local_bytes(gpu.0.properties.limits.local_bytes as i32)?;
-        }
+        code.allow_local_bytes(gpu, local_bytes.into())?;
+        let groups = range.group_count.map(u128::from).iter().product::<u128>();
+        let is_cooperative = code.interface.joins_groups
+            && groups
+                <= code
+                    .concurrent_groups(gpu, range.group_size, local_bytes.into())?
+                    .into();
         Ok(Box::new(PtxLaunch {
             code,
             group_size: range.group_size,
             local_bytes,
             grids,
-            printer,
+            is_cooperative,
             kernel,
             module: Arc::clone(module),
         }))
@@ -144,7 +179,7 @@ fn split(count: [u32; 3]) -> Result<impl Iterator<Item = ([u32; 3], [u32; 3])>> 
 }
 
 impl Code {
-    fn load(context: &'static Context, built: Artifact, registers: RegisterLimit) -> Result<Self> {
+    fn load(context: &'static Context, built: Artifact, registers: Option<u32>) -> Result<Self> {
         let text = |bytes: Vec<u8>| CString::new(bytes).map_err(|e| Error::Build(e.to_string()));
         let (ptx, name) = (text(built.code)?, text(ENTRY_POINT.into())?);
         let _entered = context.enter()?;
@@ -170,7 +205,27 @@ impl Code {
         Ok(code)
     }
 
-    fn allow_local_bytes(&self, limit: i32) -> Result<()> {
+    fn concurrent_groups(&self, gpu: &Gpu, size: [u32; 3], local_bytes: u64) -> Result<u32> {
+        self.allow_local_bytes(gpu, local_bytes)?;
+        let _entered = self.context.enter()?;
+        let (mut each, items) = (0, size.iter().product::<u32>() as i32);
+        // SAFETY: the result and the function are live.
+        unsafe {
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut each,
+                self.function.0,
+                items,
+                local_bytes as usize
+            ))
+        }?;
+        Ok(each as u32 * gpu.0.properties.compute_units)
+    }
+
+    fn allow_local_bytes(&self, gpu: &Gpu, bytes: u64) -> Result<()> {
+        if bytes <= PLAIN_LOCAL_BYTES {
+            return Ok(());
+        }
+        let limit = gpu.0.properties.limits.local_bytes as i32;
         let _entered = self.context.enter()?;
         let (function, mut fixed) = (self.function.0, 0);
         // SAFETY: the result and the function are live.
@@ -186,7 +241,7 @@ impl Code {
     }
 }
 
-fn load_ptx(ptx: &CStr, registers: RegisterLimit) -> Result<Handle<cu::CUmod_st>> {
+fn load_ptx(ptx: &CStr, registers: Option<u32>) -> Result<Handle<cu::CUmod_st>> {
     let mut log = vec![0u8; 16 << 10];
     let mut options = [
         cu::CU_JIT_ERROR_LOG_BUFFER,
@@ -230,41 +285,46 @@ impl Drop for Code {
 }
 
 impl PtxLaunch {
-    /// Whether it can print or fail an assertion, so that starting it waits for its end.
+    /// Once it has ended, the error if it trapped or failed an assertion.
     pub fn outcome(&self) -> Result<()> {
         self.module.outcome(self.kernel)
     }
 
     pub fn prints(&self) -> bool {
-        self.printer.is_some()
+        self.code.interface.prints
+    }
+
+    pub fn is_cooperative(&self) -> bool {
+        self.is_cooperative
     }
 
     /// # Safety
-    /// The context is current, and the kernel is sound with these arguments.
-    pub unsafe fn start(&self, gpu: &Gpu, stream: cu::CUstream) -> Result<()> {
-        // SAFETY: the caller vouches for the kernel and the stream.
-        unsafe {
-            let Some(printer) = &self.printer else {
-                return self.start_grids(stream);
-            };
-            printer.around(gpu, || {
-                let started = self.start_grids(stream);
-                started.and(call!(cuStreamSynchronize(stream)))
-            })
-        }
-    }
-
-    unsafe fn start_grids(&self, stream: cu::CUstream) -> Result<()> {
+    /// The context is current, and the kernel is sound with these arguments and this memory.
+    pub unsafe fn start(&self, stream: cu::CUstream, memory: StreamMemory) -> Result<()> {
         let (function, [width, height, depth]) = (self.code.function.0, self.group_size);
         self.grids.iter().try_for_each(|grid| {
-            let [x, y, z] = grid.group_count;
-            let mut block = grid.arguments.as_ptr() as *mut c_void;
-            let (local, extra) = (self.local_bytes, null_mut());
+            let ([x, y, z], arguments) = (grid.group_count, memory.lent_to(&grid.arguments));
+            let (mut block, local) = (arguments.as_ptr() as *mut c_void, self.local_bytes);
             // SAFETY: the block is the kernel's one parameter, which the driver only copies.
             unsafe {
-                call!(cuLaunchKernel(
-                    function, x, y, z, width, height, depth, local, stream, &mut block, extra
-                ))
+                match self.is_cooperative {
+                    true => call!(cuLaunchCooperativeKernel(
+                        function, x, y, z, width, height, depth, local, stream, &mut block
+                    )),
+                    false => call!(cuLaunchKernel(
+                        function,
+                        x,
+                        y,
+                        z,
+                        width,
+                        height,
+                        depth,
+                        local,
+                        stream,
+                        &mut block,
+                        null_mut()
+                    )),
+                }
             }
         })
     }

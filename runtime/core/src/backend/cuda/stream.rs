@@ -1,26 +1,36 @@
 //! A queue's CUDA stream.
 
+use std::any::Any;
+use std::collections::VecDeque;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
+use zerun_spirv::StreamMemory;
 use zerun_types::Region;
 
 use super::context::{Context, Handle, call, has_shut_down};
 use super::marker::{Anchor, EventMarker, Recorded};
 use super::program::PtxLaunch;
 use super::{Gpu, api as cu, memory};
-use crate::backend::{Marker, Stream, Tracking, Transfer, Work, recover};
-use crate::error::Result;
+use crate::backend::root_barrier::RootBarrier;
+use crate::backend::{Marker, Memory, Stream, Tracking, Transfer, Work, recover};
+use crate::error::{Result, invalid};
 
 /// The driver refuses pitches beyond this.
 const MAX_PITCH: u64 = i32::MAX as u64;
 /// The driver takes this much ordinary host memory along with a command. For more it waits.
 const MAX_STAGED_BYTES: u64 = 64 << 10;
+/// Starting a further launch that may print waits for the oldest, and takes over its buffer.
+const MAX_PRINTING: usize = 32;
 
 pub(super) struct GpuStream {
     gpu: Gpu,
     context: &'static Context,
     handle: Handle<cu::CUstream_st>,
+    root_barrier: RootBarrier,
+    /// The buffer and the end of each launch whose text is still to be printed, oldest first.
+    printing: Mutex<VecDeque<(Memory, Arc<Recorded>)>>,
 }
 
 impl GpuStream {
@@ -30,7 +40,48 @@ impl GpuStream {
             gpu: gpu.clone(),
             context,
             handle: context.create_stream()?,
+            root_barrier: RootBarrier::default(),
+            printing: Mutex::default(),
         })
+    }
+
+    /// # Safety
+    /// The context is current, and the kernel is sound with its arguments.
+    unsafe fn launch(&self, launch: &PtxLaunch) -> Result<()> {
+        let (mut memory, stream) = (StreamMemory::default(), self.handle.0);
+        if launch.is_cooperative() {
+            memory.root_barrier = self.root_barrier.address(&self.gpu)?;
+        }
+        if !launch.prints() {
+            // SAFETY: the caller's promise.
+            return unsafe { launch.start(stream, memory) };
+        }
+        self.print(MAX_PRINTING - 1)?;
+        let buffer = self.gpu.0.printer.lend(&self.gpu)?;
+        memory.print_buffer = buffer.address.0;
+        // SAFETY: as above, and the buffer is kept until the launch has ended. Freeing it waits for that too.
+        unsafe { launch.start(stream, memory) }?;
+        let end = Arc::new(Recorded::new(self.context, stream, false)?);
+        self.printing.lock().push_back((buffer, end));
+        Ok(())
+    }
+
+    /// Prints the text of the launches that have ended, and waits until at most so many are left.
+    fn print(&self, most_left: usize) -> Result<()> {
+        let mut printing = self.printing.lock();
+        while let Some((_, end)) = printing.front() {
+            if end.has_ended(false)? {
+                let (buffer, _) = printing.pop_front().expect("it was just seen");
+                // SAFETY: the launch has ended.
+                unsafe { self.gpu.0.printer.print(buffer) };
+            } else if printing.len() > most_left {
+                let end = Arc::clone(end);
+                MutexGuard::unlocked(&mut printing, || end.has_ended(true))?;
+            } else {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -42,14 +93,13 @@ impl Stream for GpuStream {
     fn waits_for(&self, work: &Work) -> bool {
         let is_pageable = |side: &Region| memory::locate(self.context, side.start()).is_none();
         match work {
-            Work::Launch(launch) => recover::<PtxLaunch>(launch).is_ok_and(PtxLaunch::prints),
             Work::Transfer(Transfer {
                 destination,
                 source,
             }) => {
                 is_pageable(destination) || source.bytes() > MAX_STAGED_BYTES && is_pageable(source)
             }
-            Work::Nothing => false,
+            Work::Launch(_) | Work::Nothing => false,
         }
     }
 
@@ -70,7 +120,7 @@ impl Stream for GpuStream {
         // SAFETY: the caller keeps the work and its memory alive.
         unsafe {
             match work {
-                Work::Launch(launch) => recover::<PtxLaunch>(launch)?.start(&self.gpu, stream)?,
+                Work::Launch(launch) => self.launch(recover(launch)?)?,
                 Work::Transfer(transfer) => copy(context, stream, transfer)?,
                 Work::Nothing => {}
             }
@@ -82,10 +132,28 @@ impl Stream for GpuStream {
         Ok(Some(Arc::new(EventMarker { end, start })))
     }
 
+    fn can_follow(&self) -> bool {
+        true
+    }
+
+    fn follow(&self, marker: &dyn Marker) -> Result<()> {
+        let marker = (marker as &dyn Any).downcast_ref::<EventMarker>();
+        let marker = marker.ok_or_else(|| invalid!("the marker is another device's"))?;
+        let _entered = self.context.enter()?;
+        marker.end.hold_back(self.handle.0)
+    }
+
     fn outcome(&self, work: &Work) -> Result<()> {
-        match work {
-            Work::Launch(launch) => recover::<PtxLaunch>(launch)?.outcome(),
-            Work::Transfer(_) | Work::Nothing => Ok(()),
+        let Work::Launch(launch) = work else {
+            return Ok(());
+        };
+        let launch: &PtxLaunch = recover(launch)?;
+        let outcome = launch.outcome();
+        match &outcome {
+            Ok(()) if launch.prints() => self.print(usize::MAX),
+            Ok(()) => Ok(()),
+            // A later launch of the kernel may have failed, and nobody will ask about that one.
+            Err(_) => outcome.and(self.print(0)),
         }
     }
 

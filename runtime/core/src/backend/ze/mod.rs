@@ -134,10 +134,6 @@ impl Backend for Gpu {
         )?)))
     }
 
-    fn has_own_compiler(&self) -> bool {
-        true
-    }
-
     fn load(&self, source: ProgramSource) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::NativeProgram::new(
             &self.session,

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
-use zerun_types::{Address, Range, Span};
+use zerun_types::{Address, Range};
 use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Session, call};
 
 use super::image::{NativeImage, create_sampler};
@@ -71,8 +71,8 @@ impl NativeProgram {
 }
 
 impl Program for NativeProgram {
-    fn variable(&self, name: &str) -> Option<Span> {
-        let (name, module) = (CString::new(name).ok()?, self.module.raw());
+    fn variable(&self, variable: &zerun_spirv::GlobalVariable) -> Option<Address> {
+        let (name, module) = (CString::new(&*variable.name).ok()?, self.module.raw());
         let (mut bytes, mut start) = (0, null_mut());
         // SAFETY: the module, the name and the results are live.
         unsafe {
@@ -84,8 +84,7 @@ impl Program for NativeProgram {
             ))
         }
         .ok()?;
-        let (start, bytes) = (Address(start as u64), bytes as u64);
-        Some(Span { start, bytes })
+        Some(Address(start as u64))
     }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {

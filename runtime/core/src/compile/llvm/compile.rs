@@ -8,7 +8,8 @@ use zerun_spirv::Compiled;
 
 use super::api::{self, Ref};
 use super::machine::Architecture;
-use super::{Llvm, Machine, Owned, isolate};
+use super::{Llvm, Machine, Owned};
+use crate::compile::workers;
 use crate::error::{Error, Result};
 
 /// How far to take a kernel.
@@ -48,7 +49,7 @@ impl Llvm {
     ) -> Result<Vec<u8>> {
         let _span = tracing::debug_span!("llvm", ir_bytes = kernel.llvm_ir.len()).entered();
         let (kernel, machine) = (kernel.clone(), machine.clone());
-        isolate::run(move || self.compile_here(&kernel, &machine, output))
+        workers::run(move || self.compile_here(&kernel, &machine, output))
     }
 
     fn compile_here(

@@ -5,9 +5,10 @@ use std::ptr::null_mut;
 
 use parking_lot::Mutex;
 
+use super::Llvm;
 use super::api::Ref;
 use super::machine::Architecture;
-use super::{Llvm, isolate};
+use crate::compile::workers;
 use crate::error::{Error, Result};
 use crate::process::exit;
 
@@ -58,7 +59,7 @@ impl Llvm {
     /// Links `object`, which was compiled for this processor, and finds `symbol` in it.
     pub fn link(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
         let (object, symbol) = (object.to_vec(), symbol.to_owned());
-        isolate::run(move || self.link_here(&object, &symbol))
+        workers::run(move || self.link_here(&object, &symbol))
     }
 
     fn link_here(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {

@@ -2,7 +2,6 @@
 
 mod api;
 mod compile;
-mod isolate;
 mod link;
 mod machine;
 mod search;
@@ -18,6 +17,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 use parking_lot::Mutex;
 
+use super::workers;
 use crate::error::{Error, Result};
 use crate::process::exit;
 use crate::settings::Settings;
@@ -84,7 +84,7 @@ impl Llvm {
         let identity = identify(&api).ok_or("its file cannot be read")?;
         tracing::debug!(version, identity, "opened LLVM");
         // SAFETY: the handler suits any thread.
-        unsafe { (api.LLVMInstallFatalErrorHandler)(isolate::on_fatal_error) };
+        unsafe { (api.LLVMInstallFatalErrorHandler)(workers::on_fatal_error) };
         exit::watch();
         Ok(Self {
             api,

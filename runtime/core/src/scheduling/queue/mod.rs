@@ -13,6 +13,9 @@
 //! end's stream. Retiring it changes its events and releases what it holds. A step that fails, or
 //! follows one that did, passes through the same states, but nothing more of it runs.
 //!
+//! A step need not wait on the host for an event that a started step of the same device sets. If the
+//! stream can, it *follows* that step.
+//!
 //! Any thread may move steps along: one that submits, one that waits, or the queue's own. A
 //! *blocking* step is one whose start can take any time: any step of a synchronous stream, a call
 //! on the host, or work that the back end waits for.
@@ -42,6 +45,7 @@
 //!    have found the lock taken and gone to sleep.
 //! 7. A panic in a back end, a host function or a subscriber fails the step and goes no further.
 //! 8. A step that waits for an event which nothing can signal any more fails.
+//! 9. A step succeeds only after the steps that it follows are retired, and only if they succeed.
 //!
 //! The crate's `model_tests` check these, on a back end that fails and stalls as scripted.
 

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use super::scheduler::{Scheduler, Started, run_guarded};
-use crate::process::{Interval, contain_panic};
+use crate::process::{Interval, Timeout, contain_panic};
 use crate::scheduling::signal::{Outcome, Times};
-use crate::scheduling::{Action, usage};
+use crate::scheduling::{Action, Ticket, usage};
+use crate::sync::spin_until;
 
 impl Scheduler {
     /// Retires the steps up to the stream's next marker, and tells whether it had been reached.
@@ -43,6 +44,14 @@ impl Scheduler {
                 return;
             };
             let number = started.step.number;
+            let unretired = started.followed.iter().find(|other| !other.has_ended());
+            if let Some(other) = unretired.filter(|_| self.outcome(number).is_ok()) {
+                // It has ended on its stream, so this is brief.
+                drop(guard);
+                other.advance(Timeout::Zero, || false);
+                spin_until(|| other.has_ended());
+                continue;
+            }
             let outcome = self.publish_outcome(&started);
 
             let mut state = self.state.lock();
@@ -83,6 +92,7 @@ impl Scheduler {
 
     /// Asks the back end about a step whose end the stream has confirmed.
     fn examine(&self, started: &Started) -> Outcome {
+        started.followed.iter().try_for_each(Ticket::outcome)?;
         for task in &started.step.command.tasks {
             if let Action::Ready(work) = &task.action {
                 self.stream.outcome(work)?;

@@ -76,6 +76,8 @@ pub(super) struct Started {
     pub at_ns: Option<u64>,
     /// One for each task if it is timed. The last one, if any, marks its end.
     pub markers: Vec<Arc<dyn Marker>>,
+    /// The steps of other queues that the stream itself was told to wait for.
+    pub followed: Vec<Ticket>,
 }
 
 impl Scheduler {

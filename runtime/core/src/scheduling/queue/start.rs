@@ -7,11 +7,14 @@ use super::scheduler::{Scheduler, Started, Step, run_guarded};
 use crate::backend::{Marker, Tracking, Work};
 use crate::error::{Result, invalid};
 use crate::process::{Interval, now};
-use crate::scheduling::signal::Signal;
+use crate::scheduling::signal::{Change, Signal};
 use crate::scheduling::{Action, Ticket, usage};
 
 /// A stream that never falls idle gets a marker this often, so that its steps can be retired.
 const MARKER_PERIOD: u64 = 64;
+
+/// Started steps of other queues, each with its end.
+type ToFollow = Vec<(Ticket, Arc<dyn Marker>)>;
 
 impl Scheduler {
     /// Starts the first held step, unless it has to wait or another thread is starting one.
@@ -38,10 +41,12 @@ impl Scheduler {
             step,
             at_ns: None,
             markers: Vec::new(),
+            followed: Vec::new(),
         };
-        let result = match self.may_start(&started.step) {
+        let mut to_follow = Vec::new();
+        let result = match self.may_start(&started.step, is_idle, &mut to_follow) {
             Ok(false) => return false,
-            Ok(true) => run_guarded(|| self.start(&mut started, is_idle)),
+            Ok(true) => run_guarded(|| self.start(&mut started, is_idle, to_follow)),
             Err(error) => Err(error),
         };
         if let Err(error) = result {
@@ -62,9 +67,14 @@ impl Scheduler {
     }
 
     /// If the answer is no, either this queue is woken later or its own steps must retire first.
-    fn may_start(self: &Arc<Self>, step: &Step) -> Result<bool> {
+    fn may_start(
+        self: &Arc<Self>,
+        step: &Step,
+        is_idle: bool,
+        to_follow: &mut ToFollow,
+    ) -> Result<bool> {
         if self.outcome(step.number).is_ok() {
-            match self.are_events_set(step) {
+            match self.are_events_set(step, is_idle, to_follow) {
                 Ok(true) => {}
                 Ok(false) => return Ok(false),
                 Err(error) => self.fail(step.number, error),
@@ -86,11 +96,40 @@ impl Scheduler {
         Ok(true)
     }
 
-    fn are_events_set(self: &Arc<Self>, step: &Step) -> Result<bool> {
-        for signal in &step.waits {
-            let is_set = match signal.coming_state(self) {
-                Some(will_be_set) => will_be_set,
-                None => signal.is_set_or_wake(self)?,
+    /// An event counts as set if the stream can wait for the step that sets it.
+    fn are_events_set(
+        self: &Arc<Self>,
+        step: &Step,
+        is_idle: bool,
+        to_follow: &mut ToFollow,
+    ) -> Result<bool> {
+        let changes: Vec<_> = step
+            .waits
+            .iter()
+            .map(|signal| signal.coming_change())
+            .collect();
+        let is_foreign_reset = |change: &Change| !change.sets && !change.step.is_on(self);
+        let meets_reset = changes.iter().flatten().any(is_foreign_reset);
+        // What this queue has followed may come after that reset, which the event does not show yet.
+        if meets_reset && !is_idle {
+            return Ok(false);
+        }
+        let may_follow = !meets_reset && !step.is_blocking && self.stream.can_follow();
+        for (signal, change) in step.waits.iter().zip(changes) {
+            let is_set = match change {
+                Some(Change { step, sets, .. }) if step.is_on(self) => sets,
+                Some(Change {
+                    step,
+                    marker: Some(marker),
+                    ..
+                }) if may_follow
+                    && *step.device() == self.device
+                    && let Some(marker) = marker.upgrade() =>
+                {
+                    to_follow.push((step, marker));
+                    true
+                }
+                _ => signal.is_set_or_wake(self)?,
             };
             if !is_set {
                 return self.stall_on(signal).map(|()| false);
@@ -114,8 +153,17 @@ impl Scheduler {
         ))
     }
 
-    fn start(self: &Arc<Self>, started: &mut Started, is_idle: bool) -> Result<()> {
+    fn start(
+        self: &Arc<Self>,
+        started: &mut Started,
+        is_idle: bool,
+        to_follow: ToFollow,
+    ) -> Result<()> {
         let step = Arc::clone(&started.step);
+        for (other, marker) in to_follow {
+            self.stream.follow(&*marker)?;
+            started.followed.push(other);
+        }
         started.at_ns = step.is_timed().then(now);
         if is_idle && started.is_trivial() {
             return Ok(());
@@ -139,7 +187,11 @@ impl Scheduler {
         if !self.stream.is_synchronous() {
             for (signal, sets) in [(&step.reset, false), (&step.signal, true)] {
                 if let Some(signal) = signal {
-                    signal.note_change(Ticket::new(self, step.number), sets);
+                    signal.note_change(Change {
+                        step: Ticket::new(self, step.number),
+                        sets,
+                        marker: started.markers.last().map(Arc::downgrade),
+                    });
                 }
             }
         }
@@ -183,6 +235,6 @@ impl Step {
 impl Started {
     /// Whether an idle stream has nothing to do for it.
     fn is_trivial(&self) -> bool {
-        self.step.command.tasks.is_empty() && self.at_ns.is_none()
+        self.step.command.tasks.is_empty() && self.at_ns.is_none() && self.followed.is_empty()
     }
 }

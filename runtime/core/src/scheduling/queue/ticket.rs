@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::scheduler::{Scheduler, State};
 use crate::error::Result;
 use crate::process::{Timeout, fork};
+use crate::resources::Device;
 use crate::scheduling::signal::Signal;
 
 /// A submitted step, and with it all that came before it on its queue.
@@ -43,7 +44,7 @@ impl Ticket {
                 return Ok(false);
             }
         }
-        self.scheduler.outcome(self.number).map(|()| true)
+        self.outcome().map(|()| true)
     }
 
     /// Moves the queue towards this step on the calling thread, as far as `timeout` allows, and
@@ -97,6 +98,15 @@ impl Ticket {
         let signal = Arc::<Signal>::default();
         state.watches.push((self.number, Arc::clone(&signal)));
         Some(signal)
+    }
+
+    /// The failure of this step or of an earlier one.
+    pub(super) fn outcome(&self) -> Result<()> {
+        self.scheduler.outcome(self.number)
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.scheduler.device
     }
 
     pub(super) fn number(&self) -> u64 {

@@ -1,15 +1,19 @@
 //! `zerun run`
 
+mod loader;
+pub mod witness;
+
 use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use zerun_core::{Device, DeviceId, Family, Settings};
+use zerun_core::{Device, DeviceId, Family, MAX_CPUS, Settings};
 
 use crate::driver_library;
 use crate::options::{Options, WrongCall};
+use witness::Witness;
 
 /// SYCL's two adapters would carve small allocations out of large ones, which hides overruns.
 const CHECKING: [(&str, &str); 3] = [
@@ -20,13 +24,21 @@ const CHECKING: [(&str, &str); 3] = [
 
 /// Run a Level Zero or SYCL program on zerun's driver
 ///
-/// The program sees the cuda devices and then the cpu, or with --device that one alone. It takes
-/// over this process, and with it the streams, the signals and the exit status.
+/// The program sees the cuda devices, or the cpu if there are none, or with --device that one alone.
+/// It takes over this process, and with it the streams, the signals and the exit status.
 #[derive(clap::Args)]
 pub struct Run {
     /// Stop at the first bad access, divergent barrier, early free or endless wait, on the cpu
     #[arg(long)]
     check: bool,
+
+    /// Show so many cpu devices, which are peers, and no GPU unless --device names one
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_CPUS)))]
+    cpus: Option<u8>,
+
+    /// Run the kernels that require no size of sub-group at this one
+    #[arg(long, value_name = "N", value_parser = ["4", "8", "16", "32"])]
+    sub_group_size: Option<String>,
 
     /// Hide features that some Intel GPUs lack
     #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = ["images", "fp64"])]
@@ -55,7 +67,12 @@ impl Run {
         } else if let Some(id) = chosen_device(options)? {
             program.env("ZERUN_DEVICE", id.to_string());
         }
-        program.env("ZE_ENABLE_ALT_DRIVERS", driver_library::unpacked()?);
+        let driver = driver_library::unpacked()?;
+        program.env("ZE_ENABLE_ALT_DRIVERS", &driver);
+        let library_path = loader::library_path_with_alias(&driver);
+        program.envs(library_path.clone().map(|path| ("LD_LIBRARY_PATH", path)));
+        program.envs(self.cpus.map(|n| ("ZERUN_CPUS", n.to_string())));
+        program.envs(self.sub_group_size.map(|n| ("ZERUN_SUB_GROUP_SIZE", n)));
         // Without a list, SYCL drops every Level Zero device whose vendor is not Intel.
         if std::env::var_os("SYCL_DEVICE_ALLOWLIST").is_none() {
             program.env("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero");
@@ -72,7 +89,16 @@ impl Run {
                 .map(|n| ("ZERUN_LOSE_DEVICE", n.to_string())),
         );
         options.profile_settings().pass_to(&mut program)?;
-        Err(program.exec()).with_context(|| format!("cannot run {}", self.command[0].display()))
+        // The program runs as well without one.
+        let witness = Witness::start(library_path).ok();
+        program.envs(
+            witness
+                .as_ref()
+                .map(|witness| ("ZERUN_WITNESS", witness.name())),
+        );
+        let error = program.exec();
+        witness.inspect(Witness::dismiss);
+        Err(error).with_context(|| format!("cannot run {}", self.command[0].display()))
     }
 }
 
