@@ -13,7 +13,9 @@ test_packages=(
     gcc g++ pkgconf clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15 valgrind
     libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev libdrm-dev
 )
-oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt)
+oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt pip)
+# conda-forge's OpenMP runtime cannot offload.
+oneapi_wheels=(intel-openmp==2025.3.2)
 # From Debian sid, with all that they depend on.
 intel_packages=(libze-intel-gpu1 libigc2 libigdfcl2 libze1)
 
@@ -73,18 +75,19 @@ install_python() {
 }
 
 install_oneapi() {
-    local prefix=$tools/oneapi
-    if [[ -n ${ZERUN_TEST_ONEAPI:-} ]] || holds "$prefix" "${oneapi_packages[*]}"; then
+    local prefix=$tools/oneapi wanted="${oneapi_packages[*]} ${oneapi_wheels[*]}"
+    if [[ -n ${ZERUN_TEST_ONEAPI:-} ]] || holds "$prefix" "$wanted"; then
         return
     elif ! command -v micromamba >/dev/null; then
         say "for the oneAPI tests to run: install micromamba, or set ZERUN_TEST_ONEAPI"
         return
     fi
-    say "installing ${oneapi_packages[*]} in $prefix"
+    say "installing $wanted in $prefix"
     rm -rf "$prefix"
     logged micromamba micromamba create -y -r "$tools/micromamba" -p "$prefix" \
         --override-channels -c conda-forge "${oneapi_packages[@]}" &&
-        echo "${oneapi_packages[*]}" >"$prefix/installed" || true
+        logged wheels "$prefix/bin/pip" install --no-deps --ignore-installed "${oneapi_wheels[@]}" &&
+        echo "$wanted" >"$prefix/installed" || true
 }
 
 # Unpacks sid's packages in a folder of their own. The system's apt and its lists are left alone.

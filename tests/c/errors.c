@@ -142,9 +142,7 @@ CASE(bad_kernel_calls_are_refused) {
 }
 
 CASE(other_functions_are_unsupported) {
-    void* memory = device_memory(1);
-    ze_ipc_mem_handle_t handle;
-    REFUSED(zeMemGetIpcHandle(context, memory, &handle), UNSUPPORTED_FEATURE);
-    check_description("zeMemGetIpcHandle");
-    release(memory);
+    uint32_t count = 0;
+    REFUSED(zeFabricVertexGetExp(driver, &count, NULL), UNSUPPORTED_FEATURE);
+    check_description("zeFabricVertexGetExp");
 }

@@ -9,3 +9,9 @@ uint triple(uint value) {
 uint exporters_constant(void) {
     return __spirv_SpecConstant(0, 2u);
 }
+
+global uint count = 40;
+
+kernel void count_up(void) {
+    count++;
+}

@@ -40,6 +40,22 @@ static void check_constants(ze_module_handle_t module, uint32_t importers, uint3
     release(values);
 }
 
+static void check_shared_variable(ze_module_handle_t importer, ze_module_handle_t exporter) {
+    uint32_t* value = host_memory(sizeof *value);
+    ze_kernel_handle_t first = new_kernel(exporter, "count_up", 1);
+    ze_kernel_handle_t second = new_kernel(importer, "count_up_and_read", 1);
+    OK(zeKernelSetArgumentValue(second, 0, sizeof value, &value));
+    ze_command_list_handle_t list = new_list();
+    launch(list, first, 1);
+    barrier(list);
+    launch(list, second, 1);
+    finish(list);
+    EQUAL(*value, 42);
+    OK(zeKernelDestroy(first));
+    OK(zeKernelDestroy(second));
+    release(value);
+}
+
 static const uint32_t constant_id = 0, importers_value = 111, exporters_value = 222;
 static const void* constant_values[] = {&importers_value, &exporters_value};
 static const ze_module_constants_t importers_constants = {1, &constant_id, &constant_values[0]};
@@ -114,6 +130,7 @@ CASE(a_module_with_imports_waits_to_be_linked) {
     REFUSED(zeKernelCreate(modules[0], &desc, &kernel), INVALID_MODULE_UNLINKED);
     REFUSED(zeModuleDynamicLink(1, modules, NULL), MODULE_LINK_FAILURE);
     OK(zeModuleDynamicLink(2, modules, NULL));
+    check_shared_variable(modules[0], modules[1]);
     OK(zeModuleDestroy(modules[1]));
     check_constants(modules[0], 111, 222);
     check_triple(modules[0]);

@@ -83,12 +83,7 @@ CASE(a_long_pattern_is_repeated) {
 
 CASE(physical_memory_shows_at_each_of_its_addresses) {
     size_t page, same_for;
-    ze_result_t result = zeVirtualMemQueryPageSize(context, device, 1, &page);
-    if (result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE) {
-        printf("skipped: the device has no virtual memory\n");
-        return;
-    }
-    OK(result);
+    OK(zeVirtualMemQueryPageSize(context, device, 1, &page));
     const ze_memory_access_attribute_t writable = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
     ze_physical_mem_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
     ze_physical_mem_handle_t physical;

@@ -1,9 +1,11 @@
 //! What a compiled kernel tells the runtime.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use zerun_spirv::{CpuTarget, Module, Target};
 use zerun_types::Isa;
 
-use crate::from_opencl;
+use crate::{cpu, from_opencl};
 
 #[test]
 fn a_checked_kernel_names_the_pointers_that_it_never_uses() {
@@ -23,4 +25,21 @@ fn a_checked_kernel_names_the_pointers_that_it_never_uses() {
     let module = Module::parse(&spirv).unwrap();
     let kernel = module.compile("k", &[], target).unwrap();
     assert_eq!(kernel.interface.unused_pointers, [2]);
+}
+
+#[test]
+fn a_kernels_key_depends_only_on_what_it_reaches() {
+    let key = |used: u32, unused: u32| {
+        let spirv = from_opencl(&format!(
+            "kernel void other(global uint* out) {{ out[{unused}] = {unused} * out[0]; }}
+            kernel void k(global uint* out) {{ out[0] = {used}; }}"
+        ))?;
+        let module = Module::parse(&spirv).unwrap();
+        let translated = module.translate("k", &[], cpu()).unwrap();
+        Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(translated))
+    };
+    if let Some(first) = key(1, 1) {
+        assert_eq!(key(1, 2), Some(first));
+        assert_ne!(key(2, 1), Some(first));
+    }
 }

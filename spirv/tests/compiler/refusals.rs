@@ -32,8 +32,15 @@ fn an_import_that_nothing_defines() {
 }
 
 #[test]
-fn recursion() {
-    is_refused("", "%x = OpFunctionCall %void %k", "may not be recursive");
+fn a_refusal_names_the_calls_that_lead_to_it() {
+    let functions = "OpName %outer \"outer\"\nOpName %inner \"inner\"\n".to_owned()
+        + &function("inner", "%x = OpDPdx %uint %one")
+        + &function("outer", "%y = OpFunctionCall %void %inner");
+    is_refused(
+        &functions,
+        "%z = OpFunctionCall %void %outer",
+        "`inner`, called by `outer`, called by kernel `k`",
+    );
 }
 
 #[test]

@@ -78,6 +78,21 @@ fn unreachable_code_fails_the_launch() {
 }
 
 #[test]
+fn endless_recursion_fails_the_launch() {
+    fails_only_where_it_is_reached(
+        "",
+        "%plain = OpTypeFunction %void
+        %again = OpFunction %void None %plain
+        %again_start = OpLabel
+        %deeper = OpFunctionCall %void %again
+        OpReturn
+        OpFunctionEnd",
+        "%nothing = OpFunctionCall %void %again\nOpReturn",
+        "stack",
+    );
+}
+
+#[test]
 fn a_refused_kernel_leaves_its_neighbours_usable() {
     let module = |others: &str| {
         from_assembly(&format!(

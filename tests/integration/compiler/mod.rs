@@ -1,6 +1,7 @@
 //! Small modules that front ends really write, run on each device that uses zerun's compiler.
 
 mod atomics;
+mod calls;
 mod control_flow;
 mod failures;
 mod memory;

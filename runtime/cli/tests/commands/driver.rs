@@ -51,6 +51,8 @@ int main(void) {
 }
 "#;
 
+const NEVER_FOUND: &str = "zerun: warning: the program never found zerun's devices\n";
+
 fn shell(script: &str) -> Command {
     let mut command = zerun("run");
     command.args(["--", "sh", "-c", script]);
@@ -72,12 +74,27 @@ fn streams_status_and_signals_are_the_programs() {
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(b"input").unwrap();
     let output = child.wait_with_output().unwrap();
-    assert_eq!(
-        (&*output.stdout, &*output.stderr),
-        (&b"input"[..], &b"warning\n"[..])
+    assert_eq!(output.stdout, b"input");
+    let notes = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        notes.starts_with(&format!("warning\n{NEVER_FOUND}")),
+        "{notes}"
     );
     assert_eq!(output.status.code(), Some(7));
     assert_eq!(shell("kill -TERM $$").status().unwrap().signal(), Some(15));
+}
+
+#[test]
+fn a_selector_that_hides_the_devices_is_named() {
+    let output = shell("true")
+        .env("ONEAPI_DEVICE_SELECTOR", "opencl:*")
+        .output()
+        .unwrap();
+    let notes = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.success() && notes.contains("`opencl:*`, and must admit"),
+        "{notes}"
+    );
 }
 
 #[test]
@@ -222,6 +239,8 @@ fn a_program_built_against_the_installation_runs() {
     assert_eq!(output_of(&mut directly), "1 0");
     let run = |options: &[&str]| output_of(zerun("run").args(options).arg("--").arg(&binary));
     assert_eq!(run(&["--device", "cpu"]), "1 0");
+    assert_eq!(run(&["--cpus", "3"]), "3 0");
+    assert_eq!(zerun("run").arg(&binary).output().unwrap().stderr, b"");
     assert_eq!(
         run(&["--device", "cpu", "--fail-allocation", "1"]),
         "1 70000002"

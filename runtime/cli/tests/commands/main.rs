@@ -9,6 +9,7 @@ mod frame;
 mod imaging;
 mod info;
 mod listings;
+mod openmp;
 mod profile;
 mod remap;
 mod render;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use zerun_test_support::{full, oneapi, output_of, root};
+use zerun_test_support::{full, oneapi, output_of, root, skip};
 
 /// The values of `SYCL_UR_USE_LEVEL_ZERO_V2`, which chooses DPC++'s adapter.
 const ADAPTERS: [&str; 2] = ["0", "1"];
@@ -91,6 +91,19 @@ fn programs_pass_when_optimised() {
     let Some(oneapi) = oneapi() else { return };
     let folder = programs_pass(&oneapi, "precise", &[]);
     profiling_outlasts_the_program(&oneapi, &folder.join("task_graph"));
+    an_old_loader_is_named(&oneapi, &folder.join("usm_vector_add"));
+}
+
+fn an_old_loader_is_named(oneapi: &Path, program: &Path) {
+    let mut command = on_zerun(oneapi, ADAPTERS[0], &[], program);
+    // Debian 12 has version 1.8.
+    let old = Path::new("/usr/lib/x86_64-linux-gnu/libze_loader.so.1");
+    if !fs::canonicalize(old).is_ok_and(|path| path.to_string_lossy().contains(".so.1.8.")) {
+        return skip("the system's loader is not 1.8");
+    }
+    let output = command.env("LD_PRELOAD", old).output().unwrap();
+    let notes = String::from_utf8_lossy(&output.stderr);
+    assert!(notes.contains("too old for SYCL"), "{notes}");
 }
 
 /// SYCL goes on calling the driver from exit handlers.

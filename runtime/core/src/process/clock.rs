@@ -37,6 +37,11 @@ pub fn raw_now() -> u64 {
     nanoseconds(ClockId::MonotonicRaw)
 }
 
+/// How far the raw clock is ahead just now, which drifts. It wraps if the clock is behind.
+pub(crate) fn raw_lead() -> u64 {
+    raw_now().wrapping_sub(now())
+}
+
 fn nanoseconds(clock: ClockId) -> u64 {
     let time = clock_gettime(clock);
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64

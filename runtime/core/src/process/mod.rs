@@ -17,6 +17,7 @@ mod panics;
 pub(crate) mod stdout;
 pub(crate) mod threads;
 
+pub(crate) use clock::raw_lead;
 pub use clock::{Interval, now, raw_now};
 pub(crate) use clock::{Timeout, spin_until};
 pub use float_environment::with_default_floats;

@@ -16,7 +16,7 @@ use rustix::thread::futex;
 use super::signal::{Outcome, Signal};
 use super::{Event, EventOptions};
 use crate::error::{Error, Result, invalid};
-use crate::process::{Backing, Interval, Pages, anonymous_file, fork, threads};
+use crate::process::{Backing, Interval, Pages, anonymous_file, fork, raw_lead, threads};
 
 pub(super) const WATCHER_THREAD: &str = "zerun-events";
 const WATCHER_STACK_BYTES: usize = 256 << 10;
@@ -45,6 +45,8 @@ struct Record {
     state: AtomicU32,
     start_ns: AtomicU64,
     end_ns: AtomicU64,
+    /// Noted once, so that all processes convert the times alike.
+    raw_lead_ns: AtomicU64,
 }
 
 const RECORD_BYTES: u64 = size_of::<Record>() as u64;
@@ -218,6 +220,10 @@ impl SharedState {
         })
     }
 
+    pub fn raw_lead(&self) -> u64 {
+        self.record().raw_lead_ns.load(SeqCst)
+    }
+
     pub fn write(&self, outcome: Option<&Outcome>) {
         let record = self.record();
         let state = match outcome {
@@ -225,6 +231,7 @@ impl SharedState {
             Some(Ok(Ok(Some(times)))) => {
                 record.start_ns.store(times.start_ns, SeqCst);
                 record.end_ns.store(times.end_ns, SeqCst);
+                record.raw_lead_ns.store(raw_lead(), SeqCst);
                 TIMED
             }
             Some(Ok(_)) => SET,

@@ -9,7 +9,7 @@ use super::shared_events::SharedState;
 use super::watchdog::EndlessWait;
 use crate::backend::Marker;
 use crate::error::Result;
-use crate::process::{Interval, Timeout};
+use crate::process::{Interval, Timeout, raw_lead};
 use crate::sync::{AtomicBool, Condvar, Mutex, spin_until};
 
 /// How the work before a signal ended.
@@ -50,6 +50,13 @@ struct State {
 }
 
 impl Signal {
+    /// What to add to its times to put them on the raw clock.
+    pub(super) fn raw_lead(&self) -> u64 {
+        self.shared
+            .as_ref()
+            .map_or_else(raw_lead, SharedState::raw_lead)
+    }
+
     pub(super) fn shared(state: SharedState) -> Self {
         Self {
             shared: Some(state),

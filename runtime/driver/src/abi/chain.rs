@@ -91,6 +91,7 @@ structures! {
     ze_event_pool_desc_t: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
     ze_event_query_kernel_timestamps_ext_properties_t:
         ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES,
+    ze_external_memory_export_fd_t: ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
     ze_float_atomic_ext_properties_t: ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES,
     ze_host_mem_alloc_desc_t: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
     ze_image_allocation_ext_properties_t: ZE_STRUCTURE_TYPE_IMAGE_ALLOCATION_EXT_PROPERTIES,

@@ -129,6 +129,8 @@ entry_points! {
 
     zeMemGetIpcHandle => ipc::share_memory,
     zeMemGetIpcHandleWithProperties => ipc::share_memory_extended,
+    zeMemGetIpcHandleFromFileDescriptorExp => ipc::handle_of_descriptor,
+    zeMemGetFileDescriptorFromIpcHandleExp => ipc::descriptor_of_handle,
     zeMemPutIpcHandle => ipc::put_memory_handle,
     zeMemOpenIpcHandle => ipc::open_memory,
     zeMemCloseIpcHandle => ipc::close_memory,

@@ -22,6 +22,8 @@ pub(crate) struct Context {
     pub reservations: Mutex<Reservations>,
     /// By their handles, which a program may pass in place of an address to share.
     pub physical_memories: Mutex<BTreeMap<Address, Arc<zerun_core::PhysicalMemory>>>,
+    /// The memory that each descriptor stood for when the program last asked for it.
+    pub exported: Mutex<BTreeMap<u64, Address>>,
 }
 
 impl Context {
@@ -31,6 +33,7 @@ impl Context {
             allocations: RwLock::default(),
             reservations: Mutex::new(Reservations::new(devices[0].core.clone())),
             physical_memories: Mutex::default(),
+            exported: Mutex::default(),
             devices,
         }
     }

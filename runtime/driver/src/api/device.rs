@@ -57,12 +57,8 @@ fn flag_if(condition: bool, flag: u32) -> u32 {
 }
 
 /// The host's time as Level Zero defines it, and the devices', whose ticks are nanoseconds too.
-pub(super) fn clocks() -> (u64, u64) {
-    (zerun_core::raw_now(), zerun_core::now())
-}
-
 pub(crate) fn global_timestamps(_: &Device, host: &mut u64, device: &mut u64) -> Result<()> {
-    (*host, *device) = clocks();
+    (*host, *device) = (zerun_core::raw_now(), zerun_core::now());
     Ok(())
 }
 

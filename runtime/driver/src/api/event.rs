@@ -3,7 +3,7 @@
 use level_zero_sys::*;
 use zerun_core::{EventOptions, Interval, SharedEvents};
 
-use super::{Context, Device, answer, device, wait};
+use super::{Context, Device, answer, wait};
 use crate::abi::{Enumeration, Shared, Structure};
 use crate::error::{Error, Result, check_enumeration, ensure};
 
@@ -216,11 +216,10 @@ pub(crate) fn mapped_timestamps(
         return Ok(());
     };
     let times = event.times()?;
-    let (host_now, device_now) = device::clocks();
-    let on_host = |device_ns| host_now.saturating_sub(device_now.saturating_sub(device_ns));
+    let on_host = event.core.raw_times(times)?;
     let global = ze_synchronized_timestamp_data_ext_t {
-        kernelStart: on_host(times.start_ns),
-        kernelEnd: on_host(times.end_ns),
+        kernelStart: on_host.start_ns,
+        kernelEnd: on_host.end_ns,
     };
     // SAFETY: each buffer is null or has room for `count` results.
     if let Some(on_device) = unsafe { out.pKernelTimestampsBuffer.as_mut() } {

@@ -84,6 +84,38 @@ pub(crate) fn share_memory_extended(
     share_memory(context, address, handle)
 }
 
+/// A descriptor that only [`handle_of_descriptor`] understands. No other API can import it.
+pub(super) fn export(context: &Context, address: Address) -> Result<i32> {
+    let descriptor = memory_handle(context, address)?.descriptor();
+    context.exported.lock().insert(descriptor as u64, address);
+    Ok(descriptor)
+}
+
+pub(crate) fn handle_of_descriptor(
+    context: &Context,
+    descriptor: u64,
+    out: &mut ze_ipc_mem_handle_t,
+) -> Result<()> {
+    let address = context.exported.lock().get(&descriptor).copied();
+    let handle = address.and_then(|address| memory_handle(context, address).ok());
+    let handle = handle.filter(|handle| handle.descriptor() as u64 == descriptor);
+    let handle = handle.ok_or_else(|| {
+        refusal!(
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "file descriptor {descriptor} stands for no live memory of this context"
+        )
+    })?;
+    answer(&mut out.data, handle.data())
+}
+
+pub(crate) fn descriptor_of_handle(
+    _: &Context,
+    handle: ze_ipc_mem_handle_t,
+    out: &mut u64,
+) -> Result<()> {
+    answer(out, IpcHandle::read(handle.data)?.descriptor() as u64)
+}
+
 pub(crate) fn put_memory_handle(_: &Context, handle: ze_ipc_mem_handle_t) -> Result<()> {
     IpcHandle::read(handle.data).map(drop)
 }

@@ -70,6 +70,10 @@ impl IpcHandle {
         Ok(handle)
     }
 
+    pub fn descriptor(&self) -> i32 {
+        self.descriptor
+    }
+
     pub fn data(self) -> [c_char; 64] {
         bytemuck::cast(self)
     }

@@ -6,7 +6,7 @@ use std::ptr;
 use level_zero_sys::*;
 use zerun_core::{Address, Allocation, AllocationRequest, MemoryKind, Span};
 
-use super::{Context, Device, answer};
+use super::{Context, Device, answer, ipc};
 use crate::abi::{Shared, Structure};
 use crate::error::{Result, check_enumeration, ensure, refusal};
 use crate::faults;
@@ -226,6 +226,9 @@ pub(crate) fn properties(
     } else if let Some(mapping) = context.reservations.lock().mapping_at(address) {
         (out.type_, named) = (type_of(mapping.kind), mapping.device.clone());
         out.pageSize = context.virtual_memory()?.page_bytes()?;
+    }
+    if let Some(export) = out.extension_mut::<ze_external_memory_export_fd_t>() {
+        export.fd = ipc::export(context, address)?;
     }
     if let Some(device) = device {
         *device = named.map_or(ptr::null_mut(), |named| named.handle());

@@ -77,6 +77,10 @@ fn with(name: &str, value: &str, client: Option<Command>) -> Option<Command> {
     Some(client)
 }
 
+fn checked(client: Option<Command>) -> Option<Command> {
+    with("ZERUN_CHECK", "1", with("ZERUN_DEVICE", "cpu", client))
+}
+
 #[track_caller]
 fn prints(client: Option<Command>, expected: &str) {
     if let Some(mut client) = client {
@@ -137,6 +141,34 @@ fn a_program_may_end_in_any_state() {
             prints(client, "");
         }
     }
+}
+
+#[test]
+fn processes_share_memory_and_events() {
+    let client = || client(&["--share-memory-and-events"]);
+    prints(client(), "");
+    prints(checked(under_recent_loader(client())), "");
+}
+
+#[test]
+fn cpu_devices_are_peers() {
+    let client = || with("ZERUN_CPUS", "2", client(&["--use-two-devices"]));
+    prints(client(), "written by a peer");
+    prints(checked(client()), "written by a peer");
+}
+
+#[test]
+fn reading_a_little_past_an_allocation_faults_only_under_checking() {
+    let client = || client(&["--read-past-allocations"]);
+    prints(client(), "no fault");
+    if let Some(mut client) = checked(client()) {
+        assert!(!client.output().unwrap().status.success());
+    }
+}
+
+#[test]
+fn virtual_memory_works_under_checking() {
+    passes(checked(client(&["physical_memory"])));
 }
 
 #[test]
