@@ -35,7 +35,7 @@ fn a_kernels_key_depends_only_on_what_it_reaches() {
             kernel void k(global uint* out) {{ out[0] = {used}; }}"
         ))?;
         let module = Module::parse(&spirv).unwrap();
-        let translated = module.translate("k", &[], cpu()).unwrap();
+        let translated = module.translate(1, &[], cpu()).unwrap();
         Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(translated))
     };
     if let Some(first) = key(1, 1) {

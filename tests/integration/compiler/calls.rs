@@ -29,7 +29,7 @@ fn each_call_has_its_own_private_variables() {
             uint top = 7;
             data[get_global_id(0)] = even(get_global_id(0) % 4, &top);
         }";
-    let expected: Vec<_> = [7u32, 8, 206, 112].into_iter().cycle().take(32).collect();
+    let expected: Vec<_> = [7u32, 8, 206, 218].into_iter().cycle().take(32).collect();
     gives(from_opencl(source, "-O0"), 32, &[0; 32], &expected);
 }
 

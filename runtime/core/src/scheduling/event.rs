@@ -86,7 +86,7 @@ impl Event {
         self.current()?.outcome().map_or(Ok(None), Result::flatten)
     }
 
-    /// Converts its [times](Event::times) to the clock of [`raw_now`](crate::raw_now).
+    /// Converts its [times](Event::times) to the clock of `raw_now`.
     pub fn raw_times(&self, times: Interval) -> Result<Interval> {
         let lead = self.current()?.raw_lead();
         let [start_ns, end_ns] = [times.start_ns, times.end_ns].map(|ns| ns.wrapping_add(lead));
