@@ -1,41 +1,74 @@
-//! The contract between a checked kernel and the runtime that reports what it finds.
+//! The contract between a checked kernel and the runtime that judges what it does.
 //!
 //! All memory that such a kernel may use lies in one heap of three regions. The first holds host
 //! and shared memory. The second has the addresses of device memory, but is never mapped, so that
 //! the host cannot touch it. Its bytes lie in the third, one region further on.
+//!
+//! Each byte of the heap and of a workspace has a *mirror*, whose bits are set where its own are defined.
 
+use std::ffi::c_void;
 use std::mem::offset_of;
 
+use serde::{Deserialize, Serialize};
+
 /// The size of each region of the heap.
-pub const REGION_BYTES: u64 = 1 << 41;
+pub const REGION_BYTES: u64 = 1 << 40;
+/// From where a byte of the heap lies to its mirror.
+pub const MIRROR_BYTES: u64 = 3 * REGION_BYTES;
 /// The first two regions are cut into granules, and no two allocations share one.
 pub const GRANULE_BYTES: u64 = 1 << 16;
 /// The table has an entry for each granule, then an empty one for all other addresses.
 pub const GRANULES: u64 = 2 * REGION_BYTES / GRANULE_BYTES;
+/// An entry holds an allocation's start and size, and then all ones if its mirror counts.
+pub const ENTRY_BYTES: u64 = 32;
+/// No access is longer.
+pub const SPARE_BYTES: u64 = 1 << 20;
+/// The undefined bits of a byte that was computed from undefined ones, and not merely copied.
+pub const COMPUTED: u8 = 0xef;
 
-/// What [`LaunchShape::checker`](crate::LaunchShape::checker) points to.
+/// What is compiled in beside the checks of bounds, alignment, division and barriers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Checks {
+    /// Tells of each access to memory that others can reach, and of all that orders them.
+    pub watches: bool,
+    pub tracks_definedness: bool,
+    /// Leaves out the accesses that [`Event::Outside`] stops.
+    pub goes_on: bool,
+}
+
+/// What [`StreamMemory::checker`](crate::StreamMemory::checker) points to.
 #[repr(C)]
 pub struct CheckHooks {
-    /// If it returns, the kernel goes on.
-    pub report: unsafe extern "C" fn(*const CheckHooks, *const Finding),
+    /// Takes the workspace and the group's id. Gives what `notify` takes first.
+    pub enter:
+        unsafe extern "C" fn(*const CheckHooks, Phase, *mut u8, u32, u32, u32) -> *mut c_void,
+    /// Takes the index of the [`Site`], the sub-group, a bit for each lane, the first lane's first
+    /// operand if that has a stride, and the operands, each for all lanes. Gives the lanes to stop.
+    pub notify: unsafe extern "C" fn(*mut c_void, u32, u32, u32, u64, *const u64) -> u32,
     pub heap: u64,
-    /// The address of the table: for each granule, the start and the size of its allocation.
     pub table: u64,
+    /// From a byte of a workspace to its mirror.
+    pub workspace_mirror: u64,
+    /// Where stopped accesses go: [`SPARE_BYTES`] for reads, then as many for writes.
+    pub spare: u64,
 }
 
 impl CheckHooks {
+    pub(crate) const NOTIFY: u64 = offset_of!(Self, notify) as u64;
     pub(crate) const HEAP: u64 = offset_of!(Self, heap) as u64;
     pub(crate) const TABLE: u64 = offset_of!(Self, table) as u64;
+    pub(crate) const WORKSPACE_MIRROR: u64 = offset_of!(Self, workspace_mirror) as u64;
+    pub(crate) const SPARE: u64 = offset_of!(Self, spare) as u64;
 }
 
-/// What a check found, as the kernel writes it.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Finding {
-    site: u64,
-    pub group_id: [u64; 3],
-    pub local_id: [u64; 3],
-    details: [u64; 4],
+/// Where in its run a group is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Phase {
+    Start,
+    AfterBarrier,
+    /// For the turn of a further sub-group.
+    SameRound,
 }
 
 /// The kind of object that a pointer was derived from.
@@ -52,76 +85,80 @@ pub enum Memory {
     Arguments,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    Access(BadAccess),
-    /// Only so many work-items of the group waited at the barrier.
-    Barrier {
-        arrived: u64,
-    },
-}
-
-/// An access that leaves its object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BadAccess {
-    pub writes: bool,
-    pub bytes: u64,
-    /// Zero for private memory that has no address of its own.
-    pub address: u64,
-    /// From the start of the object.
-    pub offset: i64,
-    pub object_bytes: u64,
-    pub memory: Memory,
-}
-
-/// What is known of a check when it is compiled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
-    /// One more than an index into the interface's lines, or 0 if unknown.
-    pub line: u32,
-    /// The size of the access, or 0 for a barrier.
-    pub bytes: u16,
-    pub writes: bool,
-}
-
-impl Site {
-    pub fn bits(self) -> u64 {
-        u64::from(self.line) << 32 | u64::from(self.writes) << 16 | u64::from(self.bytes)
-    }
-}
-
-impl Finding {
-    pub(crate) const WORDS: usize = size_of::<Self>() / size_of::<u64>();
-
-    /// Only `arrived` work-items of the group waited at the [`Turn::barrier`](crate::Turn::barrier).
-    pub fn partial_barrier(barrier: u64, group_id: [u64; 3], arrived: u64) -> Self {
-        Self {
-            site: barrier >> 32 << 32,
-            group_id,
-            local_id: [0; 3],
-            details: [arrived, 0, 0, 0],
-        }
-    }
-
-    /// An index into [`Interface::lines`](crate::Interface::lines), if the source line is known.
-    pub fn line(&self) -> Option<usize> {
-        ((self.site >> 32) as usize).checked_sub(1)
-    }
-
-    pub fn fault(&self) -> Fault {
+impl Memory {
+    pub fn from_operand(operand: u64) -> Self {
         use Memory::*;
-        let (bytes, [first, offset, object_bytes, memory]) = (self.site & 0xffff, self.details);
-        if bytes == 0 {
-            return Fault::Barrier { arrived: first };
-        }
         let mut kinds = [Private, Local, Constant, Variable, Arguments].into_iter();
-        Fault::Access(BadAccess {
-            writes: self.site >> 16 & 1 == 1,
-            bytes,
-            address: first,
-            offset: offset as i64,
-            object_bytes,
-            memory: kinds.find(|&kind| kind as u64 == memory).unwrap_or(Heap),
-        })
+        kinds.find(|&kind| kind as u64 == operand).unwrap_or(Heap)
     }
+}
+
+/// A place in a kernel that notifies the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub event: Event,
+    /// One more than an index into [`Interface::lines`](crate::Interface::lines), or 0 if unknown.
+    pub line: u32,
+    /// How the first operand advances from lane to lane, if it does so evenly.
+    pub stride: Option<i64>,
+}
+
+/// An address is the program's own, or zero for private memory that has none. Scopes and semantics
+/// are SPIR-V's, and are operands since unoptimised SYCL computes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Event {
+    /// An access leaves its object. Takes the address, the offset, the object's size and its [`Memory`].
+    Outside {
+        bytes: u32,
+        writes: bool,
+    },
+    /// Takes the address.
+    Misaligned {
+        bytes: u32,
+        align: u32,
+        writes: bool,
+    },
+    DividesByZero,
+    /// Takes the address.
+    Reads {
+        bytes: u32,
+        is_volatile: bool,
+    },
+    /// Comes before the store, and takes the address and `count` elements.
+    Writes {
+        element_bytes: u32,
+        count: u32,
+        is_volatile: bool,
+    },
+    /// Comes before an atomic, and takes the address, the scope and the semantics.
+    Atomic {
+        bytes: u32,
+        effect: Effect,
+    },
+    /// Comes after an atomic or a volatile load, and takes the same.
+    HasRead,
+    /// Takes the scope.
+    Fence,
+    /// Takes the scope and the semantics of the barrier that follows. Without it, that fences all memory.
+    BarrierFences,
+    Barrier,
+    /// The lanes meet in a collective.
+    Collective {
+        needs_all: bool,
+    },
+    /// A load finds undefined bits. Takes the address.
+    ReadsUndefined,
+    /// Takes the address, and the undefined bits of an element.
+    WritesUndefined,
+    BranchesOnUndefined,
+    UndefinedAddress,
+}
+
+/// What an atomic does with its word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Effect {
+    Reads,
+    /// The old value need not be defined.
+    Replaces,
+    Updates,
 }

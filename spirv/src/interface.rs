@@ -54,10 +54,15 @@ pub struct Interface {
     pub joins_groups: bool,
     /// On a CPU, whether a work-item may wait in a loop for another, so that they take turns.
     pub waits: bool,
+    /// In a checked kernel, whether there are such loops, and none ends by itself after some trips.
+    pub waits_endlessly: bool,
     /// Whether the kernel can fail its launch, and so needs [`LaunchShape::trap_flag`].
     pub traps: bool,
     /// The source lines that a checked kernel can name, as `file:line`.
     pub lines: Vec<String>,
+    pub sites: Vec<crate::checking::Site>,
+    /// Whether the code has line tables for a debugger.
+    pub has_line_tables: bool,
     /// The indices of the pointer parameters that a checked kernel never looks at.
     pub unused_pointers: Vec<usize>,
     /// What is left free behind each local object, so that a pointer to its end is not another's.
@@ -85,8 +90,6 @@ pub struct LaunchShape {
     pub globals: u64,
     /// The address of a `u32` that is zero, and that the kernel sets to a [`Trap`] to fail.
     pub trap_flag: u64,
-    /// For a checked kernel, the address of its [`CheckHooks`](crate::checking::CheckHooks).
-    pub checker: Option<u64>,
 }
 
 /// The memory that a launch has to itself while it runs.
@@ -96,6 +99,8 @@ pub struct StreamMemory {
     /// The address of a `u64` that is zero, and that a launch leaves so but for its upper half. Zero
     /// if the launch has more groups than run together.
     pub root_barrier: u64,
+    /// For a checked kernel, the address of its [`CheckHooks`](crate::checking::CheckHooks).
+    pub checker: u64,
 }
 
 impl StreamMemory {
@@ -108,6 +113,7 @@ impl StreamMemory {
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut copy);
         words[header::PRINT_BUFFER as usize / size_of::<u64>()] = self.print_buffer;
         words[header::ROOT_BARRIER as usize / size_of::<u64>()] = self.root_barrier;
+        words[header::CHECKER as usize / size_of::<u64>()] = self.checker;
         copy.into()
     }
 }
@@ -123,10 +129,6 @@ pub struct Turn {
     pub is_first: bool,
     /// The kernel sets this if the sub-group stops at a barrier.
     pub is_at_barrier: bool,
-    /// A checked kernel counts the work-items that stop there, from zero.
-    pub arrived: u64,
-    /// Which barrier that is, for [`Finding::partial_barrier`](crate::checking::Finding::partial_barrier).
-    pub barrier: u64,
 }
 
 /// Why a kernel fails its launch.
@@ -279,7 +281,7 @@ impl Interface {
             first_group: shape.first_group,
             group_items: items as u32,
             trap_flag: shape.trap_flag,
-            checker: shape.checker.unwrap_or(0),
+            checker: 0,
         };
         block.put(0, &[header]);
         let sub_groups = items.div_ceil(self.sub_group_size.into());

@@ -175,9 +175,10 @@ impl Translated {
         if let Target::Cpu(cpu) = target {
             interface.waits = passes::let_others_run(&mut f);
             interface.uses_groups |= interface.waits;
-            if cpu.checked {
+            if let Some(checks) = cpu.checks {
                 interface.unused_pointers = analysis::unused_pointers(&f, &signature);
-                passes::instrument(&mut f, interface.argument_bytes);
+                interface.waits_endlessly = interface.waits && analysis::waits_are_endless(&f);
+                passes::instrument(&mut f, checks, interface.argument_bytes);
                 // Reports name the work-item by its group.
                 interface.uses_groups = true;
             }
@@ -199,7 +200,7 @@ impl Translated {
         let (llvm_ir, remarks) = match target {
             Target::Cpu(cpu) => {
                 interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
-                emit::emit_cpu(&f, cpu, &mut interface)
+                emit::emit_cpu(&f, &signature.name, cpu, &mut interface)
             }
             Target::Ptx { lanes } => (
                 emit::emit_ptx(&f, lanes, interface.argument_bytes),

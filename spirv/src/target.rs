@@ -2,6 +2,8 @@
 
 use zerun_types::Isa;
 
+use crate::checking::Checks;
+
 /// The size of a sub-group on NVIDIA, unless another is asked for.
 pub const WARP_SIZE: u32 = 32;
 
@@ -34,8 +36,8 @@ pub struct CpuTarget {
     /// Work-items to a vector, and so the size of a sub-group: one of [`CpuTarget::LANES`].
     pub lanes: u32,
     pub layout: LaneLayout,
-    /// Whether accesses and barriers are [checked](crate::checking).
-    pub checked: bool,
+    /// Whether the kernel is [checked](crate::checking), and how far.
+    pub checks: Option<Checks>,
     /// Whether the gather instruction beats loading lane by lane.
     pub fast_gather: bool,
 }
@@ -66,7 +68,7 @@ impl CpuTarget {
             lanes,
             layout,
             fast_gather: has_fast_gather(isa),
-            checked: false,
+            checks: None,
         }
     }
 }

@@ -86,6 +86,7 @@ impl Device {
     pub fn open_cpu_numbered(options: CpuOptions, index: u8) -> Result<Self> {
         let id = DeviceId::new(Family::Cpu, index.into());
         prepare_process().map_err(|reason| id.missing(reason))?;
+        let _span = tracing::debug_span!("discover", family = Family::Cpu.name()).entered();
         let backend = with_default_floats(|| cpu_backend(options, index));
         Ok(new_device(
             id,

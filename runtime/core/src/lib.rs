@@ -16,7 +16,7 @@
 //! | `resources` | Devices, contexts, allocations, images, modules and kernels |
 //! | `backend` | `cpu`, `cuda` and `ze` |
 //! | `compile` | The compile service: the cache, LLVM and its threads |
-//! | `checking` | The checked heap, and reports |
+//! | `checking` | The checked heap, the judging of accesses, and reports |
 //! | `sync` | Locks that the model checker can replace |
 //! | `process` | Threads, pages, clocks, `fork` and exit |
 //! | `settings` | The environment's variables |
@@ -52,7 +52,7 @@ pub use backend::{
     CpuOptions, ImageFormat, ImageKind, ImageLimits, ImageShape, KernelResources, LaunchLimits,
     MemoryProperties, PciAddress, PhysicalMemory, Properties, SharedMemory, VirtualMemory,
 };
-pub use checking::{Checker, EndProcess, Reporter};
+pub use checking::{Checker, Declaration, EndProcess, Order, Reporter, start_report};
 pub use commands::{ImageRegion, List};
 pub use compile::{Output, host_isa, inspect, trusted_folder};
 pub use demangle::demangled;
@@ -63,7 +63,7 @@ pub use resources::{Allocation, Argument, Context, Device, Image, Kernel, Module
 pub use scheduling::{
     Access, Dependencies, Event, EventOptions, Label, Queue, SharedEvents, Ticket, Usage, Use,
 };
-pub use settings::{HiddenFeatures, MAX_CPUS, Settings};
+pub use settings::{Check, CheckList, CheckSettings, HiddenFeatures, MAX_CPUS, Settings};
 pub use zerun_spirv::{ParameterKind, Specialization};
 pub use zerun_types::{
     Address, AllocationRequest, Edge, Isa, MemoryKind, Range, Sampler, Span, View,

@@ -10,7 +10,6 @@ use zerun_profile::{Session, Settings};
 use crate::error::guard_value;
 
 static SESSION: OnceLock<Session> = OnceLock::new();
-static CHECKER: OnceLock<&Checker> = OnceLock::new();
 
 /// The library has its own copy of `tracing`, so the program's own subscriber is not disturbed.
 pub(crate) fn start() {
@@ -31,8 +30,7 @@ extern "C" fn finish() {
 
 /// The checker of the driver's `cpu` device.
 pub(crate) fn start_checker() -> zerun_core::Result<&'static Checker> {
-    let checker = Checker::new(FinishProfile)?;
-    Ok(CHECKER.get_or_init(|| checker))
+    Checker::new(FinishProfile)
 }
 
 /// Completes the profile before an error ends the process, as no exit handler runs then.
@@ -43,9 +41,13 @@ impl Reporter for FinishProfile {
         EndProcess.warn(warning);
     }
 
-    fn fail(&self, error: &str) -> ! {
+    fn error(&self, error: &str) {
+        EndProcess.error(error);
+    }
+
+    fn stop(&self) -> ! {
         finish();
-        EndProcess.fail(error)
+        EndProcess.stop()
     }
 }
 
@@ -53,15 +55,3 @@ impl Reporter for FinishProfile {
 pub(crate) fn complain(error: impl Display) {
     _ = writeln!(std::io::stderr(), "zerun: {error}");
 }
-
-/// Runs after all exit handlers, in which SYCL frees what it allocated for itself.
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static LIST_LEAKS: extern "C" fn() = {
-    extern "C" fn list_leaks() {
-        if let Some(checker) = CHECKER.get() {
-            guard_value(|| checker.list_leaks());
-        }
-    }
-    list_leaks
-};

@@ -100,7 +100,8 @@ impl Trace {
             (arguments["bytes"], arguments["GB/s"]) = (run.bytes.into(), rate.into());
         }
         let starts_command = self.extend_submission(track, run);
-        self.add_slice(track, Execution::TARGET, run.kernel, run.times, arguments);
+        let name = zerun_core::demangled(run.kernel);
+        self.add_slice(track, Execution::TARGET, &name, run.times, arguments);
         if starts_command {
             self.add_arrow_end("f", track, run.command, run.times);
         }

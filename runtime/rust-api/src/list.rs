@@ -69,6 +69,7 @@ impl CommandList {
             waits: &waits,
             signal: signal.map(|event| &event.core),
             uses: &[],
+            ..Dependencies::default()
         })?)
     }
 

@@ -131,10 +131,10 @@ pub fn reverse_postorder(f: &Function) -> Vec<Block> {
 }
 
 /// The blocks `starts`, and all that `next` leads to from them.
-pub fn reachable<Next: IntoIterator<Item = Block>>(
-    starts: impl IntoIterator<Item = Block>,
-    next: impl Fn(Block) -> Next,
-) -> BTreeSet<Block> {
+pub fn reachable<Node: Copy + Ord, Next: IntoIterator<Item = Node>>(
+    starts: impl IntoIterator<Item = Node>,
+    next: impl Fn(Node) -> Next,
+) -> BTreeSet<Node> {
     let mut found = BTreeSet::from_iter(starts);
     let mut pending = Vec::from_iter(found.iter().copied());
     while let Some(block) = pending.pop() {

@@ -23,4 +23,4 @@ pub use loops::{Loop, Loops};
 pub use parameters::unused_pointers;
 pub use shapes::{Shape, Shapes};
 pub use undefined::maybe_undefined;
-pub use waiting::waiting_loops;
+pub use waiting::{waiting_loops, waits_are_endless};

@@ -197,9 +197,8 @@ impl Shapes {
         Some(match (op, shapes.as_slice()) {
             (Op::Restore(slot), _) => *self.slots.get(&slot)?,
             (Op::Atomic(atomic), _) if atomic.kind != AtomicKind::Load => Shape::Varying,
-            (Op::Ballot, _) | (Op::Shuffle, [Shape::UNIFORM, ..] | [_, Shape::UNIFORM, _]) => {
-                Shape::UNIFORM
-            }
+            (Op::Ballot | Op::Notify(_), _)
+            | (Op::Shuffle, [Shape::UNIFORM, ..] | [_, Shape::UNIFORM, _]) => Shape::UNIFORM,
             _ if shapes.iter().all(|&shape| shape == Shape::UNIFORM) => Shape::UNIFORM,
             (Op::Select, &[Shape::UNIFORM, a, b]) => a.join(b),
             (Op::Select, &[_, a, b]) => a.join(b).mixed(),

@@ -30,6 +30,45 @@ pub fn waiting_loops(f: &Function, cfg: &Cfg, loops: &Loops) -> impl Iterator<It
     })
 }
 
+/// Whether only what others write can end the loops that wait. One that counts its trips may end by itself.
+pub fn waits_are_endless(f: &Function) -> bool {
+    let cfg = Cfg::new(f);
+    let (loops, homes) = (Loops::new(f, &cfg), cfg.homes(f));
+    waiting_loops(f, &cfg, &loops).all(|id| {
+        let inputs = |value: Value| -> Vec<Value> {
+            let home = homes[value];
+            match f.blocks[home]
+                .params
+                .iter()
+                .position(|&param| param == value)
+            {
+                _ if !loops.contains(id, home) => Vec::new(),
+                Some(position) => cfg.incoming[home]
+                    .iter()
+                    .map(|&edge| f.edge(edge).args[position])
+                    .collect(),
+                None if is_shared_read(f.op(value)) => Vec::new(),
+                None => f.args(value).to_vec(),
+            }
+        };
+        let conditions = loops.all[id]
+            .blocks
+            .iter()
+            .filter_map(|&block| f.blocks[block].end.condition());
+        reachable(conditions, inputs)
+            .into_iter()
+            .all(|value| match f.op(value) {
+                _ if !loops.contains(id, homes[value]) => true,
+                Op::Param => !reachable(inputs(value), inputs).contains(&value),
+                Op::Load(access) => {
+                    matches!(access.space, Space::Global | Space::Local | Space::Constant)
+                        || access.hint == Hint::Volatile
+                }
+                _ => true,
+            })
+    })
+}
+
 /// Whether the result may be something that another work-item has just written.
 fn is_shared_read(op: Op) -> bool {
     match op {

@@ -49,6 +49,8 @@ pub struct Writer {
     slots: String,
     body: String,
     names: u32,
+    /// The metadata node that says where the instructions come from, if there are line tables.
+    pub location: Option<u32>,
 }
 
 impl Writer {
@@ -74,7 +76,10 @@ impl Writer {
 
     pub fn line(&mut self, text: impl Display) {
         // Writing to a String cannot fail.
-        let _ = writeln!(self.body, "  {text}");
+        let _ = match self.location {
+            Some(node) => writeln!(self.body, "  {text}, !dbg !{node}"),
+            None => writeln!(self.body, "  {text}"),
+        };
     }
 
     fn fresh(&mut self, ty: Ty) -> Reg {

@@ -9,7 +9,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::analysis::{Cfg, Loops, leads_to_convergent};
-use crate::checking::CheckHooks;
+use crate::checking::{COMPUTED, CheckHooks, Event};
 use crate::header;
 use crate::ir::*;
 
@@ -75,6 +75,7 @@ pub fn run(f: &Function) -> Result<String> {
     };
     group.store(ARGUMENTS + u64::from(header::CHECKER), Type::Ptr, CHECKER);
     group.store(CHECKER + CheckHooks::TABLE, Type::Ptr, HEAP_TABLE);
+    group.store(CHECKER + CheckHooks::WORKSPACE_MIRROR, Type::I64, RANGE / 4);
     group.store(HEAP_TABLE, Type::Ptr, OUTPUT);
     group.store(HEAP_TABLE + 8, Type::I64, 4 * ITEMS as u64);
     for _ in 0..MAX_STEPS {
@@ -279,15 +280,9 @@ impl Group<'_> {
             Op::Restore(slot) => result = self.items[index].slots[&slot],
             Op::Save(slot) => _ = self.items[index].slots.insert(slot, args[0]),
             Op::Barrier => self.items[index].state = State::AtBarrier,
-            Op::Report(_) if args[0] == 0 => {}
-            Op::Report(_) | Op::Trap(_) => self.items[index].state = State::Failed,
-            Op::Fence(_)
-            | Op::Pause
-            | Op::Prefetch
-            | Op::LaneBarrier
-            | Op::Reconverge
-            | Op::Line(_)
-            | Op::Arrive(_) => {}
+            Op::Notify(event) if args[0] == 0 || !is_error(event, &args[1..]) => {}
+            Op::Notify(_) | Op::Trap(_) => self.items[index].state = State::Failed,
+            Op::Fence(_) | Op::Pause | Op::Prefetch | Op::LaneBarrier | Op::Reconverge => {}
             _ => {
                 let typed: Vec<_> = operands
                     .iter()
@@ -313,5 +308,20 @@ impl Group<'_> {
         };
         self.store(args[0], ty, new.unwrap_or(old));
         old
+    }
+}
+
+fn is_error(event: Event, operands: &[u64]) -> bool {
+    use Event::*;
+    match event {
+        WritesUndefined => operands[1].to_le_bytes().contains(&COMPUTED),
+        _ => matches!(
+            event,
+            Outside { .. }
+                | Misaligned { .. }
+                | DividesByZero
+                | BranchesOnUndefined
+                | UndefinedAddress
+        ),
     }
 }

@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use super::interpreter::LANES;
 use crate::analysis::*;
+use crate::checking::Checks;
 use crate::ir::parse::Parsed;
 use crate::ir::{Block, Value};
 use crate::passes::*;
@@ -17,7 +18,27 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
     match stage {
         "track_active_lanes" => active_lanes::track_active_lanes(f),
         "split_at_barriers" => _ = barriers::split_at_barriers(f),
-        "add_checks" => checks::add_checks(f, 256),
+        "check_bounds" => instrument(f, Checks::default(), 256),
+        "add_notices" => instrument(
+            f,
+            Checks {
+                watches: true,
+                ..Checks::default()
+            },
+            256,
+        ),
+        "track_definedness" => {
+            instrument(
+                f,
+                Checks {
+                    tracks_definedness: true,
+                    ..Checks::default()
+                },
+                256,
+            );
+            mirrors::reach_private_mirrors(f);
+        }
+        "reach_private_mirrors" => mirrors::reach_private_mirrors(f),
         "reconverge_at_collectives" => collectives::reconverge_at_collectives(f),
         "read_in_place" => _ = copies::read_in_place(f),
         "expand" => _ = copies::expand(f),

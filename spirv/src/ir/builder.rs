@@ -3,6 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use super::*;
+use crate::checking::Event;
+use crate::header;
 
 pub struct Builder<'f> {
     function: &'f mut Function,
@@ -30,8 +32,13 @@ impl<'f> Builder<'f> {
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.fold(op, ty, args).unwrap_or_else(|| {
-            let args = args.to_vec();
-            let value = self.values.push(Instruction { op, ty, args });
+            let (args, place) = (args.to_vec(), self.place);
+            let value = self.values.push(Instruction {
+                op,
+                ty,
+                args,
+                place,
+            });
             self.append(value);
             value
         })
@@ -191,6 +198,28 @@ impl<'f> Builder<'f> {
         let pointer = self.offset_by(arguments, offset.into());
         let access = Access::new(Space::Constant, 16).at(offset.into());
         self.load(access, ty, pointer)
+    }
+
+    /// Tells the checker of an event in the lanes where `condition` holds. Gives the lanes that it stops.
+    pub fn notify_if(&mut self, condition: Value, event: Event, operands: &[Value]) -> Value {
+        let mut args = vec![condition];
+        for &operand in operands {
+            let bits = self.reinterpret(self.ty(operand).as_integer(), operand);
+            args.push(self.resize(Cast::ZExt, Type::I64, bits));
+        }
+        self.emit(Op::Notify(event), Type::I32, &args)
+    }
+
+    pub fn notify(&mut self, event: Event, operands: &[Value]) {
+        let always = self.bits(Type::Bool, 1);
+        self.notify_if(always, event, operands);
+    }
+
+    /// A field of the launch's [`CheckHooks`](crate::checking::CheckHooks).
+    pub fn hook_field(&mut self, ty: Type, offset: u64) -> Value {
+        let hooks = self.argument(Type::Ptr, header::CHECKER);
+        let field = self.offset_by(hooks, offset);
+        self.load(Access::new(Space::Constant, 8), ty, field)
     }
 
     /// A new variable that holds `value`.

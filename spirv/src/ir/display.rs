@@ -20,6 +20,7 @@ use std::fmt::{self, Debug, Display};
 
 use super::*;
 use crate::analysis::Cfg;
+use crate::checking::Event;
 
 fn word(variant: impl Debug) -> String {
     format!("{variant:?}").to_lowercase()
@@ -79,12 +80,19 @@ impl Display for Op {
             Self::Atomic(atomic) => format!("atomic.{atomic}"),
             Self::Get(variable) => format!("get.{}", variable.0),
             Self::Set(variable) => format!("set.{}", variable.0),
-            Self::Report(site) => format!("report.{}.{}.{}", site.line, site.bytes, site.writes),
+            Self::Notify(event) => format!("notify.{}", event_text(event)),
             // The others have at most one field, which is a number or a word.
             op => word(op).replace('(', ".").replace(')', ""),
         };
         out.write_str(&text)
     }
+}
+
+/// Such as `Reads.bytes:4.is_volatile:false`.
+fn event_text(event: Event) -> String {
+    format!("{event:?}")
+        .replace([' ', '}'], "")
+        .replace(['{', ','], ".")
 }
 
 struct Printer<'f> {

@@ -67,7 +67,7 @@ impl Builder<'_> {
             Or if self.low_zeros(a, 4) >= 64 - constant.leading_zeros() => {
                 Some(self.binary(Add, a, b))
             }
-            And if ty == Type::I64 && constant == u32::MAX.into() => {
+            And if ty == Type::I64 && constant == u64::from(u32::MAX) => {
                 let low = self.emit(Op::Slice(0), Type::I32, &[a]);
                 Some(self.cast(Cast::ZExt, ty, low))
             }
@@ -172,8 +172,8 @@ impl Builder<'_> {
             _ if a == b => Some(a),
             (Op::Const(1), Op::Const(0)) if self.ty(a) == Type::Bool => Some(condition),
             (Op::Const(0), Op::Const(1)) if self.ty(a) == Type::Bool => Some(self.not(condition)),
-            (Op::Undef, _) => Some(b),
-            (_, Op::Undef) => Some(a),
+            (Op::Undef, _) if !self.checked => Some(b),
+            (_, Op::Undef) if !self.checked => Some(a),
             _ => None,
         }
     }

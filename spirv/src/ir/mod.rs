@@ -10,6 +10,7 @@ mod fold;
 mod op;
 #[cfg(test)]
 pub mod parse;
+mod places;
 mod table;
 mod verify;
 
@@ -19,6 +20,7 @@ use std::hash::{Hash, Hasher};
 pub use builder::Builder;
 pub use evaluate::{evaluate, float_bits, float_value};
 pub use op::*;
+pub use places::Place;
 pub use table::Table;
 pub use verify::{verify, verify_edges};
 
@@ -37,6 +39,8 @@ pub struct Instruction {
     pub op: Op,
     pub ty: Type,
     pub args: Vec<Value>,
+    /// The number of its [`Place`].
+    pub place: u32,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -131,6 +135,9 @@ pub struct Function {
     pub tables: Vec<u8>,
     /// Whether its accesses are to be checked, so that none that is out of bounds may vanish.
     pub checked: bool,
+    pub places: Vec<Place>,
+    /// The place that new instructions get.
+    pub place: u32,
     floating: HashMap<(Op, Type), Value>,
 }
 
@@ -142,6 +149,8 @@ impl Default for Function {
             variables: Table::default(),
             tables: Vec::new(),
             checked: false,
+            places: Vec::new(),
+            place: 0,
             floating: HashMap::new(),
         }
     }
@@ -155,6 +164,7 @@ impl Hash for Function {
             &self.variables,
             &self.tables,
             self.checked,
+            &self.places,
         )
             .hash(state);
     }
@@ -190,9 +200,16 @@ impl Function {
     }
 
     pub fn floating(&mut self, op: Op, ty: Type) -> Value {
-        let args = Vec::new();
+        let (args, place) = (Vec::new(), 0);
         let entry = self.floating.entry((op, ty));
-        *entry.or_insert_with(|| self.values.push(Instruction { op, ty, args }))
+        *entry.or_insert_with(|| {
+            self.values.push(Instruction {
+                op,
+                ty,
+                args,
+                place,
+            })
+        })
     }
 
     pub fn add_block(&mut self) -> Block {
@@ -200,8 +217,13 @@ impl Function {
     }
 
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
-        let (op, args) = (Op::Param, Vec::new());
-        let param = self.values.push(Instruction { op, ty, args });
+        let (op, args, place) = (Op::Param, Vec::new(), 0);
+        let param = self.values.push(Instruction {
+            op,
+            ty,
+            args,
+            place,
+        });
         self.blocks[block].params.push(param);
         param
     }

@@ -1,7 +1,7 @@
 //! The types and operations of the IR.
 
 use crate::Trap;
-use crate::checking::{Memory, Site};
+use crate::checking::{Event, Memory};
 
 /// Every value is one scalar: vectors, structs and arrays are taken apart on the way in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -138,12 +138,8 @@ pub enum Op {
 
     /// In a checked kernel: takes the address of a variable and its size, and gives the address.
     Object(Memory),
-    /// In a checked kernel: what follows comes from this source line.
-    Line(u32),
-    /// Takes a condition, and four `I64` to give the checker if it holds.
-    Report(Site),
-    /// Counts the work-items that reach the barrier behind it, which is on this line.
-    Arrive(u32),
+    /// Takes a condition, and `I64` to give the checker where it holds. Gives the lanes that it stops.
+    Notify(Event),
 }
 
 impl Op {
@@ -171,7 +167,7 @@ impl Op {
             Self::Fence(_) | Self::Trap(_) | Self::Pause => true,
             Self::Barrier | Self::LaneBarrier | Self::Reconverge => true,
             Self::Set(_) | Self::Save(_) => true,
-            Self::Line(_) | Self::Report(_) | Self::Arrive(_) => true,
+            Self::Notify(_) => true,
             _ => false,
         }
     }
@@ -384,6 +380,8 @@ pub enum Hint {
     Volatile,
     /// Not worth caching.
     Streaming,
+    /// Goes to the [mirror](crate::checking) of private memory, once that has been placed.
+    Mirror,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

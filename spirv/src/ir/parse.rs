@@ -6,7 +6,8 @@ use std::str::{FromStr, Split};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::*;
-use crate::checking::Site;
+use crate::checking::Event;
+use serde_json::json;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -92,8 +93,13 @@ impl Parsed {
 
     fn declare_value(&mut self, definition: &str) -> Result<Value> {
         let (name, ty) = definition.split_once(": ").ok_or("expected `name: type`")?;
-        let (op, ty, args) = (Op::Param, variant(ty)?, Vec::new());
-        let value = self.f.values.push(Instruction { op, ty, args });
+        let (op, ty, args, place) = (Op::Param, variant(ty)?, Vec::new(), 0);
+        let value = self.f.values.push(Instruction {
+            op,
+            ty,
+            args,
+            place,
+        });
         match self.values.insert(name.into(), value) {
             Some(_) => Err(format!("a second `{name}`")),
             None => Ok(value),
@@ -142,7 +148,12 @@ impl Parsed {
             }
             self.f.variables[variable] = args.first().map_or(ty, |&arg| self.f.ty(arg));
         }
-        let instruction = Instruction { op, ty, args };
+        let instruction = Instruction {
+            op,
+            ty,
+            args,
+            place: 0,
+        };
         let value = declared.unwrap_or_else(|| self.f.values.push(instruction.clone()));
         self.f.values[value] = instruction;
         Ok(value)
@@ -233,6 +244,24 @@ impl Fields<'_> {
         Ok(access)
     }
 
+    fn event(&mut self) -> Result<Event> {
+        let name = self.0.next().unwrap_or_default();
+        let field = |text: &str| {
+            let (key, value) = text.split_once(':').unwrap_or_default();
+            (
+                key.to_owned(),
+                serde_json::from_str(value).unwrap_or_else(|_| json!(value)),
+            )
+        };
+        let fields: serde_json::Map<_, _> = self.0.by_ref().map(field).collect();
+        let event = if fields.is_empty() {
+            json!(name)
+        } else {
+            json!({name: fields})
+        };
+        serde_json::from_value(event).map_err(|error| error.to_string())
+    }
+
     fn atomic(&mut self) -> Result<Atomic> {
         let kind = match self.0.next().unwrap_or_default() {
             "load" => AtomicKind::Load,
@@ -289,13 +318,7 @@ fn operation(text: &str) -> Result<Op> {
         "save" => Op::Save(fields.number()?),
         "restore" => Op::Restore(fields.number()?),
         "object" => Op::Object(fields.variant()?),
-        "line" => Op::Line(fields.number()?),
-        "arrive" => Op::Arrive(fields.number()?),
-        "report" => Op::Report(Site {
-            line: fields.number()?,
-            bytes: fields.number()?,
-            writes: fields.number()?,
-        }),
+        "notify" => Op::Notify(fields.event()?),
         name if let Ok(op) = variant(name) => Op::Unary(op),
         name if let Ok(op) = variant(name) => Op::Binary(op),
         name if let Ok(op) = variant(name) => Op::Compare(op),

@@ -10,7 +10,7 @@ pub fn verify(f: &Function) -> Result<(), String> {
     for &block in &cfg.order {
         let data = &f.blocks[block];
         for value in f.definitions(block) {
-            let Instruction { op, ty, args } = &f.values[value];
+            let Instruction { op, ty, args, .. } = &f.values[value];
             let types: Vec<_> = args.iter().map(|&arg| f.ty(arg)).collect();
             if !well_typed(f, *op, *ty, &types) {
                 return Err(format!("{op:?} cannot make {ty:?} from {types:?}"));
@@ -108,7 +108,7 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             ty == I32
         }
         (Op::Object(_), [Ptr, I64]) => ty == Ptr,
-        (Op::Line(_) | Op::Arrive(_), []) | (Op::Report(_), [Bool, I64, I64, I64, I64]) => true,
+        (Op::Notify(_), [Bool, operands @ ..]) => ty == I32 && operands.iter().all(|&it| it == I64),
         (Op::Get(variable), []) => ty == f.variables[variable],
         (Op::Set(variable), &[value]) => value == f.variables[variable],
         _ => false,

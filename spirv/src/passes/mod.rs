@@ -2,15 +2,18 @@
 
 pub mod active_lanes;
 pub mod barriers;
-pub mod checks;
+pub mod bounds;
 pub mod collectives;
 pub mod copies;
 pub mod dead_code;
+pub mod definedness;
 pub mod expand_atomics;
 pub mod if_conversion;
 pub mod infer_spaces;
 pub mod loop_form;
 pub mod merge_blocks;
+pub mod mirrors;
+pub mod notices;
 pub mod pack_accesses;
 pub mod pauses;
 pub mod private_memory;
@@ -27,6 +30,7 @@ pub use copies::copy_bytes;
 
 use crate::Target;
 use crate::analysis::Cfg;
+use crate::checking::Checks;
 use crate::ir::{self, Function, Op};
 
 /// Runs a pass in a span of its own. Debug builds verify all that it leaves, and others its edges.
@@ -73,9 +77,14 @@ pub fn let_others_run(f: &mut Function) -> bool {
     run!(f, pauses::add_pauses)
 }
 
-/// Makes an optimised kernel check its accesses and barriers.
-pub fn instrument(f: &mut Function, argument_bytes: u32) {
-    run!(f, checks::add_checks, argument_bytes);
+/// Makes an optimised kernel check itself, and tell the checker what it does.
+pub fn instrument(f: &mut Function, checks: Checks, argument_bytes: u32) {
+    let reaches = run!(f, bounds::check_bounds, argument_bytes, checks.goes_on);
+    if checks.tracks_definedness {
+        run!(f, definedness::track_definedness, &reaches);
+    }
+    run!(f, notices::add_notices, &reaches, checks.watches);
+    run!(f, bounds::forget_objects);
     clean(f);
 }
 
@@ -96,6 +105,9 @@ pub fn prepare_for_ptx(f: &mut Function) -> u64 {
 /// memory that a work-item needs.
 pub fn prepare_for_cpu(f: &mut Function, lanes: u32) -> u64 {
     let private_bytes = run!(f, private_memory::place, lanes);
+    if f.checked {
+        run!(f, mirrors::reach_private_mirrors);
+    }
     run!(f, pack_accesses::pack_accesses, true);
     clean(f);
     for _ in 0..MAX_ROUNDS {

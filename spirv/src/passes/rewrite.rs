@@ -43,6 +43,7 @@ impl Substitution {
             for arg in &mut b.values[value].args {
                 *arg = self.resolve(*arg);
             }
+            b.place = b.values[value].place;
             match visit(&mut b, value) {
                 Rewrite::Keep => b.append(value),
                 Rewrite::Remove => {}

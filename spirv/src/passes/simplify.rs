@@ -29,7 +29,10 @@ pub fn simplify(f: &mut Function) {
             }
         }
         substitution.rewrite_block(f, block, |b, value| {
-            let instruction = b.values[value].clone();
+            let instruction = Instruction {
+                place: 0,
+                ..b.values[value].clone()
+            };
             if let Some(simpler) = b.fold(instruction.op, instruction.ty, &instruction.args) {
                 return Rewrite::Replace(simpler);
             }

@@ -36,6 +36,7 @@ pub struct Unit {
     pub(super) layout_constants: BTreeSet<Id>,
     /// Whether any integer type has another width than 8, 16, 32 or 64.
     pub has_odd_integers: bool,
+    pub is_opencl_c: bool,
     /// What the specialization constants were set to when the types were laid out.
     constants: Specialization,
     /// The built-in variables that describe sub-groups.
@@ -109,6 +110,7 @@ impl Unit {
                 }
             }
             Op::ExtInstImport => _ = self.instruction_sets.insert(i.id(0)?, i.skip(1).string()),
+            Op::Source => self.is_opencl_c = i.word(0)? == spirv::SourceLanguage::OpenCL_C as u32,
             Op::Name => _ = self.names.insert(i.id(0)?, at),
             Op::String => _ = self.files.insert(i.id(0)?, at),
             Op::ExtInst if self.is_debug_information(i)? && i.word(3)? == DEBUG_SOURCE => {

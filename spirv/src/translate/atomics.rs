@@ -2,7 +2,9 @@
 
 use spirv::{MemorySemantics, Op as Spv};
 
+use super::checks::noted_atomic;
 use super::{Operation, Outcome, Translator};
+use crate::checking::Event;
 use crate::error::{Result, unsupported};
 use crate::ir::{Atomic, AtomicKind, Binary, Compare, Op, Scope, Type, Value};
 use crate::read::Instruction;
@@ -71,7 +73,8 @@ impl<'p> Translator<'p, '_> {
         let stored = if is_arithmetic { ty } else { ty.as_integer() };
         let mut args = vec![pointer.address];
         args.extend(operands.iter().map(|&x| self.b.reinterpret(stored, x)));
-        let old = self.b.emit(Op::Atomic(atomic), stored, &args);
+        let ordering = self.ordering(i.skip(1))?;
+        let old = noted_atomic(&mut self.b, atomic, stored, &args, ordering);
         Ok(self.b.reinterpret(ty, old))
     }
 
@@ -101,6 +104,9 @@ impl<'p> Translator<'p, '_> {
 
     /// OpenCL 1.2's fences state no ordering, so none is asked for here.
     pub(super) fn memory_barrier(&mut self, i: Instruction<'_>) -> Result<()> {
+        if let Some([scope, _]) = self.ordering(i)? {
+            self.b.notify(Event::Fence, &[scope]);
+        }
         let scope = self.memory_scope(i)?;
         self.b.effect(Op::Fence(scope), &[]);
         Ok(())

@@ -186,10 +186,11 @@ impl Translator<'_, '_> {
         };
         // Whatever order and scope the call asks for, the strongest will do.
         self.define_word(SCOPE, ty, Scope::CrossDevice as u32);
+        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
         self.define_word(
             SEMANTICS,
             ty,
-            MemorySemantics::SEQUENTIALLY_CONSISTENT.bits(),
+            (MemorySemantics::SEQUENTIALLY_CONSISTENT | memory).bits(),
         );
         let ordering = [SCOPE.0, SEMANTICS.0];
         match function {

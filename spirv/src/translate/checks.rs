@@ -1,29 +1,14 @@
-//! What a checked kernel keeps of its source: the bounds of its variables, and its lines.
+//! What a checked kernel keeps of its source: the bounds of its variables, and what orders its accesses.
 
-use std::collections::HashMap;
-
-use spirv::Op as Spv;
+use spirv::MemorySemantics;
 
 use super::Translator;
-use crate::checking::Memory;
+use crate::checking::{Effect, Event, Memory};
 use crate::error::Result;
-use crate::ir::{Block, Op, Type, Value};
-use crate::read::{Id, Instruction};
+use crate::ir::{Atomic, AtomicKind, Binary, Builder, Op, Type, Value};
+use crate::read::Instruction;
 
-/// The number of `DebugLine` among the debugging instructions.
-const DEBUG_LINE: u32 = 103;
-/// A line in these says less than the line that called it.
-const LIBRARY_FOLDERS: [&str; 2] = ["include/sycl/", "include/c++/"];
-
-/// Lines are numbered as in a [`Site`](crate::checking::Site).
-#[derive(Default)]
-pub struct Lines {
-    numbers: HashMap<String, u32>,
-    /// The marker that was emitted last.
-    marked: Option<(Block, u32)>,
-}
-
-impl<'p> Translator<'p, '_> {
+impl Translator<'_, '_> {
     /// `address`, which a checked kernel may not use to reach beyond `bytes`.
     pub(super) fn object(&mut self, memory: Memory, address: Value, bytes: Value) -> Value {
         if !self.b.checked {
@@ -33,43 +18,72 @@ impl<'p> Translator<'p, '_> {
             .emit(Op::Object(memory), Type::Ptr, &[address, bytes])
     }
 
-    /// Follows the source line up to `i`, and marks where it changes.
-    pub(super) fn follow_line(&mut self, i: Instruction<'_>) -> Result<()> {
+    /// The scope and the semantics that `i` starts with, if the kernel is checked. Front ends give
+    /// OpenCL 1.2's atomics and fences the scope of a group, though they work across the device.
+    pub(super) fn ordering(&mut self, i: Instruction<'_>) -> Result<Option<[Value; 2]>> {
         if !self.b.checked {
-            return Ok(());
+            return Ok(None);
         }
-        match i.op() {
-            Spv::Line => self.set_line(i.id(0)?, i.word(1)?.into()),
-            Spv::ExtInst if self.unit().is_debug_information(i)? => {
-                if i.word(3)? == DEBUG_LINE {
-                    self.set_line(i.id(4)?, self.unit().literal(i.id(5)?)?);
-                }
-            }
-            _ if self.lines.numbers.is_empty() => {}
-            _ => {
-                let here = (self.b.block, self.frame.line);
-                if self.lines.marked.replace(here) != Some(here) {
-                    self.b.effect(Op::Line(here.1), &[]);
-                }
-            }
+        let scope = match self.unit().is_opencl_c {
+            true => self.b.bits(Type::I32, spirv::Scope::Device as u64),
+            false => self.scalar(i.id(0)?)?,
+        };
+        Ok(Some([scope, self.scalar(i.id(1)?)?]))
+    }
+
+    /// `i` starts with the scope and the semantics.
+    pub(super) fn note_barrier(&mut self, i: Instruction<'_>) -> Result<()> {
+        if self.b.checked {
+            let ordering = [self.scalar(i.id(0)?)?, self.scalar(i.id(1)?)?];
+            self.b.notify(Event::BarrierFences, &ordering);
         }
         Ok(())
     }
 
-    fn set_line(&mut self, file: Id, line: u64) {
-        self.frame.line = self.frame.calling_line;
-        let Some(file) = self.unit().file_name(file).filter(|_| line > 0) else {
-            return;
-        };
-        let is_library = LIBRARY_FOLDERS.iter().any(|folder| file.contains(folder));
-        if is_library && self.frame.calling_line != 0 {
-            return;
+    /// A barrier within a collective. SYCL promises that those order memory, and OpenCL C does not.
+    pub(super) fn collective_barrier(&mut self) {
+        if self.b.checked && self.unit().is_opencl_c {
+            let ordering =
+                [spirv::Scope::Workgroup as u64, 0].map(|bits| self.b.bits(Type::I32, bits));
+            self.b.notify(Event::BarrierFences, &ordering);
         }
-        let known = &mut self.interface.lines;
-        let entry = self.lines.numbers.entry(format!("{file}:{line}"));
-        self.frame.line = *entry.or_insert_with_key(|text| {
-            known.push(text.clone());
-            known.len() as u32
-        });
+        self.b.effect(Op::Barrier, &[]);
     }
+}
+
+/// The ordering of what the compiler itself synchronises groups with.
+pub(super) fn strongest_ordering(b: &mut Builder<'_>) -> Option<[Value; 2]> {
+    let words = [
+        spirv::Scope::Device as u32,
+        MemorySemantics::ACQUIRE_RELEASE.bits(),
+    ];
+    b.checked
+        .then(|| words.map(|word| b.bits(Type::I32, word.into())))
+}
+
+/// Emits an atomic, and tells the checker of it if there is an `ordering`.
+pub(super) fn noted_atomic(
+    b: &mut Builder<'_>,
+    atomic: Atomic,
+    ty: Type,
+    args: &[Value],
+    ordering: Option<[Value; 2]>,
+) -> Value {
+    let Some([scope, semantics]) = ordering else {
+        return b.emit(Op::Atomic(atomic), ty, args);
+    };
+    let effect = match atomic.kind {
+        AtomicKind::Load => Effect::Reads,
+        AtomicKind::Store | AtomicKind::Exchange | AtomicKind::Update(Binary::And | Binary::Or) => {
+            Effect::Replaces
+        }
+        _ => Effect::Updates,
+    };
+    let (bytes, operands) = (ty.bytes() as u32, [args[0], scope, semantics]);
+    b.notify(Event::Atomic { bytes, effect }, &operands);
+    let old = b.emit(Op::Atomic(atomic), ty, args);
+    if atomic.kind != AtomicKind::Store {
+        b.notify(Event::HasRead, &operands);
+    }
+    old
 }

@@ -22,9 +22,10 @@ const MAX_BLOCKS: u64 = 200_000;
 pub struct Frame<'p> {
     pub unit: &'p Unit,
     pub values: HashMap<Id, Operand>,
-    /// In a checked kernel, the source lines of this instruction and of the call.
-    pub line: u32,
-    pub calling_line: u32,
+    pub function: Option<Id>,
+    /// The [places](crate::ir::Place) of this instruction and of the call.
+    pub place: u32,
+    pub calling_place: u32,
     /// Where the pointers that were cast to generic came from, as for every `vloadn`.
     pub origins: HashMap<Id, StorageClass>,
     blocks: HashMap<Id, Block>,
@@ -40,8 +41,9 @@ impl<'p> Frame<'p> {
         Self {
             unit,
             values: HashMap::new(),
-            line: 0,
-            calling_line: 0,
+            function: None,
+            place: 0,
+            calling_place: 0,
             origins: HashMap::new(),
             blocks: HashMap::new(),
             pending: Vec::new(),
@@ -73,8 +75,9 @@ impl<'p> Translator<'p, '_> {
         self.count_instruction()?;
         self.depth += 1;
         let outer = std::mem::replace(&mut self.frame, Frame::new(unit));
-        self.frame.calling_line = outer.line;
+        self.frame.calling_place = outer.place;
         let result = with_stack(|| work(self));
+        self.b.place = outer.place;
         self.frame = outer;
         self.depth -= 1;
         result
@@ -99,6 +102,7 @@ impl<'p> Translator<'p, '_> {
         let entry = body.entry;
         let entry = entry.ok_or_else(|| malformed!("function {} has no body", function.id))?;
         self.nested(function.unit, |this| {
+            this.frame.function = Some(function.id);
             this.bind_parameters(body, arguments)?;
             this.block(body, entry)?;
             while let Some(label) = this.frame.pending.pop() {
@@ -156,7 +160,7 @@ impl<'p> Translator<'p, '_> {
 
     fn block(&mut self, body: &Body, label: Id) -> Result<()> {
         let mut at = find_block(body, label)?.start;
-        self.frame.line = self.frame.calling_line;
+        self.frame.place = self.frame.calling_place;
         loop {
             self.count_instruction()?;
             let i = self.unit().instruction(at)?;

@@ -62,6 +62,9 @@ impl<'p> Translator<'p, '_> {
         if let Some(scope @ (Scope::Device | Scope::System)) = self.ordered_scope(i.skip(1))? {
             self.b.effect(Op::Fence(scope), &[]);
         }
+        if self.known(i.id(0)?)? == Some(spirv::Scope::Workgroup as u64) {
+            self.note_barrier(i.skip(1))?;
+        }
         self.barrier(i.id(0)?)
     }
 
@@ -175,7 +178,8 @@ impl<'p> Translator<'p, '_> {
         let (id, identity) = (b.input(Input::SubGroupId), b.bits(ty, op.identity(ty)));
         let slot = b.element(exchange, id, 8);
         b.store(access, slot, &[x]);
-        b.effect(Op::Barrier, &[]);
+        self.collective_barrier();
+        let b = &mut self.b;
         let total = b.variable(identity);
         b.repeat_times(count, |b, index| {
             let slot = b.element(exchange, index, 8);
@@ -183,8 +187,8 @@ impl<'p> Translator<'p, '_> {
             let sum = b.binary(op, so_far, next);
             b.set(total, sum);
         });
-        b.effect(Op::Barrier, &[]);
-        Ok(b.get(total))
+        self.collective_barrier();
+        Ok(self.b.get(total))
     }
 
     fn broadcast(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
@@ -201,11 +205,11 @@ impl<'p> Translator<'p, '_> {
         let sends = self.b.compare(Compare::Eq, source, own);
         let (slot, access) = (self.exchange()?, Access::new(Space::Local, 8));
         self.try_map(i.skip(1), |this, [x]| {
-            this.as_number(x, |Self { b, .. }, x| {
-                b.when(sends, |b| b.store(access, slot, &[x]));
-                b.effect(Op::Barrier, &[]);
-                let received = b.load(access, b.ty(x), slot);
-                b.effect(Op::Barrier, &[]);
+            this.as_number(x, |this, x| {
+                this.b.when(sends, |b| b.store(access, slot, &[x]));
+                this.collective_barrier();
+                let received = this.b.load(access, this.b.ty(x), slot);
+                this.collective_barrier();
                 Ok(received)
             })
         })

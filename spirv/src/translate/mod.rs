@@ -22,6 +22,7 @@ mod odd_integers;
 mod opencl;
 mod opencl_names;
 mod operands;
+mod places;
 mod printf;
 mod root_barrier;
 mod work_items;
@@ -82,7 +83,7 @@ struct Translator<'p, 'f> {
     volatile: HashSet<Value>,
     /// The address of each local variable with an initializer, where that lies in the tables, and its size.
     initialized_locals: Vec<(Value, u64, u64)>,
-    lines: checks::Lines,
+    place_numbers: places::PlaceNumbers,
 }
 
 /// The kernel for one work-item, and what it needs as far as its source tells.
@@ -97,13 +98,14 @@ pub fn translate(
     let (kernel, function) = program.kernel(index);
     let (name, checked) = (
         &kernel.name,
-        matches!(target, Target::Cpu(cpu) if cpu.checked),
+        matches!(target, Target::Cpu(cpu) if cpu.checks.is_some()),
     );
     let mut f = Function::default();
     f.checked = checked;
     let mut translator = Translator::new(&mut f, program, constants, function.unit);
     translator.interface.sub_group_size = target.lanes();
     translator.interface.argument_bytes = kernel.argument_bytes();
+    translator.place_numbers = matches!(target, Target::Cpu(_)).then(HashMap::new);
     translator.interface.local_gap = checked.into();
     if let Err(error) = translator.enter(kernel, function) {
         return Err(error.found_in(&translator.call_chain(name)));
@@ -137,7 +139,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             fusable: HashSet::new(),
             volatile: HashSet::new(),
             initialized_locals: Vec::new(),
-            lines: checks::Lines::default(),
+            place_numbers: None,
         }
     }
 

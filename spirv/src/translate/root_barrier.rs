@@ -4,6 +4,7 @@
 //! that half and advances the upper one, which the others are watching.
 
 use super::Translator;
+use super::checks::{noted_atomic, strongest_ordering};
 use crate::ir::{
     Atomic, AtomicKind, Binary, Builder, Cast, Compare, End, Op, Scope, Space, Type, Value,
 };
@@ -37,7 +38,14 @@ fn arrive_and_wait(b: &mut Builder<'_>, word: Value) {
             scope: Scope::Device,
             is_ordered: true,
         };
-        b.emit(Op::Atomic(atomic), Type::I64, &[&[word], operands].concat())
+        let ordering = strongest_ordering(b);
+        noted_atomic(
+            b,
+            atomic,
+            Type::I64,
+            &[&[word], operands].concat(),
+            ordering,
+        )
     };
     let halves =
         |b: &mut Builder<'_>, word| [0, 32].map(|low| b.emit(Op::Slice(low), Type::I32, &[word]));

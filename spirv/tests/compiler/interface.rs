@@ -19,7 +19,7 @@ fn a_checked_kernel_names_the_pointers_that_it_never_uses() {
         return;
     };
     let target = Target::Cpu(CpuTarget {
-        checked: true,
+        checks: Some(Default::default()),
         ..CpuTarget::new(Isa::Avx2, 8, [64, 1, 1])
     });
     let module = Module::parse(&spirv).unwrap();

@@ -153,7 +153,6 @@ impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
             group_count: range.group_count,
             global_offset: range.global_offset,
             first_group: [0; 3],
-            checker: None,
             trap_flag: if interface.traps { lend_flag()? } else { 0 },
             globals: self.globals.as_ref().map_or(0, |globals| globals.address.0),
         })

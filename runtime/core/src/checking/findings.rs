@@ -1,154 +1,356 @@
-//! Turns what checked kernels find into messages.
+//! Turns what is found in kernels into reports.
 
-use std::sync::Arc;
+use zerun_spirv::checking::{Event, Memory, Site};
 
-use zerun_spirv::checking::{BadAccess, CheckHooks, Fault, Finding, Memory};
-use zerun_types::Range;
-
-use super::Checker;
+use super::Report;
+use super::group::{Group, Operands};
+use super::heap::GuardedBlock;
+use super::history::{self, Run};
+use super::races::{Distance, Excuse, Race};
+use super::record::{Atomicity, Record};
+use super::report::{Access, WorkItem};
 use crate::demangle::demangled;
+use crate::settings::Check;
 
 /// An address below this came from a null pointer.
 const NULL_PAGE_BYTES: u64 = 1 << 16;
 
-/// What one launch of a checked kernel reports to.
-#[repr(C)]
-pub(crate) struct CheckedLaunch {
-    /// First, so that the kernel's pointer to it is one to all of this.
-    hooks: CheckHooks,
-    checker: &'static Checker,
-    kernel: String,
-    lines: Arc<[String]>,
-    range: Range,
-}
-
-impl CheckedLaunch {
-    pub fn new(
-        checker: &'static Checker,
-        kernel: &str,
-        lines: &Arc<[String]>,
-        range: &Range,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            hooks: CheckHooks {
-                report,
-                heap: checker.heap.start,
-                table: checker.heap.table,
-            },
-            checker,
-            kernel: kernel.into(),
-            lines: Arc::clone(lines),
-            range: *range,
-        })
+impl Run {
+    fn kernel_name(&self) -> Option<String> {
+        self.kernel.as_ref().map(|kernel| demangled(&kernel.name))
     }
 
-    /// At the end of a round of [turns](zerun_spirv::Turn), so many of a group wait at the barrier.
-    pub fn check_barrier(&self, unit: u64, barrier: u64, arrived: u64) {
-        let [x, y, _] = self.range.group_count.map(u64::from);
-        if arrived != self.range.group_size.map(u64::from).iter().product::<u64>() {
-            let group_id = [unit % x, unit / x % y, unit / x / y];
-            self.checker.fail_on_panic(|| {
-                self.report(&Finding::partial_barrier(barrier, group_id, arrived))
+    /// How a report's first line names it.
+    fn subject(&self) -> String {
+        self.kernel_name()
+            .map_or_else(|| "a copy".into(), |name| format!("kernel `{name}`"))
+    }
+
+    fn access(&self, action: &str, line: u32, item: Option<([u64; 3], u32)>) -> Access {
+        let kernel = self.kernel.as_deref();
+        let item = kernel.zip(item).map(|(kernel, (group, index))| {
+            let size = kernel.range.group_size.map(u64::from);
+            let local = digits(index.into(), size);
+            let global = [0, 1, 2].map(|axis| {
+                kernel.range.global_offset[axis]
+                    .wrapping_add(group[axis] * size[axis] + local[axis])
             });
-        }
-    }
-
-    fn report(&self, finding: &Finding) {
-        let (what, details) = match finding.fault() {
-            Fault::Access(access) if self.is_in_bounds(&access) => return,
-            Fault::Access(access) => self.describe_access(finding, &access),
-            Fault::Barrier { arrived } => {
-                let items: u32 = self.range.group_size.iter().product();
-                let what = format!("has a barrier that only {arrived} of {items} work-items reach");
-                (what, vec![format!("group: {:?}", finding.group_id)])
+            WorkItem {
+                global,
+                local,
+                group,
             }
-        };
-        let line = finding.line().and_then(|index| self.lines.get(index));
-        let source = line.map(|line| format!("source: {line}"));
-        let details: Vec<_> = source.into_iter().chain(details).collect();
-        let kernel = demangled(&self.kernel);
-        self.checker.fail(format_args!(
-            "kernel `{kernel}` {what}\n  {}",
-            details.join("\n  ")
-        ));
-    }
-
-    /// Whether the access lies in an allocation although its base pointer does not. Programs do
-    /// pass pointers that lie far outside their array, and index back into it.
-    fn is_in_bounds(&self, access: &BadAccess) -> bool {
-        if access.memory != Memory::Heap || object_start(access) != 0 {
-            return false;
-        }
-        self.checker.heap.holds(access.address, access.bytes)
-    }
-
-    fn describe_access(&self, finding: &Finding, access: &BadAccess) -> (String, Vec<String>) {
-        let BadAccess {
-            address,
-            bytes,
-            object_bytes,
-            ..
-        } = *access;
-        let mut details = vec![format!("work-item: {}", self.work_item(finding))];
-        if address != 0 {
-            details.push(format!("address: {address:#x}"));
-        }
-        let mut variable = |what: &str| {
-            details.push(format!("offset: {} of {object_bytes} bytes", access.offset));
-            format!("outside {what}")
-        };
-        let place = match access.memory {
-            Memory::Heap => self.describe_place(access, &mut details).into(),
-            Memory::Private => variable("a private variable"),
-            Memory::Local => variable("its local memory"),
-            Memory::Constant => variable("a constant"),
-            Memory::Variable => variable("a program-scope variable"),
-            Memory::Arguments => variable("its arguments"),
-        };
-        let verb = if access.writes { "writes" } else { "reads" };
-        let unit = if bytes == 1 { "byte" } else { "bytes" };
-        (format!("{verb} {bytes} {unit} {place}"), details)
-    }
-
-    fn describe_place(&self, access: &BadAccess, details: &mut Vec<String>) -> &'static str {
-        let mut near = [object_start(access), access.address].into_iter();
-        let Some(block) = near.find_map(|address| self.checker.heap.block_near(address)) else {
-            return match access.address {
-                ..NULL_PAGE_BYTES => "through a null pointer",
-                address if self.checker.heap.contains(address) => "outside any allocation",
-                _ => "of ordinary host memory",
-            };
-        };
-        details.push(format!(
-            "offset: {}",
-            access.address.wrapping_sub(block.start) as i64
-        ));
-        details.push(format!("allocation: {block}"));
-        if block.is_freed {
-            "of freed memory"
-        } else {
-            "outside its allocation"
-        }
-    }
-
-    fn work_item(&self, finding: &Finding) -> String {
-        let Finding {
-            group_id, local_id, ..
-        } = finding;
-        let global_id = [0, 1, 2].map(|axis| {
-            let first = group_id[axis] * u64::from(self.range.group_size[axis]);
-            self.range.global_offset[axis].wrapping_add(first + local_id[axis])
         });
-        format!("{global_id:?}, which is {local_id:?} in group {group_id:?}")
+        let source =
+            kernel.and_then(|kernel| kernel.lines.get((line as usize).checked_sub(1)?).cloned());
+        Access {
+            kernel: self.kernel_name(),
+            action: action.into(),
+            source,
+            item,
+        }
+    }
+
+    /// An error of the whole run.
+    pub fn error(&self, check: Check, what: &str) -> Report {
+        let accesses = vec![self.access(what, 0, None)];
+        Report {
+            accesses,
+            ..Report::error(check, format_args!("{} {what}", self.subject()))
+        }
     }
 }
 
-fn object_start(access: &BadAccess) -> u64 {
-    access.address.wrapping_sub(access.offset as u64)
+fn digits(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
 }
 
-unsafe extern "C" fn report(hooks: *const CheckHooks, finding: *const Finding) {
-    // SAFETY: the kernel passes the hooks of its launch, and what it has just written.
-    let (launch, finding) = unsafe { (&*hooks.cast::<CheckedLaunch>(), &*finding) };
-    launch.checker.fail_on_panic(|| launch.report(finding));
+fn moves(writes: bool, bytes: u32) -> String {
+    format!(
+        "{} {bytes} byte{}",
+        if writes { "writes" } else { "reads" },
+        if bytes == 1 { "" } else { "s" }
+    )
+}
+
+fn noun(record: Record) -> String {
+    let kind = match record.atomicity() {
+        Atomicity::Plain => "a",
+        Atomicity::Volatile => "a volatile",
+        Atomicity::Group => "a group-scope atomic",
+        Atomicity::Device => "an atomic",
+    };
+    format!("{kind} {}", if record.writes() { "write" } else { "read" })
+}
+
+impl Group {
+    fn error(&self, check: Check, what: &str, line: u32, item: Option<u32>) -> Report {
+        let item = item.map(|item| (self.id.map(u64::from), item));
+        Report {
+            accesses: vec![self.run.access(what, line, item)],
+            ..self.run.error(check, what)
+        }
+    }
+
+    pub fn partial_barrier(&self, site: Site, arrived: u32) -> Report {
+        let what = format!(
+            "has a barrier that only {arrived} of {} work-items reach",
+            self.items
+        );
+        self.error(Check::Barriers, &what, site.line, None)
+            .with("group", format_args!("{:?}", self.id))
+    }
+
+    pub fn partial_collective(&self, operands: &Operands, members: u32) -> Report {
+        let what = "has a collective or barrier that only some lanes of a sub-group reach";
+        let first = operands.item(operands.lanes.trailing_zeros());
+        let lanes = format!(
+            "{} of {members}, with the mask {:#x}",
+            operands.lanes.count_ones(),
+            operands.lanes
+        );
+        self.error(Check::Barriers, what, operands.site.line, Some(first))
+            .with("lanes", lanes)
+    }
+
+    pub fn not_resident(&self, operands: &Operands, lane: u32, block: GuardedBlock) -> Report {
+        let what = "reaches memory through a stored pointer, without indirect access or residency";
+        self.error(Check::Residency, what, operands.site.line, Some(operands.item(lane)))
+            .with("allocation", block)
+            .with("remedy", "call zeKernelSetIndirectAccess for that kind of memory, or zeContextMakeMemoryResident")
+    }
+
+    /// What one lane has done wrong on its own.
+    pub fn fault(&self, operands: &Operands, lane: u32) -> Report {
+        let error = |check, what: &str| {
+            self.error(check, what, operands.site.line, Some(operands.item(lane)))
+        };
+        let used = match operands.site.event {
+            Event::Outside { bytes, writes } => {
+                return self.outside(operands, lane, &moves(writes, bytes));
+            }
+            Event::Misaligned {
+                bytes,
+                align,
+                writes,
+            } => {
+                let what = format!(
+                    "{} at a misaligned address, which must be a multiple of {align}",
+                    moves(writes, bytes)
+                );
+                return self.located(error(Check::Alignment, &what), operands.get(0, lane));
+            }
+            Event::DividesByZero => return error(Check::Division, "divides an integer by zero"),
+            Event::BranchesOnUndefined => "branches on an uninitialised value",
+            Event::UndefinedAddress => "uses an uninitialised value as an address or index",
+            Event::Atomic { .. } => "uses uninitialised memory in an atomic",
+            _ => "stores what it has computed from an uninitialised value",
+        };
+        let mut report = error(Check::Uninitialised, used);
+        let Some(read) = self.unwritten_reads.get(&operands.item(lane)) else {
+            return report.with(
+                "origin",
+                "a private variable, another work-item, or an earlier kernel's result",
+            );
+        };
+        let is_global = self.checker.heap.contains(read.address);
+        let memory = if is_global {
+            "device"
+        } else if self.is_local(read.address) {
+            "local"
+        } else {
+            "private"
+        };
+        report.accesses.push(self.run.access(
+            &format!("its last read of {memory} memory that was never written"),
+            read.line,
+            None,
+        ));
+        self.located(report, read.address)
+    }
+
+    fn outside(&self, operands: &Operands, lane: u32, moves: &str) -> Report {
+        let [address, offset, object_bytes, memory] =
+            [0, 1, 2, 3].map(|index| operands.get(index, lane));
+        let (heap, memory) = (&self.checker.heap, Memory::from_operand(memory));
+        let near = [address.wrapping_sub(offset), address]
+            .into_iter()
+            .find_map(|address| heap.block_near(address));
+        let place = match (memory, near) {
+            (Memory::Heap, Some(block)) if block.is_freed => "of freed memory",
+            (Memory::Heap, Some(_)) => "outside its allocation",
+            (Memory::Heap, None) if address < NULL_PAGE_BYTES => "through a null pointer",
+            (Memory::Heap, None) if heap.contains(address) => "outside any allocation",
+            (Memory::Heap, None) => "of ordinary host memory",
+            (Memory::Private, _) => "outside a private variable",
+            (Memory::Local, _) => "outside its local memory",
+            (Memory::Constant, _) => "outside a constant",
+            (Memory::Variable, _) => "outside a program-scope variable",
+            (Memory::Arguments, _) => "outside its arguments",
+        };
+        let mut report = self.error(
+            Check::Memory,
+            &format!("{moves} {place}"),
+            operands.site.line,
+            Some(operands.item(lane)),
+        );
+        if address != 0 {
+            report = report.with("address", format_args!("{address:#x}"));
+        }
+        match (memory, near) {
+            (Memory::Heap, Some(block)) => block.locate(report, address),
+            (Memory::Heap, None) => report,
+            _ => report.with(
+                "offset",
+                format_args!("{} of {object_bytes} bytes", offset as i64),
+            ),
+        }
+    }
+
+    fn located(&self, report: Report, address: u64) -> Report {
+        match self.checker.heap.block_near(address) {
+            Some(block) => block.locate(report, address),
+            None if self.is_local(address) => report.with(
+                "offset",
+                format_args!("{} in the group's local memory", address - self.workspace),
+            ),
+            None => report,
+        }
+    }
+
+    /// None if the memory is the runtime's own, which it lends to one command after another.
+    pub fn race(
+        &self,
+        Race {
+            address,
+            later,
+            earlier,
+            distance,
+            excuse,
+        }: Race,
+    ) -> Option<Report> {
+        let chunk = history::chunk_of(earlier.interval())?;
+        let (own, other) = (&self.run.command, &chunk.run.command);
+        let block = self.checker.heap.block_near(address);
+        let is_lent = |block: GuardedBlock| {
+            block.number.is_none()
+                && (!self.checker.heap.is_device(address) || own.is_builtin && other.is_builtin)
+        };
+        if distance == Distance::Commands && block.is_some_and(is_lent) {
+            return None;
+        }
+        let is_local = self.is_local(address);
+        let memory = if is_local { "local" } else { "global" };
+        let pair = format!("{} and {}", noun(later), noun(earlier));
+        let (between, remedy) = match distance {
+            Distance::Commands if own.queue == other.queue => (
+                "",
+                "make the later command depend on the earlier one's event, put a barrier between them, or use an in-order queue or list",
+            ),
+            Distance::Commands => (
+                "",
+                "make the later command wait for an event that the earlier one signals, or wait for the earlier one on the host",
+            ),
+            _ if earlier.is_atomic() && later.is_atomic() => (
+                "different groups",
+                "give both atomics the scope of the device",
+            ),
+            Distance::Groups => (
+                "different groups",
+                "use atomics, order them by a release and an acquire of device scope, or split the kernel",
+            ),
+            Distance::Lanes if excuse.is_some() => (
+                "lanes of one sub-group",
+                "put a sub-group barrier between them",
+            ),
+            Distance::Lanes => (
+                "lanes of one sub-group",
+                "use an atomic, or let one work-item write",
+            ),
+            _ if is_local => (
+                "work-items of one group",
+                "put a barrier that fences local memory between them, or use atomics",
+            ),
+            _ => (
+                "work-items of one group",
+                "put a barrier that fences global memory between them, or use atomics",
+            ),
+        };
+        let what = match excuse {
+            Some(Excuse::SameValue) => format!(
+                "writes one value to the same {memory} memory from {between}, which is a harmless race"
+            ),
+            Some(Excuse::LockStep) => format!(
+                "relies on a sub-group's lock step to avoid a race in {memory} memory, between {pair}"
+            ),
+            Some(Excuse::Volatile) => format!(
+                "relies on volatile for a race in {memory} memory, between {pair} by {between}"
+            ),
+            None => format!("has a race in {memory} memory, between {pair} by {between}"),
+        };
+        let mut report = self.error(Check::Races, &what, later.line(), Some(later.item()));
+        let range = chunk
+            .run
+            .kernel
+            .as_ref()
+            .map(|kernel| kernel.range.group_count.map(u64::from));
+        let group = chunk
+            .groups
+            .lock()
+            .group_at(earlier.interval())
+            .zip(range)
+            .map(|(group, count)| digits(group, count));
+        report.accesses[0].action = noun(later);
+        report.accesses.push(chunk.run.access(
+            &noun(earlier),
+            earlier.line(),
+            group.map(|group| (group, earlier.item())),
+        ));
+        report.is_error = excuse.is_none();
+        if distance == Distance::Commands {
+            let name = |run: &Run| {
+                if run.command.is_builtin {
+                    run.command
+                        .title
+                        .split(" (")
+                        .next()
+                        .unwrap_or_default()
+                        .into()
+                } else {
+                    run.subject()
+                }
+            };
+            let harmless = if excuse.is_some() {
+                ", of one value"
+            } else {
+                ""
+            };
+            report.summary = format!(
+                "{} has a race with {}: nothing orders the two commands, which make {pair}{harmless}",
+                name(&self.run),
+                name(&chunk.run)
+            );
+            report.check = Check::Order;
+            for (access, _) in report
+                .accesses
+                .iter_mut()
+                .zip([own, other])
+                .filter(|(_, command)| command.is_builtin)
+            {
+                (access.kernel, access.item) = (None, None);
+            }
+            report = report
+                .with("command", &own.title)
+                .with("earlier command", &other.title);
+        }
+        Some(self.located(report, address).with("remedy", remedy))
+    }
+}
+
+impl GuardedBlock {
+    pub(super) fn locate(&self, report: Report, address: u64) -> Report {
+        report
+            .with("offset", address.wrapping_sub(self.start) as i64)
+            .with("allocation", self)
+    }
 }

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, io};
 
 use parking_lot::Mutex;
-use zerun_spirv::checking::{GRANULE_BYTES, GRANULES, REGION_BYTES};
+use zerun_spirv::checking::{ENTRY_BYTES, GRANULE_BYTES, GRANULES, REGION_BYTES, SPARE_BYTES};
 use zerun_types::{Address, AllocationRequest, Edge, MemoryKind};
 
+use super::shadow;
 use crate::process::{Backing, Pages, fork};
 
 /// Unused at both ends of a region, so that a pointer far outside its allocation is still in it.
@@ -19,6 +20,7 @@ const MARGIN_BYTES: u64 = 1 << 36;
 pub(crate) struct Heap {
     pub(super) start: u64,
     pub(super) table: u64,
+    pub(super) spare: u64,
     state: Mutex<State>,
 }
 
@@ -42,7 +44,8 @@ pub(crate) struct GuardedBlock {
     is_free_deferred: bool,
     is_mapped: bool,
     /// Counts the program's own allocations from 1.
-    number: Option<u64>,
+    pub number: Option<u64>,
+    pub is_resident: bool,
 }
 
 impl GuardedBlock {
@@ -50,6 +53,14 @@ impl GuardedBlock {
     fn granules(&self) -> std::ops::Range<u64> {
         self.start / GRANULE_BYTES * GRANULE_BYTES
             ..(self.start + self.bytes).next_multiple_of(GRANULE_BYTES)
+    }
+
+    fn pages(&self) -> Pages {
+        let granules = self.granules();
+        Pages {
+            start: granules.start,
+            bytes: granules.end - granules.start,
+        }
     }
 
     /// Its granules and one more on each side. An address in there is reported as near it.
@@ -73,19 +84,27 @@ impl fmt::Display for GuardedBlock {
 impl Heap {
     /// Reserves the heap's addresses for good.
     pub(super) fn reserve() -> io::Result<Self> {
-        let regions = Pages::reserve(None, 3 * REGION_BYTES + GRANULE_BYTES)?;
-        let table = Pages::reserve(None, 16 * (GRANULES + 1))?;
+        let regions = Pages::reserve(None, shadow::END + GRANULE_BYTES)?;
+        let start = regions.start.next_multiple_of(GRANULE_BYTES);
+        let table = Pages::reserve(None, ENTRY_BYTES * (GRANULES + 1))?;
+        let spare = Pages::reserve(None, 2 * SPARE_BYTES)?;
         // SAFETY: the pages are new.
-        unsafe { table.open() }?;
+        unsafe { table.open().and(spare.open()).and(shadow::open(start)) }?;
         Ok(Self {
-            start: regions.start.next_multiple_of(GRANULE_BYTES),
+            start,
             table: table.start,
+            spare: spare.start,
             state: Mutex::default(),
         })
     }
 
     pub fn contains(&self, address: u64) -> bool {
         address.wrapping_sub(self.start) < 2 * REGION_BYTES
+    }
+
+    /// `address` lies in the heap.
+    pub(super) fn is_device(&self, address: u64) -> bool {
+        self.backing(address) != address
     }
 
     /// Where the byte at an address of the heap really lies.
@@ -98,7 +117,17 @@ impl Heap {
         let mut state = self.state.lock();
         let block = self.place(&mut state, request)?;
         self.remap(&block, Backing::Zeros).ok()?.prefer_huge();
-        self.publish(&block, [block.start, block.bytes]);
+        self.prepare_shadows(block.pages());
+        // Nobody sees what the host writes, so only device memory can be known to be undefined.
+        let is_tracked = request.kind == MemoryKind::Device && !request.zeroed;
+        self.publish(
+            &block,
+            [
+                block.start,
+                block.bytes,
+                u64::from(is_tracked).wrapping_neg(),
+            ],
+        );
         state.blocks.insert(block.padded().start, block);
         let start = Address(block.start);
         Some(HeapMemory { heap: self, start })
@@ -106,9 +135,30 @@ impl Heap {
 
     /// Whether these bytes lie in one allocation that is not freed, or in mapped virtual memory.
     pub(super) fn holds(&self, address: u64, bytes: u64) -> bool {
-        let [start, length] = self.entry_at(address);
+        let [start, length, _] = self.entry_at(address);
         let offset = address.wrapping_sub(start);
         offset <= length && bytes <= length - offset
+    }
+
+    /// The start of the allocation at or near `address`.
+    pub(super) fn start_near(&self, address: u64) -> u64 {
+        self.entry_at(address)[0]
+    }
+
+    /// Whether the mirror says which bits there are defined. If not, all count as defined.
+    pub(super) fn is_tracked(&self, address: u64) -> bool {
+        self.entry_at(address)[2] != 0
+    }
+
+    /// Other processes can write to the allocation from now on.
+    pub fn stop_tracking(&self, start: Address) {
+        self.update(start.0, |block| {
+            self.publish(block, [block.start, block.bytes, 0])
+        });
+    }
+
+    pub(super) fn set_resident(&self, address: Address, is_resident: bool) {
+        self.update(address.0, |block| block.is_resident = is_resident);
     }
 
     /// Addresses for virtual memory. None if there is no room.
@@ -155,12 +205,13 @@ impl Heap {
         }
         let end = pages.start + pages.bytes;
         let run_at = |address| Some(self.entry_at(address)).filter(|_| self.holds(address, 1));
-        let first = run_at(pages.start - 1).map_or(pages.start, |[start, _]| start);
-        let last = run_at(end).map_or(end, |[start, bytes]| start + bytes);
-        let publish_run = |start, end| self.write_entries(start..end, [start, end - start]);
+        let first = run_at(pages.start - 1).map_or(pages.start, |[start, ..]| start);
+        let last = run_at(end).map_or(end, |[start, bytes, _]| start + bytes);
+        let publish_run = |start, end| self.write_entries(start..end, [start, end - start, 0]);
         if matches!(backing, Backing::Nothing) {
             publish_run(first, pages.start);
-            self.write_entries(pages.start..end, [0, 0]);
+            self.write_entries(pages.start..end, [0; 3]);
+            self.clear_shadows(pages);
             publish_run(end, last);
         } else {
             publish_run(first, last);
@@ -201,6 +252,7 @@ impl Heap {
                 is_free_deferred: false,
                 is_mapped: true,
                 number: None,
+                is_resident: false,
             };
             state.used[region] = block.padded().end - first;
             if self.evict_unmapped(state, &block) {
@@ -218,46 +270,45 @@ impl Heap {
             } else if old.is_mapped {
                 return false;
             }
-            self.publish(&old, [0, 0]);
+            self.publish(&old, [0; 3]);
             state.blocks.remove(&key);
         }
         true
     }
 
     fn remap(&self, block: &GuardedBlock, backing: Backing<'_>) -> io::Result<Pages> {
-        let granules = block.granules();
         let pages = Pages {
-            start: self.backing(granules.start),
-            bytes: granules.end - granules.start,
+            start: self.backing(block.pages().start),
+            ..block.pages()
         };
         // SAFETY: the pages lie in the heap's reservation, in a block that nothing is using.
         unsafe { pages.replace(backing) }.map(|()| pages)
     }
 
     /// Writes the table's entries for a block's padded range.
-    fn publish(&self, block: &GuardedBlock, entry: [u64; 2]) {
+    fn publish(&self, block: &GuardedBlock, entry: [u64; 3]) {
         self.write_entries(block.padded(), entry);
     }
 
-    fn write_entries(&self, addresses: std::ops::Range<u64>, entry: [u64; 2]) {
+    fn write_entries(&self, addresses: std::ops::Range<u64>, entry: [u64; 3]) {
         for address in addresses.step_by(GRANULE_BYTES as usize) {
-            let words = self.entry_words(address);
-            words[0].store(entry[0], Ordering::Relaxed);
-            words[1].store(entry[1], Ordering::Relaxed);
+            for (word, value) in self.entry_words(address).iter().zip(entry) {
+                word.store(value, Ordering::Relaxed);
+            }
         }
     }
 
-    /// The start and the size of the allocation at or near `address`.
-    fn entry_at(&self, address: u64) -> [u64; 2] {
+    /// That of the allocation at or near `address`.
+    fn entry_at(&self, address: u64) -> [u64; 3] {
         self.entry_words(address)
             .each_ref()
             .map(|word| word.load(Ordering::Relaxed))
     }
 
-    fn entry_words(&self, address: u64) -> &[AtomicU64; 2] {
+    fn entry_words(&self, address: u64) -> &[AtomicU64; 3] {
         let granule = (address.wrapping_sub(self.start) / GRANULE_BYTES).min(GRANULES);
         // SAFETY: the table is mapped for good, and has an entry for every granule and one more.
-        unsafe { &*((self.table + 16 * granule) as *const [AtomicU64; 2]) }
+        unsafe { &*((self.table + ENTRY_BYTES * granule) as *const [AtomicU64; 3]) }
     }
 
     pub fn block_near(&self, address: u64) -> Option<GuardedBlock> {
@@ -282,7 +333,8 @@ impl Heap {
     pub(super) fn note_freed(&self, start: Address) {
         self.update(start.0, |block| {
             block.is_freed = true;
-            self.publish(block, [block.start, 0]);
+            self.publish(block, [block.start, 0, 0]);
+            self.clear_shadows(block.pages());
             _ = self.remap(block, Backing::Nothing);
         });
     }

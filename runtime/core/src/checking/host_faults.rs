@@ -1,60 +1,61 @@
-//! Catches the host touching device memory, or memory that has been freed.
+//! Catches the host touching device memory, freed memory or what a copy is writing, and a copy that
+//! leaves the host's memory.
 
-use std::ffi::{c_int, c_void};
-use std::iter::successors;
-use std::sync::OnceLock;
+use std::sync::Once;
 
 use zerun_types::MemoryKind;
 
-use super::Checker;
+use super::{Checker, Report, checkers, launch, pending_copies, transfers};
+use crate::process::faults::{self, Fault};
+use crate::settings::Check;
 
-/// The program's own handler, which gets the faults outside the heaps.
-static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
-
-static FIRST_CHECKER: OnceLock<&Checker> = OnceLock::new();
-
-type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-
-/// Has `checker` report the faults in its heap from now on.
-pub(super) fn catch_for(checker: &'static Checker) {
-    let mut link = &FIRST_CHECKER;
-    while link.set(checker).is_err() {
-        link = &link.wait().next;
-    }
-    if FIRST_CHECKER.get() == Some(&checker) {
-        install_handler();
-    }
+pub(super) fn catch() {
+    static CAUGHT: Once = Once::new();
+    CAUGHT.call_once(|| faults::handle(on_fault));
 }
 
-fn install_handler() {
-    // SAFETY: zero is a valid action, and the handler has the type that the flags announce.
-    unsafe {
-        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        action.sa_sigaction = on_fault as Handler as usize;
-        action.sa_flags = libc::SA_SIGINFO;
-        libc::sigaction(libc::SIGSEGV, &action, &mut previous);
-        PREVIOUS.get_or_init(|| previous);
-    }
-}
-
-/// A fault in the heap comes from the program's own loads and stores, never from inside the
-/// allocator or while the heap is locked, so this may take locks and format text.
-extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes the details of the fault.
-    let address = unsafe { (*info).si_addr() } as u64;
-    let mut checkers = successors(FIRST_CHECKER.get(), |checker| checker.next.get());
-    let Some(checker) = checkers.find(|checker| checker.heap.contains(address)) else {
-        // SAFETY: these are the arguments that a handler gets.
-        return unsafe { pass_on(signal, info, context) };
+/// Such a fault comes from the program's own loads and stores, never from inside the allocator or while
+/// the heap is locked, so this may take locks and format text. Returns whether the access may be repeated.
+fn on_fault(Fault { address, .. }: Fault) -> bool {
+    let owner = checkers().find(|checker| checker.heap.contains(address));
+    let Some(checker) = owner.or_else(|| checkers().next()) else {
+        return false;
     };
-    checker.fail_on_panic(|| report(checker, address));
+    if owner.is_none() && !pending_copies::any_is_guarded() && !transfers::is_copying() {
+        return false;
+    }
+    faults::with_room(|| {
+        checker.fail_on_panic(|| {
+            if launch::is_in_kernel() || transfers::is_copying() {
+                if pending_copies::admit_device(address, 1) {
+                    return true;
+                }
+            } else if let Some(report) = pending_copies::catch_host(address) {
+                checker.report(&report);
+                return true;
+            }
+            match transfers::overrun_at(address) {
+                Some(report) => checker.fail(&report),
+                // Its pages have been opened meanwhile.
+                None if owner.is_some()
+                    && checker.heap.holds(address, 1)
+                    && !checker.heap.is_device(address) =>
+                {
+                    true
+                }
+                None if owner.is_some() => checker.fail(&describe(checker, address)),
+                None => false,
+            }
+        })
+    })
 }
 
-fn report(checker: &Checker, address: u64) -> ! {
+fn describe(checker: &Checker, address: u64) -> Report {
     let Some(block) = checker.heap.block_near(address) else {
-        checker.fail(format_args!(
-            "the host touches {address:#x}, which is in no allocation"
-        ));
+        return Report::error(
+            Check::Memory,
+            format_args!("the host touches {address:#x}, which is in no allocation"),
+        );
     };
     let what = match block.kind {
         _ if block.is_freed => "freed memory",
@@ -62,27 +63,7 @@ fn report(checker: &Checker, address: u64) -> ! {
         _ => "memory outside its allocation",
     };
     let offset = address.wrapping_sub(block.start) as i64;
-    checker.fail(format_args!(
-        "the host touches {what}\n  \
-         address: {address:#x}, at offset {offset}\n  allocation: {block}"
-    ));
-}
-
-unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    let Some(previous) = PREVIOUS.get() else {
-        return;
-    };
-    // SAFETY: the flags give the handler's type.
-    unsafe {
-        match previous.sa_sigaction {
-            libc::SIG_DFL | libc::SIG_IGN => {
-                libc::sigaction(signal, previous, std::ptr::null_mut());
-                libc::raise(signal);
-            }
-            handler if previous.sa_flags & libc::SA_SIGINFO != 0 => {
-                std::mem::transmute::<usize, Handler>(handler)(signal, info, context);
-            }
-            handler => std::mem::transmute::<usize, extern "C" fn(c_int)>(handler)(signal),
-        }
-    }
+    Report::error(Check::Memory, format_args!("the host touches {what}"))
+        .with("address", format_args!("{address:#x}, at offset {offset}"))
+        .with("allocation", block)
 }

@@ -9,11 +9,13 @@ use crate::process::stdout;
 pub trait Reporter: Send + Sync {
     fn warn(&self, warning: &str);
 
-    /// It cannot return, since the bad access would then go ahead.
-    fn fail(&self, error: &str) -> !;
+    fn error(&self, error: &str);
+
+    /// Follows the last error. It cannot return, since a bad access might then go ahead.
+    fn stop(&self) -> !;
 }
 
-/// Writes to standard error, and ends the process with status 1 at the first error.
+/// Writes to standard error, and ends the process with status 1.
 pub struct EndProcess;
 
 impl Reporter for EndProcess {
@@ -21,9 +23,13 @@ impl Reporter for EndProcess {
         _ = std::io::stderr().write_all(format!("zerun: warning: {warning}\n").as_bytes());
     }
 
-    fn fail(&self, error: &str) -> ! {
+    fn error(&self, error: &str) {
         stdout::flush_unless_busy();
         _ = std::io::stderr().write_all(format!("zerun: error: {error}\n").as_bytes());
+    }
+
+    fn stop(&self) -> ! {
+        stdout::flush_unless_busy();
         // SAFETY: exit handlers are left out, since they would wait for the queue that called this.
         unsafe { libc::_exit(1) }
     }

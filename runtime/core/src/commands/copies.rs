@@ -70,6 +70,10 @@ impl List {
                 destination: Region::new("the destination", destination, 1, extent)?,
                 source: Region::new("the source", source, 1, extent)?,
             };
+            if transfer.is_dense() {
+                command
+                    .declare(|declared| declared.destination = Some(transfer.destination.hull()));
+            }
             let mut sides = [&transfer.destination, &transfer.source].into_iter();
             if let Some(owner) =
                 sides.find_map(|side| list.context.remote_owner(&list.device, side.start()))

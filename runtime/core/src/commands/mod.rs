@@ -18,6 +18,7 @@ use std::sync::Arc;
 use zerun_types::{Address, MemoryKind, Range};
 
 use crate::backend::Work;
+use crate::checking::{Declaration, Order};
 use crate::error::Result;
 use crate::process::{fork, with_default_floats};
 use crate::resources::{Argument, Context, Device, Kernel};
@@ -113,10 +114,21 @@ impl List {
     }
 
     pub fn append_reset(&mut self, event: &Event) -> Result<()> {
-        self.append("reset", Dependencies::default(), |_, command| {
-            command.reset = Some(event.state());
-            Ok(())
-        })
+        let declaration = Declaration {
+            order: Order::Free,
+            ..Declaration::default()
+        };
+        self.append(
+            "reset",
+            Dependencies {
+                declaration,
+                ..Dependencies::default()
+            },
+            |_, command| {
+                command.reset = Some(event.state());
+                Ok(())
+            },
+        )
     }
 
     /// Calls `function` after all earlier commands and before all later ones, on the queue's
@@ -151,6 +163,7 @@ impl List {
             let work = kernel.prepare(range, arguments)?;
             command.push(Action::Ready(work), Label::plain(kernel.name()));
             command.keep(&list.context, kernel.needed(range, arguments)?);
+            command.declare(|declared| declared.pointers = pointers(arguments));
             Ok(())
         })
     }
@@ -174,6 +187,7 @@ impl List {
         kernel.check_arguments(arguments)?;
         self.append("launch", dependencies, |list, command| {
             command.keep(&list.context, arguments);
+            command.declare(|declared| declared.pointers = pointers(arguments));
             command.keep_memory(&list.context, group_count);
             let label = Label::plain(kernel.name());
             let (kernel, range, arguments) = (kernel.clone(), *range, arguments.to_vec());
@@ -198,6 +212,8 @@ impl List {
     ) -> Result<()> {
         fork::check()?;
         let mut command = Command::new(dependencies);
+        command.declared = self.device.checker().map(|_| Arc::default());
+        command.declare(|declared| declared.declaration = dependencies.declaration);
         let _span = tracing::debug_span!("append", command = command.id, kind).entered();
         with_default_floats(|| build(self, &mut command))?;
         for allocation in &command.allocations {
@@ -216,6 +232,14 @@ impl List {
         }
         Ok(())
     }
+}
+
+fn pointers(arguments: &[Argument]) -> Vec<u64> {
+    let address = |argument: &Argument| match argument {
+        Argument::Pointer(address) => Some(address.0),
+        _ => None,
+    };
+    arguments.iter().filter_map(address).collect()
 }
 
 impl fmt::Debug for List {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::List;
+use crate::checking::{Declaration, Order};
 use crate::error::{Result, invalid};
 use crate::process::fork;
 use crate::scheduling::{Command, Dependencies, Event, Queue, Ticket};
@@ -21,10 +22,17 @@ impl Queue {
             commands.extend_from_slice(recorded);
         }
         if fence.is_some() {
-            commands.push(Arc::new(Command::new(Dependencies {
+            let mut command = Command::new(Dependencies {
                 signal: fence,
                 ..Dependencies::default()
-            })));
+            });
+            let declaration = Declaration {
+                order: Order::AfterEarlier,
+                ..Declaration::default()
+            };
+            command.declared = self.device().checker().map(|_| Arc::default());
+            command.declare(|declared| declared.declaration = declaration);
+            commands.push(Arc::new(command));
         }
         self.scheduler().submit(&commands)
     }

@@ -12,4 +12,3 @@ pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::Output;
 pub(crate) use service::{Artifact, Build, Compiler, ProgramSource};
-pub(crate) use workers::WORKER_THREAD;

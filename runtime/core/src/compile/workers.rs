@@ -20,7 +20,6 @@ use parking_lot::{Condvar, Mutex};
 use crate::error::{Error, Result};
 use crate::process::{address_space, contain_panic, fork, threads};
 
-pub(crate) const WORKER_THREAD: &str = "zerun-llvm";
 /// Some of LLVM's passes recurse as deeply as a kernel is long.
 const STACK_BYTES: usize = 64 << 20;
 /// A thread that has had no job for so long ends, and gives its stack back.
@@ -128,7 +127,7 @@ impl Workers {
         let room_ahead = *MOST_AHEAD - self.running_ahead;
         if self.idle < self.awaited.len() + self.ahead.len().min(room_ahead) {
             threads::spawn(
-                WORKER_THREAD,
+                threads::WORKER_THREAD,
                 address_space::stack_bytes(STACK_BYTES, 1),
                 serve,
             )?;

@@ -84,6 +84,7 @@ fn submit_random(
         waits: &waits,
         signal: signal.as_ref(),
         uses: &uses,
+        ..Dependencies::default()
     };
     // A queue that has failed takes nothing more.
     let ticket = submit(&queues[queue], &script, dependencies).ok()?;

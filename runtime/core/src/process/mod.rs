@@ -10,6 +10,7 @@
 pub(crate) mod address_space;
 mod clock;
 pub(crate) mod exit;
+pub(crate) mod faults;
 mod float_environment;
 pub mod fork;
 mod pages;

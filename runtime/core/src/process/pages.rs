@@ -48,6 +48,25 @@ impl Pages {
         Ok(Self { start, bytes })
     }
 
+    /// Whether all these bytes lie in mappings that can be read and written, and not run.
+    pub fn are_writable(start: u64, bytes: u64) -> bool {
+        let (maps, mut checked) = (
+            std::fs::read_to_string("/proc/self/maps").unwrap_or_default(),
+            start,
+        );
+        for (range, _) in maps.lines().filter_map(|line| line.split_once(" rw-")) {
+            let ends = range
+                .split_once('-')
+                .map(|(from, to)| [from, to].map(|end| u64::from_str_radix(end, 16)));
+            if let Some([Ok(from), Ok(to)]) = ends
+                && (from..to).contains(&checked)
+            {
+                checked = to;
+            }
+        }
+        checked - start >= bytes
+    }
+
     /// Lets reserved pages be read and written. A failure leaves them reserved.
     ///
     /// # Safety
@@ -88,6 +107,29 @@ impl Pages {
     pub fn prefer_huge(self) {
         // SAFETY: this advice changes no contents.
         _ = unsafe { mm::madvise(self.pointer(), self.bytes as usize, Advice::LinuxHugepage) };
+    }
+
+    pub fn avoid_huge(self) {
+        // SAFETY: this advice changes no contents.
+        _ = unsafe { mm::madvise(self.pointer(), self.bytes as usize, Advice::LinuxNoHugepage) };
+    }
+
+    /// Gives the memory behind private pages back, and leaves them mapped.
+    ///
+    /// # Safety
+    /// Nothing needs their contents.
+    pub unsafe fn zero(self) {
+        // SAFETY: the caller's promise.
+        _ = unsafe { mm::madvise(self.pointer(), self.bytes as usize, Advice::LinuxDontNeed) };
+    }
+
+    /// Makes any access fault, until they are [opened](Pages::open).
+    ///
+    /// # Safety
+    /// Such faults are handled.
+    pub unsafe fn close(self) -> io::Result<()> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { mm::mprotect(self.pointer(), self.bytes as usize, MprotectFlags::empty()) }?)
     }
 
     /// Gives the addresses back.

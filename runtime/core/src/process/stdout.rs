@@ -3,6 +3,7 @@
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
     fn ftrylockfile(file: *mut libc::FILE) -> libc::c_int;
+    fn funlockfile(file: *mut libc::FILE);
 }
 
 pub(crate) fn print(text: &[u8]) {
@@ -13,12 +14,13 @@ pub(crate) fn print(text: &[u8]) {
     }
 }
 
-/// For the last moment of the process: it leaves the stream locked.
+/// A thread that holds the stream may be waiting for this one.
 pub(crate) fn flush_unless_busy() {
     // SAFETY: C's streams are thread-safe.
     unsafe {
         if ftrylockfile(stdout) == 0 {
             libc::fflush(stdout);
+            funlockfile(stdout);
         }
     }
 }

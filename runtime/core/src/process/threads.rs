@@ -1,5 +1,6 @@
 //! Starts zerun's own threads.
 
+use std::fs;
 use std::ptr::null_mut;
 
 use super::with_default_floats;
@@ -52,4 +53,48 @@ pub(crate) fn with_signals_blocked<T>(body: impl FnOnce() -> T) -> T {
         Restore(previous)
     };
     body()
+}
+
+pub(crate) const WORKER_THREAD: &str = "zerun-llvm";
+pub(crate) const WATCHER_THREAD: &str = "zerun-events";
+pub(crate) const WATCHDOG_THREAD: &str = "zerun-watchdog";
+
+pub(crate) fn own_id() -> u32 {
+    rustix::thread::gettid().as_raw_nonzero().get() as u32
+}
+
+/// The state and the counts of context switches of all threads but the `excepted`, if they all sleep for good.
+pub(crate) fn sleepers(excepted: &[u32]) -> Option<Vec<String>> {
+    let mut statuses = Vec::new();
+    for thread in fs::read_dir("/proc/self/task").ok()? {
+        let thread = thread.ok()?.path();
+        if !excepted.iter().any(|id| thread.ends_with(id.to_string())) {
+            let read = |file| fs::read_to_string(thread.join(file)).ok();
+            let name = read("comm")?;
+            if name.trim_end() == WATCHDOG_THREAD {
+                continue;
+            }
+            match (name.trim_end(), futex_timeout(&read("syscall")?)?) {
+                // Another process may wake it.
+                (WATCHER_THREAD, _) => return None,
+                // When its time is up, it only ends.
+                (WORKER_THREAD, _) | (_, "0x0") => {}
+                _ => return None,
+            }
+            let status = read("status")?;
+            let shows_progress =
+                |line: &&str| line.starts_with("State") || line.contains("ctxt_switches");
+            statuses.extend(status.lines().filter(shows_progress).map(String::from));
+        }
+    }
+    Some(statuses)
+}
+
+/// Reads a system call's number and arguments. The fourth argument of `futex` is its timeout.
+fn futex_timeout(call: &str) -> Option<&str> {
+    let mut words = call.split_whitespace();
+    words
+        .next()
+        .filter(|number| number.parse() == Ok(libc::SYS_futex))?;
+    words.nth(3)
 }

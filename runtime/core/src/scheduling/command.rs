@@ -9,6 +9,7 @@ use zerun_types::Address;
 use super::event::EventState;
 use super::{Event, Use};
 use crate::backend::Work;
+use crate::checking::{Declaration, Declared};
 use crate::error::Result;
 use crate::resources::{Allocation, Argument, Context, Image};
 
@@ -19,6 +20,7 @@ pub struct Dependencies<'a> {
     pub signal: Option<&'a Event>,
     /// Keeps the command apart from conflicting work on other queues and on the host.
     pub uses: &'a [Use],
+    pub declaration: Declaration,
 }
 
 /// What a launch or a transfer is called in profiles, and why it was chosen.
@@ -56,6 +58,8 @@ pub(crate) struct Command {
     /// What the tasks point into.
     pub allocations: Vec<Allocation>,
     pub images: Vec<Image>,
+    /// Only on a checked device.
+    pub declared: Option<Arc<Declared>>,
 }
 
 impl Command {
@@ -70,7 +74,13 @@ impl Command {
             uses: dependencies.uses.to_vec(),
             allocations: Vec::new(),
             images: Vec::new(),
+            declared: None,
         }
+    }
+
+    /// What a checker is to know of it, if there is one.
+    pub fn declare(&mut self, change: impl FnOnce(&mut Declared)) {
+        self.declared.as_mut().and_then(Arc::get_mut).map(change);
     }
 
     pub fn push(&mut self, action: Action, label: Label) {

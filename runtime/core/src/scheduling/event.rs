@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::signal::Signal;
+use crate::checking::history;
 use crate::error::Result;
 use crate::process::{Interval, fork, now};
 use crate::sync::Mutex;
@@ -56,6 +57,9 @@ impl Event {
     pub fn signal(&self) {
         if let Ok(signal) = self.current() {
             let times = self.options().timestamps.then(|| Interval::since(now()));
+            if history::is_kept() {
+                signal.come_after(&history::known_to_host());
+            }
             signal.set(Ok(Ok(times)));
         }
     }
@@ -70,7 +74,11 @@ impl Event {
     /// Whether it was signalled within `timeout`. A zero timeout only asks, and None waits for
     /// ever. It is an error if the work before the signal failed.
     pub fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
-        self.current()?.wait(timeout.into())
+        let signal = self.current()?;
+        match signal.wait(timeout.into()) {
+            Ok(true) if history::is_kept() => Ok(signal.show_host(timeout == Some(Duration::ZERO))),
+            outcome => outcome,
+        }
     }
 
     /// Waits for the signal that was submitted last, even if an earlier one still stands.

@@ -18,7 +18,6 @@ use super::{Event, EventOptions};
 use crate::error::{Error, Result, invalid};
 use crate::process::{Backing, Interval, Pages, anonymous_file, fork, raw_lead, threads};
 
-pub(super) const WATCHER_THREAD: &str = "zerun-events";
 const WATCHER_STACK_BYTES: usize = 256 << 10;
 
 /// A pool of such events.
@@ -135,7 +134,7 @@ impl SharedEvents {
         fork::check()?;
         let (mut is_watched, board) = (self.is_watched.lock(), Arc::clone(&self.board));
         if !*is_watched {
-            threads::spawn(WATCHER_THREAD, WATCHER_STACK_BYTES, move || {
+            threads::spawn(threads::WATCHER_THREAD, WATCHER_STACK_BYTES, move || {
                 board.pass_signals_on()
             })?;
         }

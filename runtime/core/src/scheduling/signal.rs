@@ -8,6 +8,7 @@ use super::queue::{Scheduler, Waiters};
 use super::shared_events::SharedState;
 use super::watchdog::EndlessWait;
 use crate::backend::Marker;
+use crate::checking::{CommandSet, history};
 use crate::error::Result;
 use crate::process::{Interval, Timeout, raw_lead};
 use crate::sync::{AtomicBool, Condvar, Mutex, spin_until};
@@ -47,6 +48,9 @@ struct State {
     change: Option<Change>,
     stalled: Waiters,
     sleepers: u32,
+    /// For a checker: what has come before it whenever it was set.
+    commands_before: CommandSet,
+    polls: history::Polls,
 }
 
 impl Signal {
@@ -62,6 +66,29 @@ impl Signal {
             shared: Some(state),
             ..Self::default()
         }
+    }
+
+    pub fn come_after(&self, commands: &CommandSet) {
+        self.state.lock().commands_before.join(commands);
+    }
+
+    /// Another process may have set it after anything.
+    pub fn commands_before(&self) -> CommandSet {
+        match self.shared {
+            Some(_) => history::all_ended(),
+            None => self.state.lock().commands_before.clone(),
+        }
+    }
+
+    /// The host has found it set, by waiting or by a query. Returns whether it is told so.
+    pub fn show_host(&self, is_query: bool) -> bool {
+        let commands = self.commands_before();
+        let is_told =
+            !is_query || self.shared.is_some() || self.state.lock().polls.may_tell(&commands);
+        if is_told {
+            history::host_learns(&commands);
+        }
+        is_told
     }
 
     pub fn is_set(&self) -> bool {

@@ -13,8 +13,11 @@ impl Reporter for Forward {
         self.0.send(warning.into()).unwrap();
     }
 
-    fn fail(&self, error: &str) -> ! {
+    fn error(&self, error: &str) {
         self.warn(error);
+    }
+
+    fn stop(&self) -> ! {
         loop {
             std::thread::park();
         }

@@ -114,8 +114,8 @@ entry_points! {
     zeContextDestroy => context::destroy,
     zeContextGetStatus => context::status,
     zeContextSystemBarrier => context::system_barrier,
-    zeContextMakeMemoryResident => context::memory_residency,
-    zeContextEvictMemory => context::memory_residency,
+    zeContextMakeMemoryResident => context::make_resident,
+    zeContextEvictMemory => context::evict,
     zeContextMakeImageResident => context::image_residency,
     zeContextEvictImage => context::image_residency,
 

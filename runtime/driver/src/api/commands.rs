@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 
 use level_zero_sys::*;
-use zerun_core::{Address, Allocation, List};
+use zerun_core::{Address, Allocation, List, Order};
 
 use super::{CommandList, Device, Event};
 use crate::abi::{Events, NoExtension, array};
 use crate::error::{Result, check_enumeration, refusal};
 
 pub(crate) fn barrier(list: &CommandList, events: Events) -> Result<()> {
-    list.append(events, List::append_barrier)
+    list.append_as(Order::Barrier, events, List::append_barrier)
 }
 
 pub(crate) fn ranges_barrier(
@@ -25,16 +25,19 @@ pub(crate) fn ranges_barrier(
 
 pub(crate) fn signal(list: &CommandList, event: &Event) -> Result<()> {
     let (signal, waits) = (Some(event), Vec::new());
-    barrier(list, Events { signal, waits })
+    list.append_as(
+        Order::AfterEarlier,
+        Events { signal, waits },
+        List::append_barrier,
+    )
 }
 
 pub(crate) fn wait(list: &CommandList, waits: Vec<&Event>) -> Result<()> {
-    barrier(
-        list,
-        Events {
-            signal: None,
-            waits,
-        },
+    let signal = None;
+    list.append_as(
+        Order::BeforeLater,
+        Events { signal, waits },
+        List::append_barrier,
     )
 }
 
@@ -75,7 +78,7 @@ pub(crate) fn host_function(
         unsafe { function(data as *mut c_void) };
         Ok(())
     };
-    list.append(events, |list, dependencies| {
+    list.append_as(Order::Barrier, events, |list, dependencies| {
         list.append_call(call, dependencies)
     })
 }
@@ -112,7 +115,7 @@ impl Target {
 pub(crate) fn write_timestamp(list: &CommandList, address: Address, events: Events) -> Result<()> {
     let target = Target::new::<u64>(list, address, 0)?;
     let write = move || target.write(&[zerun_core::now()]);
-    list.append(events, |list, dependencies| {
+    list.append_as(Order::Barrier, events, |list, dependencies| {
         list.append_call(write, dependencies)
     })
 }
@@ -144,7 +147,7 @@ pub(crate) fn query_timestamps(
             target.write([times.unwrap_or_default(); 2].as_flattened())
         })
     };
-    list.append(events, |list, dependencies| {
+    list.append_as(Order::Barrier, events, |list, dependencies| {
         list.append_call(write, dependencies)
     })
 }

@@ -1,4 +1,4 @@
-//! Contexts, which own allocations. Everything is always resident.
+//! Contexts, which own allocations. Only a checker cares what is resident.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -83,7 +83,24 @@ pub(crate) fn system_barrier(_: &Context, device: &Device) -> Result<()> {
     device::status(device)
 }
 
-pub(crate) fn memory_residency(_: &Context, _: &Device, _: Address, _: usize) -> Result<()> {
+pub(crate) fn make_resident(
+    _: &Context,
+    device: &Device,
+    address: Address,
+    _: usize,
+) -> Result<()> {
+    device
+        .core
+        .checker()
+        .inspect(|checker| checker.set_resident(address, true));
+    Ok(())
+}
+
+pub(crate) fn evict(_: &Context, device: &Device, address: Address, _: usize) -> Result<()> {
+    device
+        .core
+        .checker()
+        .inspect(|checker| checker.set_resident(address, false));
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use level_zero_sys::*;
 use parking_lot::Mutex;
-use zerun_core::{Address, Argument, Range};
+use zerun_core::{Address, Argument, Dependencies, Range};
 use zerun_spirv::ParameterKind;
 
 use super::{Image, Module, Sampler, answer, fingerprint};
@@ -22,7 +22,7 @@ struct State {
     arguments: Vec<Option<Argument>>,
     group_size: [u32; 3],
     global_offset: [u64; 3],
-    /// Only to be read back: kernels reach all memory anyway.
+    /// Only a checker holds a kernel to this.
     indirect_access: ze_kernel_indirect_access_flags_t,
 }
 
@@ -47,6 +47,20 @@ impl Kernel {
         Ok(self
             .core
             .concurrent_groups(state.group_size, state.local_bytes())?)
+    }
+
+    /// The dependencies of a launch, with the memory that the kernel is not declared to reach indirectly.
+    pub fn declare<'a>(&self, mut dependencies: Dependencies<'a>) -> Dependencies<'a> {
+        let kinds = [
+            ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST,
+            ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE,
+            ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
+        ];
+        if self.core.device().checker().is_some() {
+            let flags = self.state.lock().indirect_access;
+            dependencies.declaration.is_direct = kinds.map(|kind| flags & kind == 0);
+        }
+        dependencies
     }
 
     /// What a launch of so many groups would run with now.

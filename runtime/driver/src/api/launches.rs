@@ -22,7 +22,7 @@ pub(crate) fn launch(
         kernel.launch([count.groupCountX, count.groupCountY, count.groupCountZ])?;
     // SAFETY: the program answers for its kernel and for the memory that it touches.
     list.append(events, |list, order| unsafe {
-        list.append_launch(&kernel.core, &range, &arguments, order)
+        list.append_launch(&kernel.core, &range, &arguments, kernel.declare(order))
     })
 }
 
@@ -90,7 +90,13 @@ pub(crate) fn launch_indirect(
     let (range, arguments) = kernel.launch([0; 3])?;
     // SAFETY: the program answers for its kernel and for the memory that it touches.
     list.append(events, |list, order| unsafe {
-        list.append_indirect_launch(&kernel.core, &range, count, &arguments, order)
+        list.append_indirect_launch(
+            &kernel.core,
+            &range,
+            count,
+            &arguments,
+            kernel.declare(order),
+        )
     })
 }
 

@@ -1,8 +1,9 @@
-//! Command lists, regular and immediate. Every list runs in order, whatever its flags.
+//! Command lists, regular and immediate. Every list runs in order, whatever its flags. Only a checker
+//! hears how little order the program has asked for.
 
 use level_zero_sys::*;
 use parking_lot::RwLock;
-use zerun_core::{Dependencies, List};
+use zerun_core::{Declaration, Dependencies, List, Order};
 
 use super::{CommandQueue, Context, Device, answer, queue};
 use crate::abi::{Events, NoExtension, Shared};
@@ -24,9 +25,19 @@ struct State {
 }
 
 impl CommandList {
-    /// Every command is appended through here.
+    /// Appends a command that nothing but its events orders, unless the list is in order.
     pub fn append(
         &self,
+        events: Events,
+        append: impl FnOnce(&mut List, Dependencies) -> zerun_core::Result<()>,
+    ) -> Result<()> {
+        self.append_as(Order::Free, events, append)
+    }
+
+    /// Every command is appended through here.
+    pub fn append_as(
+        &self,
+        order: Order,
         events: Events,
         append: impl FnOnce(&mut List, Dependencies) -> zerun_core::Result<()>,
     ) -> Result<()> {
@@ -35,7 +46,16 @@ impl CommandList {
             .iter()
             .map(|event| event.core.clone())
             .collect();
+        let order = if self.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER == 0 {
+            order
+        } else {
+            Order::Barrier
+        };
         let dependencies = Dependencies {
+            declaration: Declaration {
+                order,
+                ..Declaration::default()
+            },
             waits: &waits,
             signal: events.signal.map(|event| &event.core),
             ..Dependencies::default()
@@ -61,7 +81,7 @@ impl CommandList {
         events: Events,
         append: impl FnOnce(&mut List) -> zerun_core::Result<()>,
     ) -> Result<()> {
-        self.append(events, |list, dependencies| {
+        self.append_as(Order::Barrier, events, |list, dependencies| {
             let (signal, waits) = (None, &[][..]);
             list.append_barrier(Dependencies {
                 signal,

@@ -1,119 +1,142 @@
-//! How a checked kernel reports what it finds, and counts the work-items at each barrier.
+//! How a checked kernel calls the checker.
 
 use super::Emitter;
-use crate::checking::{Finding, Site};
-use crate::emit::opcodes::{Conversion, Opcode, Predicate};
+use crate::analysis::Shape;
+use crate::checking::{CheckHooks, Event, Phase, Site};
+use crate::emit::opcodes::{Conversion, Predicate};
 use crate::emit::plain::Machine;
-use crate::emit::structured::Condition::Unbiased;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
-use crate::emit::writer::Slot;
 use crate::header;
-use crate::ir::{Input, Value};
+use crate::ir::{Function, Input, Op, Value};
 
-/// Who has reached the first barrier that was met in this round.
-#[derive(Clone)]
-pub struct Tally {
-    pub arrived: Slot,
-    /// The barrier's instruction in the low half, and its line in the high half.
-    pub barrier: Slot,
+/// What a checked kernel's calls share.
+#[derive(Default)]
+pub struct Notices {
+    pub sites: Vec<Site>,
+    pub lines: Vec<String>,
+    /// What the checker gave for the running group, and the function that takes it.
+    group: Option<[Reg; 2]>,
+    operands: Option<Reg>,
 }
 
 impl Emitter<'_> {
-    /// Reports each running lane in which the first operand holds, with the other operands.
-    pub(super) fn report(&mut self, site: Site, operands: &[Value]) {
-        let failing = self.lanes_where(operands[0]);
-        let failing = self.w.freeze(&failing);
-        let is_fine = self.w.compare_with(Predicate::Eq, &failing, 0);
-        self.unless(&is_fine, |e| {
-            e.for_each_bit(&failing, |e, lane| {
-                e.report_lane(site, &operands[1..], lane)
-            });
+    /// Tells the checker of the group. `is_later` holds for all but the first turn of a round.
+    pub(super) fn enter_group(&mut self, is_first: &Reg, is_later: &Reg) {
+        if !self.f.checked {
+            return;
+        }
+        let [start, after, same] = [Phase::Start, Phase::AfterBarrier, Phase::SameRound]
+            .map(|phase| Ty::I32.constant(phase as i64));
+        let phase = self.w.select(is_first, &start, &after);
+        let phase = self.w.select(is_later, &same, &phase);
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            self.w.cast(
+                Conversion::Trunc,
+                &self.inputs[&Input::GroupId(axis)],
+                Ty::I32,
+            )
         });
-    }
-
-    fn report_lane(&mut self, site: Site, details: &[Value], lane: &Reg) {
-        let mut words = Vec::new();
-        for axis in 0..3 {
-            let id = self.inputs[&Input::LocalId(axis)].clone();
-            words.push(self.in_lane(&id, (axis == 0).into(), lane));
-        }
-        for &operand in details {
-            let (held, stride) = (self.scalar(operand), self.shapes.of(operand).stride());
-            words.push(self.in_lane(&held, stride.unwrap_or(0), lane));
-        }
-        self.call_checker(Ty::I64.constant(site.bits() as i64), words);
-    }
-
-    /// One lane of an `i64` that is held as a vector, or as the first of a linear run.
-    fn in_lane(&mut self, held: &Reg, stride: i64, lane: &Reg) -> Reg {
-        if held.ty.count > 1 {
-            return self.w.extract(held, lane);
-        }
-        let lane = self.w.cast(Conversion::ZExt, lane, Ty::I64);
-        let distance = self.w.binary_with(Opcode::Mul, &lane, stride);
-        self.w.binary(Opcode::Add, held, &distance)
-    }
-
-    /// `rest` is what follows the group's id in a [`Finding`].
-    fn call_checker(&mut self, site: Reg, rest: Vec<Reg>) {
-        let make = || self.w.alloca(format_args!("[{} x i64]", Finding::WORDS), 8);
-        let finding = self.finding.get_or_insert_with(make).clone();
-        let group_id = [0, 1, 2].map(|axis| self.inputs[&Input::GroupId(axis)].clone());
-        for (index, word) in (0..).zip([site].into_iter().chain(group_id).chain(rest)) {
-            let place = self.w.offset_by(&finding, 8 * index);
-            self.w.store(&word, &place);
-        }
         let field = self
             .w
             .offset_by(&self.inputs[&Input::Arguments], header::CHECKER.into());
-        let checker = self.w.load(Ty::PTR, &field);
-        let report = self.w.load(Ty::PTR, &checker).name;
-        self.w.line(format_args!(
-            "call void {report}({checker}, {finding}) cold nounwind"
-        ));
+        let hooks = self.w.load(Ty::PTR, &field);
+        let (enter, workspace) = (
+            self.w.load(Ty::PTR, &hooks).name,
+            &self.inputs[&Input::LocalMemory],
+        );
+        let call =
+            format_args!("call ptr {enter}({hooks}, {phase}, {workspace}, {x}, {y}, {z}) nounwind");
+        let group = self.w.value(Ty::PTR, call);
+        let field = self.w.offset_by(&hooks, CheckHooks::NOTIFY as i64);
+        self.notices.group = Some([group, self.w.load(Ty::PTR, &field)]);
     }
 
-    /// Runs one round, and reports if some but not all of the group wait at one barrier after it.
-    pub(super) fn tally_round(&mut self, round: impl FnOnce(&mut Self)) {
-        if !self.f.checked {
-            return round(self);
+    pub(super) fn notify(&mut self, value: Value, event: Event) -> Reg {
+        let args = self.f.args(value);
+        if self.f.constant(args[0]) == Some(1) {
+            return self.call_checker(value, event, &self.mask.clone());
         }
-        let zero = Ty::I64.constant(0);
-        let tally = Tally {
-            arrived: self.w.slot_with(&zero),
-            barrier: self.w.slot_with(&zero),
-        };
-        self.tally = Some(tally.clone());
-        round(self);
-        let (arrived, barrier) = (self.w.get(&tally.arrived), self.w.get(&tally.barrier));
-        let items = self.header_field(Ty::I32, header::GROUP_ITEMS);
-        let part = self.w.binary(Opcode::URem, &arrived, &items);
-        let is_partial = self.w.compare_with(Predicate::Ne, &part, 0);
-        self.if_then(Unbiased(&is_partial), |e| {
-            let site = e.w.binary_with(Opcode::And, &barrier, -1 << 32);
-            // A local id of zeros, and then the details.
-            let mut rest = vec![zero; 7];
-            rest[3] = arrived;
-            e.call_checker(site, rest);
+        let lanes = self.lanes_where(args[0]);
+        let lanes = self.w.freeze(&lanes);
+        let (is_none, stopped) = (
+            self.w.compare_with(Predicate::Eq, &lanes, 0),
+            self.w.slot_with(&Ty::I32.constant(0)),
+        );
+        self.unless(&is_none, |e| {
+            let answer = e.call_checker(value, event, &lanes);
+            e.w.set(&stopped, &answer);
         });
+        self.w.get(&stopped)
     }
 
-    /// Counts the running lanes, unless others are waiting at another barrier.
-    pub(super) fn arrive(&mut self, value: Value, line: u32) {
-        let Some(tally) = self.tally.clone() else {
-            return;
+    fn call_checker(&mut self, value: Value, event: Event, lanes: &Reg) -> Reg {
+        let (f, operands) = (self.f, &self.f.args(value)[1..]);
+        let stride = match operands.first().map(|&first| self.shapes.of(first)) {
+            Some(Shape::Linear(stride)) => Some(stride),
+            _ => None,
         };
-        let ours = Ty::I64.constant(i64::from(line) << 32 | i64::from(value.0));
-        let (arrived, barrier) = (self.w.get(&tally.arrived), self.w.get(&tally.barrier));
-        let is_first = self.w.compare_with(Predicate::Eq, &arrived, 0);
-        let barrier = self.w.select(&is_first, &ours, &barrier);
-        let is_same = self.w.compare(Predicate::Eq, &barrier, &ours);
-        let mask = self.w.cast(Conversion::ZExt, &self.mask, Ty::I64);
-        let lanes = self.w.intrinsic("ctpop", &[&mask]);
-        let more = self.w.binary(Opcode::Add, &arrived, &lanes);
-        let arrived = self.w.select(&is_same, &more, &arrived);
-        self.w.set(&tally.arrived, &arrived);
-        self.w.set(&tally.barrier, &barrier);
+        let line = f
+            .own_line(f.values[value].place)
+            .map_or(0, |line| self.notices.number_of(line));
+        let site = self.notices.sites.len();
+        self.notices.sites.push(Site {
+            event,
+            line,
+            stride,
+        });
+
+        let width = i64::from(self.target.lanes);
+        let make = || {
+            self.w.alloca(
+                format_args!("[{} x i64]", most_operands(f) as i64 * width),
+                64,
+            )
+        };
+        let buffer = self.notices.operands.get_or_insert_with(make).clone();
+        let mut first = Ty::I64.constant(0);
+        for (index, &operand) in (0..).zip(operands) {
+            if index == 0 && stride.is_some() {
+                first = self.scalar(operand);
+                first = self.w.freeze(&first);
+                continue;
+            }
+            let all = if width == 1 {
+                self.scalar(operand)
+            } else {
+                self.vector(operand)
+            };
+            let (all, place) = (
+                self.w.freeze(&all),
+                self.w.offset_by(&buffer, 8 * width * index),
+            );
+            self.w.store(&all, &place);
+        }
+        let [group, notify] = self.notices.group.as_ref().expect("the group was entered");
+        let (notify, sub_group) = (&notify.name, &self.inputs[&Input::SubGroupId]);
+        let call = format_args!(
+            "call i32 {notify}({group}, i32 {site}, {sub_group}, {lanes}, {first}, {buffer}) nounwind"
+        );
+        self.w.value(Ty::I32, call)
     }
+}
+
+impl Notices {
+    fn number_of(&mut self, line: String) -> u32 {
+        let index = self
+            .lines
+            .iter()
+            .rposition(|known| *known == line)
+            .unwrap_or_else(|| {
+                self.lines.push(line);
+                self.lines.len() - 1
+            });
+        index as u32 + 1
+    }
+}
+
+fn most_operands(f: &Function) -> usize {
+    let all = (0..f.values.len() as u32).map(Value);
+    let notices = all.filter(|&value| matches!(f.op(value), Op::Notify(_)));
+    notices.map(|value| f.args(value).len()).max().unwrap_or(1)
 }

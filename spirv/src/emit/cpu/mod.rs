@@ -12,6 +12,7 @@ mod control;
 mod gathers;
 mod groups;
 mod interleave;
+mod line_tables;
 mod loads;
 mod masks;
 mod stores;
@@ -37,6 +38,7 @@ use workspace::State;
 /// Returns the text and the remarks, and completes `interface`. `f` must be in loop form.
 pub fn emit_cpu(
     f: &Function,
+    name: &str,
     target: CpuTarget,
     interface: &mut Interface,
 ) -> (String, Vec<String>) {
@@ -68,15 +70,21 @@ pub fn emit_cpu(
         columns: HashMap::new(),
         lane_bits: HashMap::new(),
         streams: false,
-        finding: None,
-        tally: None,
+        notices: checks::Notices::default(),
         remarks: BTreeMap::new(),
     };
     emitter.w.define_tables(0, &f.tables);
+    interface.has_line_tables = !f.places.is_empty();
+    if interface.has_line_tables {
+        emitter.w.declare(line_tables::metadata(f, name));
+        emitter.w.location = Some(line_tables::location(0));
+    }
     emitter.for_each_sub_group(|emitter| match target.lanes {
         1 => emit_blocks(emitter, f, &cfg),
         _ => control::emit_masked(emitter, &cfg, &loops),
     });
+    interface.sites = std::mem::take(&mut emitter.notices.sites);
+    interface.lines = std::mem::take(&mut emitter.notices.lines);
     emitter.finish(interface.argument_bytes)
 }
 
@@ -101,9 +109,7 @@ struct Emitter<'f> {
     lane_bits: HashMap<Value, Reg>,
     /// Whether any store bypasses the cache.
     streams: bool,
-    /// Where a checked kernel writes what it finds.
-    finding: Option<Reg>,
-    tally: Option<checks::Tally>,
+    notices: checks::Notices,
     /// The instructions that each remark is about.
     remarks: BTreeMap<String, BTreeSet<Value>>,
 }
@@ -129,6 +135,9 @@ impl Machine for Emitter<'_> {
 
     fn instruction(&mut self, value: Value) {
         let (op, args) = self.f.view(value);
+        if let place @ 1.. = self.f.values[value].place {
+            self.w.location = Some(line_tables::location(place));
+        }
         let result = match op {
             Op::Load(access) => self.load(value, access),
             Op::Part(index) => self.part(args[0], index),
@@ -144,8 +153,7 @@ impl Machine for Emitter<'_> {
             Op::Ballot => self.lanes_where(args[0]),
             Op::Shuffle => self.shuffle(value, args[0], args[1]),
             Op::PointsInto(space) => self.points_into(value, space),
-            Op::Report(site) => return self.report(site, args),
-            Op::Arrive(line) => return self.arrive(value, line),
+            Op::Notify(event) => self.notify(value, event),
             Op::Save(slot) => return self.save(slot, args[0]),
             Op::Restore(slot) => self.restore(slot, value),
             Op::Cast(cast @ (Cast::SToF | Cast::UToF))
@@ -185,6 +193,10 @@ impl Emitter<'_> {
         // A frame may be larger than the guard page below a stack.
         let probes = r#""probe-stack"="inline-asm""#;
         let signature = format!("define void @{ENTRY_POINT}({parameters}) nounwind {probes}");
+        let signature = match self.w.location {
+            Some(_) => format!("{signature} !dbg !{}", line_tables::KERNEL),
+            None => signature,
+        };
         let text = self.w.finish(&signature);
         let width = match self.target.lanes {
             1 => "not vectorised".to_owned(),

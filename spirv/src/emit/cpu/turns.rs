@@ -4,7 +4,6 @@
 use std::mem::offset_of;
 
 use super::Emitter;
-use super::checks::Tally;
 use super::workspace::Round;
 use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::structured::Control;
@@ -44,13 +43,12 @@ impl Emitter<'_> {
         self.set_mask_for(&first, &items);
 
         let is_first = self.turn_field(Ty::BOOL, offset_of!(Turn, is_first));
+        let is_first = self.w.get(&is_first);
+        let is_later = self.w.compare_with(Predicate::Ne, &wide, 0);
+        self.enter_group(&is_first, &is_later);
         self.state.round = Some(Round {
-            is_first: self.w.get(&is_first),
+            is_first,
             any_suspended: self.turn_field(Ty::BOOL, offset_of!(Turn, is_at_barrier)),
-        });
-        self.tally = self.f.checked.then(|| Tally {
-            arrived: self.turn_field(Ty::I64, offset_of!(Turn, arrived)),
-            barrier: self.turn_field(Ty::I64, offset_of!(Turn, barrier)),
         });
         self.with_state(body);
     }

@@ -77,17 +77,19 @@ impl State {
 impl Emitter<'_> {
     /// Repeats `body` until no sub-group stops at a barrier.
     pub(super) fn for_each_round(&mut self, body: impl FnOnce(&mut Self)) {
+        let no = Ty::BOOL.constant(0);
         if !self.state.suspends {
+            self.enter_group(&Ty::BOOL.constant(1), &no);
             return body(self);
         }
-        let no = Ty::BOOL.constant(0);
         self.do_while(&Ty::BOOL.constant(1), |e, is_first| {
             let any_suspended = e.w.slot_with(&no);
             e.state.round = Some(Round {
                 is_first: is_first.clone(),
                 any_suspended: any_suspended.clone(),
             });
-            e.tally_round(body);
+            e.enter_group(is_first, &no);
+            body(e);
             (no, e.w.get(&any_suspended))
         });
     }

@@ -1,5 +1,6 @@
 //! `zerun run`
 
+mod checking;
 mod loader;
 pub mod witness;
 
@@ -15,23 +16,12 @@ use crate::driver_library;
 use crate::options::{Options, WrongCall};
 use witness::Witness;
 
-/// SYCL's two adapters would carve small allocations out of large ones, which hides overruns.
-const CHECKING: [(&str, &str); 3] = [
-    ("ZERUN_CHECK", "1"),
-    ("ZERUN_DEVICE", "cpu"),
-    ("UR_L0_DISABLE_USM_ALLOCATOR", "1"),
-];
-
 /// Run a Level Zero or SYCL program on zerun's driver
 ///
 /// The program sees the cuda devices, or the cpu if there are none, or with --device that one alone.
 /// It takes over this process, and with it the streams, the signals and the exit status.
 #[derive(clap::Args)]
 pub struct Run {
-    /// Stop at the first bad access, divergent barrier, early free or endless wait, on the cpu
-    #[arg(long)]
-    check: bool,
-
     /// Show so many cpu devices, which are peers, and no GPU unless --device names one
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_CPUS)))]
     cpus: Option<u8>,
@@ -55,15 +45,18 @@ pub struct Run {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
+
+    #[command(flatten)]
+    checking: checking::Checking,
 }
 
 impl Run {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]);
-        if self.check || Settings::get().check.clone()? {
+        if self.checking.is_on()? {
             require_cpu(options)?;
-            program.envs(CHECKING);
+            self.checking.pass_to(&mut program)?;
         } else if let Some(id) = chosen_device(options)? {
             program.env("ZERUN_DEVICE", id.to_string());
         }

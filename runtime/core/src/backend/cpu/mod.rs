@@ -1,6 +1,7 @@
 //! The host's processor: kernels vectorised across work-items, and groups spread over threads.
 
 mod host;
+mod kernel_names;
 mod memory;
 mod pool;
 mod program;
@@ -157,13 +158,17 @@ impl Backend for Cpu {
 
     unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
         let _using = sharing::use_memory();
-        for run in transfer.runs() {
-            let place = |address| match self.0.checker {
-                Some(checker) => checker.for_transfer(address, run.bytes) as *mut u8,
-                None => address as *mut u8,
-            };
-            // SAFETY: the caller vouches for both regions.
-            unsafe { place(run.source).copy_to(place(run.destination), run.bytes as usize) };
+        let runs = transfer
+            .runs()
+            .map(|run| [run.destination, run.source, run.bytes]);
+        // SAFETY: the caller vouches for both regions.
+        unsafe {
+            match self.0.checker {
+                Some(checker) => checker.copy(runs),
+                None => runs.for_each(|[to, from, bytes]| {
+                    (from as *const u8).copy_to(to as *mut u8, bytes as usize)
+                }),
+            }
         }
         Ok(())
     }

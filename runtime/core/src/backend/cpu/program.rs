@@ -5,15 +5,20 @@ use std::sync::Arc;
 use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, MAX_GROUP_SIZE, StreamMemory, Target};
 use zerun_types::{Address, Range};
 
+use super::kernel_names::NamedCode;
 use super::pool::{Call, Entry};
 use super::turns::Turns;
 use super::{Cpu, CpuStream};
 use crate::backend::jit::{JitModule, Variant};
 use crate::backend::{Argument, KernelResources, Opaque, Preparation, Program};
-use crate::checking::CheckedLaunch;
+use crate::checking::{CheckedKernel, CheckedLaunch, Checker};
 use crate::compile::ProgramSource;
 use crate::compile::llvm::Linked;
 use crate::error::Result;
+use zerun_spirv::checking::Site;
+
+/// A mirror is as aligned as its workspace.
+const MIRROR_ALIGNMENT: u64 = 256;
 
 pub(super) struct CpuProgram {
     cpu: Cpu,
@@ -22,7 +27,10 @@ pub(super) struct CpuProgram {
 
 struct Code {
     interface: Interface,
+    /// Is dropped before the code.
+    _name: NamedCode,
     linked: Linked,
+    sites: Arc<[Site]>,
     /// The source lines that its checks can name.
     lines: Arc<[String]>,
 }
@@ -35,7 +43,7 @@ pub(super) struct CpuLaunch {
     units: u64,
     sub_groups: u32,
     trap_flag: u64,
-    checked: Option<Arc<CheckedLaunch>>,
+    checked: Option<Arc<CheckedKernel>>,
     kernel: usize,
     /// Holds the program-scope variables.
     module: Arc<JitModule<CpuTarget, Code>>,
@@ -65,7 +73,7 @@ impl CpuProgram {
         let lanes = self.module.sub_group_size(kernel, cpu.chosen_lanes);
         let lanes = lanes.unwrap_or(cpu.properties.limits.preferred_sub_group_size);
         CpuTarget {
-            checked: cpu.checker.is_some(),
+            checks: cpu.checker.map(Checker::compiled_checks),
             ..CpuTarget::new(cpu.isa, lanes, group_size)
         }
     }
@@ -79,8 +87,21 @@ impl CpuProgram {
     fn code(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
         self.module
             .code(kernel, self.target(kernel, group_size), |built| {
+                let linked = self.cpu.0.compiler.llvm.link(
+                    &built.code,
+                    ENTRY_POINT,
+                    built.interface.has_line_tables,
+                )?;
+                let name = &self.module.signature(kernel).name;
                 Ok(Code {
-                    linked: self.cpu.0.compiler.llvm.link(&built.code, ENTRY_POINT)?,
+                    _name: NamedCode::new(
+                        name,
+                        linked.address,
+                        &built.code,
+                        self.cpu.0.checker.is_some(),
+                    ),
+                    linked,
+                    sites: built.interface.sites.clone().into(),
                     lines: built.interface.lines.clone().into(),
                     interface: built.interface,
                 })
@@ -111,16 +132,26 @@ impl Program for CpuProgram {
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
         let (cpu, module) = (&self.cpu, &self.module);
         let code = self.code(kernel, range.group_size)?;
-        let name = &module.signature(kernel).name;
-        let check = |checker| CheckedLaunch::new(checker, name, &code.lines, range);
-        let checked = cpu.0.checker.map(check);
-        let mut shape = module.shape(cpu, kernel, &code.interface, range)?;
-        shape.checker = checked.as_ref().map(|hooks| Arc::as_ptr(hooks) as u64);
+        let shape = module.shape(cpu, kernel, &code.interface, range)?;
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
+        let checked = cpu.0.checker.map(|_| {
+            Arc::new(CheckedKernel {
+                name: module.signature(kernel).name.as_str().into(),
+                lines: Arc::clone(&code.lines),
+                sites: Arc::clone(&code.sites),
+                range: *range,
+                lanes: code.interface.sub_group_size,
+                local_bytes: packed.local_bytes,
+                workspace_bytes: packed.workspace_bytes.next_multiple_of(MIRROR_ALIGNMENT),
+                waits_endlessly: code.interface.waits_endlessly,
+            })
+        });
         Ok(Box::new(CpuLaunch {
             code,
             arguments: bytemuck::pod_collect_to_vec(&packed.arguments),
-            workspace_bytes: packed.workspace_bytes,
+            workspace_bytes: checked
+                .as_ref()
+                .map_or(packed.workspace_bytes, |it| 2 * it.workspace_bytes),
             units: packed.units,
             sub_groups: packed.sub_groups,
             trap_flag: shape.trap_flag,
@@ -151,6 +182,14 @@ impl CpuLaunch {
             .then(|| cpu.0.printer.lend(cpu))
             .transpose()?;
         memory.print_buffer = buffer.as_ref().map_or(0, |buffer| buffer.address.0);
+        let checked = cpu
+            .0
+            .checker
+            .zip(self.checked.as_ref())
+            .map(|(checker, kernel)| CheckedLaunch::start(checker, kernel));
+        memory.checker = checked
+            .as_ref()
+            .map_or(0, |launch| Arc::as_ptr(launch) as u64);
         let arguments = memory.lent_to(&self.arguments);
         let call = Call {
             // SAFETY: the compiler gives every entry point this signature, or that of a turn.
@@ -164,7 +203,7 @@ impl CpuLaunch {
                 self.sub_groups,
                 most_groups,
                 self.trap_flag,
-                self.checked.clone(),
+                checked.clone(),
             )
         };
         // SAFETY: the compiler packed the call, and the caller vouches for the kernel.
@@ -175,6 +214,7 @@ impl CpuLaunch {
                 &mut stream.workspace.lock(),
             )
         };
+        checked.inspect(|launch| launch.finish());
         if let Some(buffer) = buffer {
             // SAFETY: the launch has ended.
             unsafe { cpu.0.printer.print(buffer) };

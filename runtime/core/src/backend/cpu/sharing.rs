@@ -74,6 +74,9 @@ pub(super) unsafe fn share(cpu: &Cpu, allocation: Span) -> Result<(SharedMemory,
     }
     // SAFETY: the file has their contents, and the caller keeps them.
     let pages = unsafe { FilePages::new(pages, &file, 0) }?;
+    if let Some(checker) = cpu.0.checker {
+        checker.heap.stop_tracking(allocation.start);
+    }
     let offset = allocation.start.0 % page_bytes();
     Ok((SharedMemory { file, offset }, Box::new(pages)))
 }
@@ -97,6 +100,8 @@ pub(super) fn open(
     let lead = offset % page_bytes();
     let request = AllocationRequest {
         is_padded: true,
+        // So a checker takes its bytes to be defined.
+        zeroed: true,
         ..AllocationRequest::new(kind, lead + bytes)
     };
     let memory = match cpu.0.checker {

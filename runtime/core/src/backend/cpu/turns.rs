@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use zerun_spirv::Turn;
 
 use super::pool::{Call, Entry, Workspace};
-use crate::checking::CheckedLaunch;
+use crate::checking::{CheckedLaunch, StallWatch};
 use crate::error::{Error, Result};
 
 /// The trips of waiting loops from one pause to the next.
@@ -117,8 +117,6 @@ struct Group {
     started: u32,
     ended: u32,
     has_next_round: bool,
-    /// In a checked kernel, the first barrier that was reached and how many work-items are there.
-    tally: Option<(u64, u64)>,
 }
 
 /// A turn that has begun.
@@ -163,6 +161,7 @@ impl Thread<'_> {
     fn run(&mut self) -> Result<()> {
         // The pauses since a group last started or ended, and when the first of them was.
         let (mut pauses, mut waiting_since) = (0, None);
+        let mut watch = StallWatch::default();
         loop {
             let fiber = match self.start_turn()? {
                 Some(fiber) => fiber,
@@ -181,6 +180,9 @@ impl Thread<'_> {
                 if pauses % (2 * self.paused.len()) == 0 {
                     if self.turns.has_failed() {
                         return Ok(());
+                    }
+                    if let Some(checked) = &self.turns.checked {
+                        checked.note_waiting(&mut watch);
                     }
                     // What they wait for may be on a thread that needs this core.
                     std::thread::yield_now();
@@ -229,8 +231,6 @@ impl Thread<'_> {
             sub_group: group.started,
             is_first: group.is_first_round,
             is_at_barrier: false,
-            arrived: 0,
-            barrier: 0,
         };
         group.started += 1;
         let (call, unit, workspace) = (self.call, group.unit, group.workspace);
@@ -269,11 +269,6 @@ impl Thread<'_> {
         let group = &mut self.groups[index];
         group.end_turn(&turn);
         if group.ended == self.turns.sub_groups {
-            if let Some((checked, (barrier, arrived))) =
-                self.turns.checked.as_ref().zip(group.tally)
-            {
-                checked.check_barrier(group.unit, barrier, arrived);
-            }
             match group.has_next_round {
                 true => *group = Group::new(group.unit, group.workspace, false),
                 false => self
@@ -308,20 +303,11 @@ impl Group {
             started: 0,
             ended: 0,
             has_next_round: false,
-            tally: None,
         }
     }
 
     fn end_turn(&mut self, turn: &Turn) {
         self.ended += 1;
         self.has_next_round |= turn.is_at_barrier;
-        if turn.arrived > 0 {
-            let (barrier, arrived) = self.tally.get_or_insert((turn.barrier, 0));
-            *arrived += if *barrier == turn.barrier {
-                turn.arrived
-            } else {
-                0
-            };
-        }
     }
 }

@@ -80,6 +80,8 @@ functions! {
     fn LLVMOrcCreateLLJITBuilder() -> Ref;
     fn LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(Ref, LinkerCreator, *mut c_void);
     fn LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(Ref) -> Ref;
+    fn LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(Ref, Ref);
+    fn LLVMCreateGDBRegistrationListener() -> Ref;
     fn LLVMOrcCreateLLJIT(*mut Ref, Ref) -> Ref;
     fn LLVMOrcDisposeLLJIT(Ref) -> Ref;
     fn LLVMOrcLLJITGetExecutionSession(Ref) -> Ref;

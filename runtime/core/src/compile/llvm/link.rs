@@ -49,6 +49,24 @@ extern "C" fn create_old_linker(llvm: *mut c_void, session: Ref, _triple: *const
     }
 }
 
+/// LLVM's C interface can tell a debugger of code only with the old linker.
+extern "C" fn create_linker_for_debugger(
+    llvm: *mut c_void,
+    session: Ref,
+    triple: *const c_char,
+) -> Ref {
+    let linker = create_old_linker(llvm, session, triple);
+    // SAFETY: as there. The listener is one for the whole process.
+    unsafe {
+        let api = &(*llvm.cast::<Llvm>()).api;
+        (api.LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener)(
+            linker,
+            (api.LLVMCreateGDBRegistrationListener)(),
+        );
+    }
+    linker
+}
+
 impl Llvm {
     /// Before 18, the newer of LLVM's two linkers looks for LLVM's own symbols among the process's
     /// global ones, where a library that was opened privately has none.
@@ -57,23 +75,28 @@ impl Llvm {
     }
 
     /// Links `object`, which was compiled for this processor, and finds `symbol` in it.
-    pub fn link(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
+    /// A debugger is told of code that `has_lines`.
+    pub fn link(&'static self, object: &[u8], symbol: &str, has_lines: bool) -> Result<Linked> {
         let (object, symbol) = (object.to_vec(), symbol.to_owned());
-        workers::run(move || self.link_here(&object, &symbol))
+        workers::run(move || self.link_here(&object, &symbol, has_lines))
     }
 
-    fn link_here(&'static self, object: &[u8], symbol: &str) -> Result<Linked> {
+    fn link_here(&'static self, object: &[u8], symbol: &str, has_lines: bool) -> Result<Linked> {
         self.initialise(Architecture::HOST.back_end())?;
         let symbol = CString::new(symbol).map_err(|error| Error::Build(error.to_string()))?;
         let api = &self.api;
         // SAFETY: the JIT takes over all that is made for it, and is freed before its log.
         unsafe {
             let (mut jit, builder) = (null_mut(), (api.LLVMOrcCreateLLJITBuilder)());
-            if self.uses_old_linker() {
+            if self.uses_old_linker() || has_lines {
                 let choose = api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator;
                 choose(
                     builder,
-                    create_old_linker,
+                    if has_lines {
+                        create_linker_for_debugger
+                    } else {
+                        create_old_linker
+                    },
                     std::ptr::from_ref(self).cast_mut().cast(),
                 );
             }

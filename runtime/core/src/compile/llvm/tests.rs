@@ -15,7 +15,7 @@ fn kernel(llvm_ir: &str) -> Compiled {
 fn link(llvm_ir: &str, isa: Isa) -> Result<Linked> {
     let llvm = Llvm::get().unwrap();
     let object = llvm.compile(&kernel(llvm_ir), &Machine::cpu(llvm, isa), Output::Object)?;
-    llvm.link(&object, "f")
+    llvm.link(&object, "f", false)
 }
 
 #[test]

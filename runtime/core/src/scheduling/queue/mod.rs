@@ -50,6 +50,7 @@
 //! The crate's `model_tests` check these, on a back end that fails and stalls as scripted.
 
 mod background;
+mod checked;
 mod deadlock;
 mod pending;
 mod retire;

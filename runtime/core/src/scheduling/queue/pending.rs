@@ -50,11 +50,12 @@ impl PendingWork for Scheduler {
 }
 
 impl Scheduler {
-    fn describe(&self, step: &Step) -> String {
+    pub(super) fn describe(&self, step: &Step) -> String {
         let mut labels = step.command.tasks.iter().flat_map(|task| &task.label);
         let what = match labels.next() {
             Some(label) => match label.variant {
                 Some(variant) => format!("a {}", variant.operation),
+                None if &*label.name == "transfer" => "a copy".into(),
                 None => format!("`{}`", demangled(&label.name)),
             },
             None => "a barrier".into(),

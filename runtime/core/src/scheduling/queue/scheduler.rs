@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use super::Waiters;
 use super::background::Wake;
 use crate::backend::{Marker, Stream};
+use crate::checking::{QueueOrder, Submission};
 use crate::error::{Error, Result};
 use crate::process::{contain_panic, with_default_floats};
 use crate::resources::Device;
@@ -28,6 +29,7 @@ pub(crate) struct Scheduler {
     pub(super) was_woken: Condvar,
     /// The number of the last step that was retired. It changes only under `retiring` and `state`.
     pub(super) retired: AtomicU64,
+    pub(super) declared_order: QueueOrder,
     /// The first step that failed, and why.
     failure: Mutex<Option<(u64, Error)>>,
     /// Spares a healthy queue the lock of `failure`.
@@ -67,6 +69,8 @@ pub(super) struct Step {
     pub predecessors: Vec<Ticket>,
     pub signal: Option<Arc<Signal>>,
     pub reset: Option<Arc<Signal>>,
+    /// Only on a checked device.
+    pub checked: Option<Submission>,
 }
 
 #[derive(Clone)]
@@ -92,6 +96,7 @@ impl Scheduler {
             state: Mutex::default(),
             was_woken: Condvar::default(),
             retired: AtomicU64::new(0),
+            declared_order: QueueOrder::default(),
             failure: Mutex::default(),
             has_failed: AtomicBool::new(false),
         }

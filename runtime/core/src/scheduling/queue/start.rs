@@ -46,7 +46,12 @@ impl Scheduler {
         let mut to_follow = Vec::new();
         let result = match self.may_start(&started.step, is_idle, &mut to_follow) {
             Ok(false) => return false,
-            Ok(true) => run_guarded(|| self.start(&mut started, is_idle, to_follow)),
+            Ok(true) => {
+                let step = Arc::clone(&started.step);
+                self.in_declared_order(&step, || {
+                    run_guarded(|| self.start(&step, &mut started, is_idle, to_follow))
+                })
+            }
             Err(error) => Err(error),
         };
         if let Err(error) = result {
@@ -155,11 +160,11 @@ impl Scheduler {
 
     fn start(
         self: &Arc<Self>,
+        step: &Step,
         started: &mut Started,
         is_idle: bool,
         to_follow: ToFollow,
     ) -> Result<()> {
-        let step = Arc::clone(&started.step);
         for (other, marker) in to_follow {
             self.stream.follow(&*marker)?;
             started.followed.push(other);

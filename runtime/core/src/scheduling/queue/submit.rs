@@ -42,6 +42,7 @@ impl Scheduler {
             predecessors: Vec::new(),
             signal: None,
             reset: None,
+            checked: None,
         };
         let mut steps: Vec<_> = commands.iter().map(unbound).collect();
 
@@ -59,6 +60,7 @@ impl Scheduler {
         for (mut step, command) in steps.into_iter().zip(commands) {
             state.submitted += 1;
             step.number = state.submitted;
+            step.checked = self.submit_to_checker(&step);
             let ticket = Ticket::new(self, step.number);
             if let Some(usage_lock) = &usage_lock {
                 usage_lock.record(&command.uses, &ticket);

@@ -44,6 +44,9 @@ impl Ticket {
                 return Ok(false);
             }
         }
+        if self.device().checker().is_some() {
+            self.scheduler.declared_order.show_host();
+        }
         self.outcome().map(|()| true)
     }
 

@@ -1,5 +1,7 @@
 //! What the environment asks of zerun. Every variable of zerun's is read here, once.
 
+mod checks;
+
 use std::env;
 use std::fmt::Display;
 use std::num::NonZeroU64;
@@ -11,6 +13,8 @@ use zerun_types::Isa;
 
 use crate::device_id::DeviceId;
 use crate::error::{Result, invalid};
+
+pub use checks::{Check, CheckList, CheckSettings};
 
 pub(crate) const MAX_THREADS: usize = 1024;
 /// The most CPU devices that the driver shows.
@@ -38,6 +42,9 @@ pub struct Settings {
     pub is_cache_named: bool,
     /// `ZERUN_CHECK`.
     pub check: Result<bool>,
+    pub checks: Result<CheckSettings>,
+    /// Whether `ZERUN_PERF_MAP` is on, or `perf record` has started the program.
+    pub writes_perf_map: bool,
     /// `ZERUN_WITHOUT`.
     pub hidden: Result<HiddenFeatures>,
     /// `ZERUN_FAIL_ALLOCATION`.
@@ -90,6 +97,9 @@ impl Settings {
             is_cache_named: named_cache.is_some(),
             cache_folder: cache_folder(named_cache),
             check: switch("ZERUN_CHECK"),
+            checks: CheckSettings::read(),
+            writes_perf_map: switch("ZERUN_PERF_MAP") == Ok(true)
+                || path("PERF_BUILDID_DIR").is_some(),
             hidden: parsed("ZERUN_WITHOUT", parse_features).map(Option::unwrap_or_default),
             fail_allocation: parsed("ZERUN_FAIL_ALLOCATION", str::parse),
             lose_device: parsed("ZERUN_LOSE_DEVICE", str::parse),

@@ -5,16 +5,56 @@
 //! the heap's table. All of that is ordinary arithmetic, so the kernel stays vectorised, and what
 //! is the same for all lanes or is constant costs next to nothing.
 
+use std::array::from_fn;
 use std::collections::HashMap;
 
 use super::rewrite::{Rewrite, Substitution, rewrite};
 use crate::analysis::Cfg;
-use crate::checking::{CheckHooks, GRANULE_BYTES, GRANULES, Memory, REGION_BYTES, Site};
-use crate::header;
+use crate::checking::{
+    CheckHooks, ENTRY_BYTES, Event, GRANULE_BYTES, GRANULES, MIRROR_BYTES, Memory, REGION_BYTES,
+    SPARE_BYTES,
+};
 use crate::ir::{
     Access, AtomicKind, Binary, Block, Builder, Compare, Function, Input, Op, Space, Type, Value,
 };
 use crate::stack::with_stack;
+
+/// Where one of the program's own accesses goes.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub bytes: u32,
+    pub writes: bool,
+    /// The pointer as the program knows it. The access itself now takes that of the bytes.
+    pub pointer: Value,
+    /// Whether it goes ahead.
+    pub runs: Value,
+    /// From its bytes to their mirror.
+    pub mirror: Value,
+    /// All ones if the mirror counts, else zero.
+    pub is_tracked: Value,
+}
+
+/// By the load, store or atomic.
+pub type Reaches = HashMap<Value, Reach>;
+
+impl Reach {
+    /// Taking a private array's address would keep its lanes from being interleaved.
+    pub fn address(&self, b: &mut Builder<'_>) -> Value {
+        match b.op(b.pointer_root(self.pointer).0) {
+            Op::Alloca { .. } => b.bits(Type::I64, 0),
+            _ => b.reinterpret(Type::I64, self.pointer),
+        }
+    }
+
+    /// Whether it may go to memory that the program shares among work-items.
+    pub fn may_be_shared(&self, f: &Function) -> bool {
+        let root = f.op(f.pointer_root(self.pointer).0);
+        !matches!(
+            root,
+            Op::Alloca { .. } | Op::Input(_) | Op::Object(Memory::Private | Memory::Constant)
+        )
+    }
+}
 
 /// All parts are `I64`.
 #[derive(Clone, Copy)]
@@ -25,39 +65,60 @@ struct Extent {
     memory: Value,
     /// What to add to the address to reach the bytes.
     shift: Value,
+    mirror: Value,
+    is_tracked: Value,
 }
 
 impl Extent {
-    fn from_parts([offset, bytes, memory, shift]: [Value; 4]) -> Self {
+    fn from_parts([offset, bytes, memory, shift, mirror, is_tracked]: [Value; 6]) -> Self {
         Self {
             offset,
             bytes,
             memory,
             shift,
+            mirror,
+            is_tracked,
         }
     }
 
-    fn parts(self) -> [Value; 4] {
-        [self.offset, self.bytes, self.memory, self.shift]
+    fn parts(self) -> [Value; 6] {
+        [
+            self.offset,
+            self.bytes,
+            self.memory,
+            self.shift,
+            self.mirror,
+            self.is_tracked,
+        ]
     }
 
-    /// At the start of an object that the kernel has to itself.
+    /// At the start of an object outside the heap.
     fn of_own(b: &mut Builder<'_>, memory: Memory, bytes: u64) -> Self {
-        Self::from_parts([0, bytes, memory as u64, 0].map(|bits| b.bits(Type::I64, bits)))
+        let plain = Self::from_parts(
+            [0, bytes, memory as u64, 0, 0, 0].map(|bits| b.bits(Type::I64, bits)),
+        );
+        match memory {
+            Memory::Private | Memory::Local => Self {
+                mirror: b.hook_field(Type::I64, CheckHooks::WORKSPACE_MIRROR),
+                is_tracked: b.bits(Type::I64, u64::MAX),
+                ..plain
+            },
+            _ => plain,
+        }
     }
 
     /// For a pointer whose object is unknown: bounds so wide that no access fails them.
-    fn unbounded(b: &mut Builder<'_>) -> Self {
+    fn unbounded(b: &mut Builder<'_>, memory: Memory) -> Self {
         let offset = b.bits(Type::I64, 1 << 61);
         Self {
             offset,
-            ..Self::of_own(b, Memory::Private, 1 << 62)
+            ..Self::of_own(b, memory, 1 << 62)
         }
     }
 
     fn select(b: &mut Builder<'_>, condition: Value, yes: Self, no: Self) -> Self {
         let (yes, no) = (yes.parts(), no.parts());
-        Self::from_parts([0, 1, 2, 3].map(|part| b.select(condition, yes[part], no[part])))
+        Self::from_parts(from_fn(|part| b.select(condition, yes[part], no[part])))
     }
 }
 
@@ -68,9 +129,11 @@ struct Extents {
     /// The local variables and arguments, which the entry block defines.
     locals: Vec<Value>,
     argument_bytes: u64,
+    goes_on: bool,
 }
 
-pub fn add_checks(f: &mut Function, argument_bytes: u32) {
+/// If the kernel `goes_on` after an error, an access that the checker stops goes to spare memory.
+pub fn check_bounds(f: &mut Function, argument_bytes: u32, goes_on: bool) -> Reaches {
     let cfg = Cfg::new(f);
     let is_local = |&value: &Value| f.op(value) == Op::Object(Memory::Local);
     let mut extents = Extents {
@@ -83,24 +146,23 @@ pub fn add_checks(f: &mut Function, argument_bytes: u32) {
         of_params: add_params(f, &cfg),
         known: HashMap::new(),
         argument_bytes: argument_bytes.into(),
+        goes_on,
     };
     let mut substitution = Substitution::new(f);
-    let mut last_lines = f.blocks.companion(0);
+    let mut reaches = Reaches::new();
     for &block in &cfg.order {
         extents.known.clear();
-        let mut line = last_lines[cfg.dominator[block]];
         substitution.rewrite_block(f, block, |b, value| {
-            if let Op::Line(marked) = b.op(value) {
-                line = marked;
-                return Rewrite::Remove;
-            }
-            extents.check(b, value, line);
+            reaches.extend(extents.check(b, value).map(|reach| (value, reach)));
             Rewrite::Keep
         });
-        last_lines[block] = line;
         extents.pass_along(&mut Builder::new(f, block));
     }
-    rewrite(f, &cfg, |b, value| match b.view(value) {
+    reaches
+}
+
+pub fn forget_objects(f: &mut Function) {
+    rewrite(f, &Cfg::new(f), |b, value| match b.view(value) {
         (Op::Object(_), &[address, _]) => Rewrite::Replace(address),
         _ => Rewrite::Keep,
     });
@@ -112,7 +174,7 @@ fn add_params(f: &mut Function, cfg: &Cfg) -> HashMap<Value, Extent> {
     for &block in &cfg.order {
         for param in f.blocks[block].params.clone() {
             if f.ty(param) == Type::Ptr {
-                let parts = [(); 4].map(|()| f.add_param(block, Type::I64));
+                let parts = from_fn(|_| f.add_param(block, Type::I64));
                 extents.insert(param, Extent::from_parts(parts));
             }
         }
@@ -121,13 +183,12 @@ fn add_params(f: &mut Function, cfg: &Cfg) -> HashMap<Value, Extent> {
 }
 
 impl Extents {
-    fn check(&mut self, b: &mut Builder<'_>, value: Value, line: u32) {
+    fn check(&mut self, b: &mut Builder<'_>, value: Value) -> Option<Reach> {
         let (count, writes) = match b.op(value) {
             Op::Load(access) => (access.count, false),
             Op::Store(access) => (access.count, true),
             Op::Atomic(atomic) => (1, atomic.kind != AtomicKind::Load),
-            Op::Barrier => return b.effect(Op::Arrive(line), &[]),
-            _ => return,
+            _ => return None,
         };
         let (pointer, bytes) = (
             b.args(value)[0],
@@ -138,30 +199,39 @@ impl Extents {
         let slack = b.binary_with(Binary::Sub, extent.bytes, bytes - 1);
         let places = b.binary_with(Binary::SMax, slack, 0);
         let is_outside = b.compare(Compare::ULe, places, extent.offset);
+        let mut reach = Reach {
+            bytes: bytes as u32,
+            writes,
+            pointer,
+            runs: b.bits(Type::Bool, 1),
+            mirror: extent.mirror,
+            is_tracked: extent.is_tracked,
+        };
+        let mut target = b.offset(pointer, extent.shift);
         if b.constant(is_outside) != Some(0) {
-            // Taking a private array's address would keep its lanes from being interleaved.
-            let address = match b.op(b.pointer_root(pointer).0) {
-                Op::Alloca { .. } => b.bits(Type::I64, 0),
-                _ => b.reinterpret(Type::I64, pointer),
-            };
-            let bytes = bytes.try_into().unwrap_or(u16::MAX);
-            let found = [
+            let found = [reach.address(b), extent.offset, extent.bytes, extent.memory];
+            let stopped = b.notify_if(
                 is_outside,
-                address,
-                extent.offset,
-                extent.bytes,
-                extent.memory,
-            ];
-            b.effect(
-                Op::Report(Site {
-                    line,
-                    bytes,
+                Event::Outside {
+                    bytes: reach.bytes,
                     writes,
-                }),
+                },
                 &found,
             );
+            if self.goes_on {
+                let (lane, zero) = (b.input(Input::Lane), b.bits(Type::I64, 0));
+                let own = b.binary(Binary::LShr, stopped, lane);
+                let own = b.binary_with(Binary::And, own, 1);
+                reach.runs = b.compare_with(Compare::Eq, own, 0);
+                let spare = b.hook_field(Type::Ptr, CheckHooks::SPARE);
+                let spare = b.offset_by(spare, u64::from(writes) * SPARE_BYTES);
+                target = b.select(reach.runs, target, spare);
+                reach.mirror = b.select(reach.runs, reach.mirror, zero);
+                reach.is_tracked = b.select(reach.runs, reach.is_tracked, zero);
+            }
         }
-        b.values[value].args[0] = b.offset(pointer, extent.shift);
+        b.values[value].args[0] = target;
+        Some(reach)
     }
 
     fn pass_along(&mut self, b: &mut Builder<'_>) {
@@ -196,10 +266,14 @@ impl Extents {
                     ..Extent::of_own(b, memory, 0)
                 };
                 match memory {
-                    Memory::Variable => Extent {
-                        shift: in_heap(b, address).shift,
-                        ..own
-                    },
+                    Memory::Variable => {
+                        let Extent { shift, mirror, .. } = in_heap(b, address);
+                        Extent {
+                            shift,
+                            mirror,
+                            ..own
+                        }
+                    }
                     _ => own,
                 }
             }
@@ -208,8 +282,9 @@ impl Extents {
                 Extent::of_own(b, Memory::Arguments, self.argument_bytes)
             }
             // What no variable covers is the compiler's own.
-            (Op::Input(_), _) => Extent::unbounded(b),
-            (Op::Undef, _) => Extent::from_parts([b.undef(Type::I64); 4]),
+            (Op::Input(Input::Tables), _) => Extent::unbounded(b, Memory::Constant),
+            (Op::Input(_), _) => Extent::unbounded(b, Memory::Private),
+            (Op::Undef, _) => Extent::of_own(b, Memory::Heap, 0),
             (Op::Load(access), _) if is_argument(b, pointer, access) => in_heap(b, pointer),
             _ => self.anywhere(b, pointer),
         });
@@ -220,9 +295,10 @@ impl Extents {
     /// For a pointer that the kernel may have stored itself. Private and constant memory are only
     /// recognised, as their objects lie side by side.
     fn anywhere(&mut self, b: &mut Builder<'_>, pointer: Value) -> Extent {
-        let mut is_own = b.emit(Op::PointsInto(Space::Private), Type::Bool, &[pointer]);
+        let is_private = b.emit(Op::PointsInto(Space::Private), Type::Bool, &[pointer]);
         let is_local = b.emit(Op::PointsInto(Space::Local), Type::Bool, &[pointer]);
-        is_own = b.binary(Binary::Or, is_own, is_local);
+        let is_own = b.binary(Binary::Or, is_private, is_local);
+        let mut is_constant = b.bits(Type::Bool, 0);
         let blocks = [
             (Input::Tables, b.tables.len() as u64),
             (Input::Arguments, self.argument_bytes),
@@ -231,10 +307,13 @@ impl Extents {
             let start = b.input(block);
             let offset = distance(b, start, pointer);
             let is_inside = b.compare_with(Compare::ULe, offset, bytes);
-            is_own = b.binary(Binary::Or, is_own, is_inside);
+            is_constant = b.binary(Binary::Or, is_constant, is_inside);
         }
-        let (own, allocated) = (Extent::unbounded(b), in_heap(b, pointer));
-        let mut extent = Extent::select(b, is_own, own, allocated);
+        let mut extent = in_heap(b, pointer);
+        for (is_there, memory) in [(is_constant, Memory::Constant), (is_own, Memory::Private)] {
+            let there = Extent::unbounded(b, memory);
+            extent = Extent::select(b, is_there, there, extent);
+        }
         for local in self.locals.clone() {
             if b.block != Block::ENTRY || b.blocks[Block::ENTRY].body.contains(&local) {
                 let offset = distance(b, local, pointer);
@@ -267,18 +346,18 @@ fn in_heap(b: &mut Builder<'_>, pointer: Value) -> Extent {
         let place = b.offset_by(start, offset);
         b.load(Access::new(Space::Constant, 8), ty, place)
     };
-    let checker = b.argument(Type::Ptr, header::CHECKER);
-    let [heap, table] =
-        [CheckHooks::HEAP, CheckHooks::TABLE].map(|at| field(b, Type::Ptr, checker, at));
+    let [heap, table] = [CheckHooks::HEAP, CheckHooks::TABLE].map(|at| b.hook_field(Type::Ptr, at));
     let place = distance(b, heap, pointer);
     let granule = b.binary_with(Binary::LShr, place, GRANULE_BYTES.ilog2().into());
     let index = b.binary_with(Binary::UMin, granule, GRANULES);
-    let entry = b.element(table, index, 16);
+    let entry = b.element(table, index, ENTRY_BYTES);
     let (start, bytes) = (field(b, Type::Ptr, entry, 0), field(b, Type::I64, entry, 8));
     Extent {
         offset: distance(b, start, pointer),
         bytes,
         memory: b.bits(Type::I64, Memory::Heap as u64),
         shift: b.binary_with(Binary::And, place, REGION_BYTES),
+        mirror: b.bits(Type::I64, MIRROR_BYTES),
+        is_tracked: field(b, Type::I64, entry, 16),
     }
 }

@@ -1,0 +1,78 @@
+//! What the heap keeps beside its bytes: their mirror, and a [`Cell`] for each word.
+//!
+//! Both are mapped whole and for good, and take memory only where they are touched.
+
+use std::io;
+
+use zerun_spirv::checking::{MIRROR_BYTES, REGION_BYTES};
+
+use super::heap::Heap;
+use super::record::{Cell, WORD_BYTES};
+use crate::process::Pages;
+
+const CELL_RATIO: u64 = size_of::<Cell>() as u64 / WORD_BYTES;
+/// From the heap's start.
+const CELLS: u64 = 2 * MIRROR_BYTES;
+pub(super) const END: u64 = CELLS + CELL_RATIO * 2 * REGION_BYTES;
+/// The shadow of a smaller allocation would be mostly waste on huge pages.
+const HUGE_FROM_BYTES: u64 = 1 << 20;
+
+/// # Safety
+/// `start` is that of a new heap's reservation.
+pub(super) unsafe fn open(start: u64) -> io::Result<()> {
+    let pages = Pages {
+        start: start + MIRROR_BYTES,
+        bytes: END - MIRROR_BYTES,
+    };
+    // SAFETY: the caller's promise.
+    unsafe { pages.open() }.map(|()| pages.avoid_huge())
+}
+
+impl Heap {
+    /// `address` lies in the heap.
+    pub(super) fn cell(&self, address: u64) -> &'static Cell {
+        debug_assert!(self.contains(address));
+        // SAFETY: each word of the heap has a cell, which is mapped for good and holds only atomics.
+        unsafe {
+            &*((self.start + CELLS) as *const Cell)
+                .add(((address - self.start) / WORD_BYTES) as usize)
+        }
+    }
+
+    /// `address` lies in the heap.
+    pub(super) fn mirror(&self, address: u64) -> *mut u8 {
+        (self.backing(address) + MIRROR_BYTES) as *mut u8
+    }
+
+    fn shadows(&self, Pages { start, bytes }: Pages) -> [Pages; 2] {
+        let cells = Pages {
+            start: std::ptr::from_ref(self.cell(start)) as u64,
+            bytes: bytes * CELL_RATIO,
+        };
+        [
+            Pages {
+                start: self.mirror(start) as u64,
+                bytes,
+            },
+            cells,
+        ]
+    }
+
+    pub(super) fn prepare_shadows(&self, granules: Pages) {
+        if granules.bytes >= HUGE_FROM_BYTES {
+            self.shadows(granules)
+                .into_iter()
+                .for_each(Pages::prefer_huge);
+        }
+    }
+
+    pub(super) fn clear_shadows(&self, granules: Pages) {
+        for pages in self.shadows(granules) {
+            // SAFETY: they are those of an allocation that is gone.
+            unsafe { pages.zero() };
+            if granules.bytes >= HUGE_FROM_BYTES {
+                pages.avoid_huge();
+            }
+        }
+    }
+}
