@@ -10,7 +10,7 @@ tools=${ZERUN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/zerun-test-tools}
 # The mpi feature needs these to build.
 build_packages=(libopenmpi-dev openmpi-bin libclang-15-dev)
 test_packages=(
-    gcc g++ pkgconf clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15 valgrind
+    gcc g++ pkgconf clang-15 llvm-15 llvm-spirv-15 spirv-tools libclc-15 valgrind gdb
     libze1 libze-dev intel-opencl-icd ocl-icd-opencl-dev libdrm-dev
 )
 oneapi_packages=(dpcpp_linux-64=2025.3 level-zero=1.33 intel-opencl-rt pip)

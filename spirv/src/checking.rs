@@ -142,6 +142,7 @@ pub enum Event {
     /// Takes the scope and the semantics of the barrier that follows. Without it, that fences all memory.
     BarrierFences,
     Barrier,
+    SubGroupBarrier,
     /// The lanes meet in a collective.
     Collective {
         needs_all: bool,

@@ -26,3 +26,7 @@ kernel void sample(global float* out, read_only image2d_t image, sampler_t sampl
     size_t id = get_global_id(0);
     out[id] = read_imagef(image, sampler, (float2)(0.5f * id, 0.5f)).x;
 }
+
+kernel void follow(global ulong* stored) {
+    *(global uint*)*stored = 1;
+}

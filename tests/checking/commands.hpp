@@ -53,9 +53,16 @@ PROGRAM(right_dependencies) {
     for (int round = 0; round < 50; round++) {
         consume(second, values, {produce(first, values)});
         consume(queue, others, {produce(queue, others)});
-        queue.ext_oneapi_submit_barrier();
         second.wait();
+        queue.wait();
     }
+}
+
+PROGRAM(right_queue_barrier) {
+    int *values = filled(queue);
+    produce(queue, values);
+    queue.ext_oneapi_submit_barrier();
+    consume(queue, values);
 }
 
 void read_early(sycl::queue &queue, int *result, size_t count) {

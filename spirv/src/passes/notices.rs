@@ -14,11 +14,8 @@ pub fn add_notices(f: &mut Function, reaches: &Reaches, watches: bool) {
     rewrite(f, &Cfg::new(f), |b, value| {
         match (b.op(value), reaches.get(&value)) {
             (Op::Barrier, _) => b.notify(Event::Barrier, &[]),
-            (Op::Reconverge | Op::LaneBarrier, _) => {
-                b.append(value);
-                b.notify(Event::Collective { needs_all: true }, &[]);
-                return Rewrite::Remove;
-            }
+            (Op::LaneBarrier, _) => b.notify(Event::SubGroupBarrier, &[]),
+            (Op::Reconverge, _) => b.notify(Event::Collective { needs_all: true }, &[]),
             (Op::ActiveLanes, _) if watches => {
                 b.notify(Event::Collective { needs_all: false }, &[])
             }

@@ -4,132 +4,112 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use zerun_test_support::{full, oneapi, output_of, root};
+use serde_json::{Value, json};
+use zerun_test_support::{full, oneapi, output_of, program, root};
 
 use crate::{error_of, zerun};
 
-const SOURCE: &str = "tests/checking/planted.cpp";
-
-/// A program, its exit status, and what its report says.
-const EXPECTED: &[(&str, i32, &[&str])] = &[
-    (
-        "device_overrun",
-        1,
-        &[
-            "write_all` writes 4 bytes outside its",
-            "work-item: [100, 0, 0]",
-        ],
-    ),
-    (
-        "shared_underrun",
-        1,
-        &["reads 4 bytes outside", "offset: -4", "400 bytes of shared"],
-    ),
-    (
-        "buffer_overrun",
-        1,
-        &["writes 2 bytes outside its allocation", "offset: 200"],
-    ),
-    (
-        "atomic_overrun",
-        1,
-        &["outside its allocation", "400 bytes of device memory at 0x"],
-    ),
-    (
-        "local_overrun",
-        1,
-        &["outside its local memory", "256 of 256 bytes"],
-    ),
-    (
-        "private_overrun",
-        1,
-        &["outside a private variable", "40 of 40 bytes"],
-    ),
-    (
-        "constant_overrun",
-        1,
-        &["reads 4 bytes outside a", "20 of 20 bytes"],
-    ),
-    ("use_after_free", 1, &["reads 4 bytes of freed memory"]),
-    (
-        "host_pointer",
-        1,
-        &["reads 4 bytes of ordinary host memory", "address: 0x"],
-    ),
-    (
-        "partial_barrier",
-        1,
-        &["a barrier that only 50 of 64 work-items reach"],
-    ),
-    (
-        "host_reads_device",
-        1,
-        &["the host touches device memory", "at offset 28"],
-    ),
-    ("host_reads_freed", 1, &["the host touches freed memory"]),
-    (
-        "early_free",
-        1,
-        &["freed while a submitted command needs it", "::slow`"],
-    ),
-    (
-        "leak",
-        0,
-        &["warning:", "123 bytes of device memory", "never freed"],
-    ),
-    ("biased_pointers", 0, &[]),
-];
+const FOLDER: &str = "tests/checking";
 
 fn build(oneapi: &Path, flags: &[&str]) -> PathBuf {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("planted{}", flags[0]));
     let libgcc = output_of(Command::new("g++").arg("-print-libgcc-file-name"));
     let gcc = Path::new(&libgcc).parent().unwrap().display();
     let mut command = Command::new(oneapi.join("bin/icpx"));
-    command.arg("-fsycl").args(flags).arg(root().join(SOURCE));
+    command
+        .arg("-fsycl")
+        .args(flags)
+        .arg(root().join(FOLDER).join("planted.cpp"));
     command.args(["-Xarch_host", "-O0", "-Xarch_host", "-g0"]);
     command.arg(format!("--gcc-install-dir={gcc}"));
     output_of(command.arg("-o").arg(&program));
     program
 }
 
-/// The line that is marked with the bug's name, as a report gives it.
-fn marked_line(name: &str) -> Option<String> {
-    let source = fs::read_to_string(root().join(SOURCE)).unwrap();
-    let index = source
-        .lines()
-        .position(|line| line.ends_with(&format!("// {name}")))?;
-    Some(format!("planted.cpp:{}\n", index + 1))
+/// Each line of the programs, with its place as a report gives it.
+fn source_lines() -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for file in fs::read_dir(root().join(FOLDER))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        let (name, text) = (file.file_name(), fs::read_to_string(file.path()).unwrap());
+        let place = |number| format!("{}:{number}\n", name.display());
+        lines.extend(
+            text.lines()
+                .zip(1..)
+                .map(|(line, number)| (line.to_owned(), place(number))),
+        );
+    }
+    lines
+}
+
+/// `zerun run` with these options, on the programs of these names.
+fn run(oneapi: &Path, program: &Path, options: &[&str], names: &[&str]) -> Command {
+    let mut command = zerun("run");
+    command
+        .args(options)
+        .args(["--", "timeout", "120"])
+        .arg(program)
+        .args(names);
+    command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
+    command
+}
+
+fn outcome(command: &mut Command) -> (Option<i32>, String) {
+    let output = command.output().unwrap();
+    (
+        output.status.code(),
+        String::from_utf8_lossy(&output.stderr).into_owned(),
+    )
 }
 
 fn each_bug_is_named(oneapi: &Path, flags: &[&str]) -> PathBuf {
-    let program = build(oneapi, flags);
-    for adapter in ["0", "1"] {
-        for &(name, status, parts) in EXPECTED {
-            // The second adapter asks the driver to put off each free until that is safe.
-            if (name, adapter) == ("early_free", "1") {
+    let (program, lines) = (build(oneapi, flags), source_lines());
+    let table = fs::read_to_string(root().join(FOLDER).join("expected.txt")).unwrap();
+    let names = lines
+        .iter()
+        .filter_map(|(line, _)| Some(line.strip_prefix("PROGRAM(")?.split_once(')')?.0));
+    let mut settings = vec![("0", "1"), ("1", "4")];
+    if full() {
+        settings = [settings, vec![("0", "4"), ("1", "1")]].concat().repeat(5);
+    }
+    for name in names {
+        let row = table
+            .lines()
+            .find_map(|row| row.strip_prefix(&format!("{name} | ")));
+        let mut parts: Vec<_> = row.into_iter().flat_map(|row| row.split(" | ")).collect();
+        let is_error = parts.first() == Some(&"error");
+        let is_marked = |line: &str| {
+            ["// ", "// earlier "]
+                .iter()
+                .any(|mark| line.ends_with(&format!("{mark}{name}")))
+        };
+        parts.extend(
+            lines
+                .iter()
+                .filter(|(line, _)| is_marked(line))
+                .map(|(_, place)| place.as_str()),
+        );
+        for &(adapter, threads) in &settings {
+            // The second adapter puts off each free until that is safe, and its barriers hold only one of its lists.
+            if adapter == "1" && ["early_free", "right_queue_barrier"].contains(&name) {
                 continue;
             }
-            let mut command = zerun("run");
+            let mut command = run(oneapi, &program, &["--check"], &[name]);
             command
-                .args(["--check", "--", "timeout", "120"])
-                .arg(&program)
-                .arg(name);
-            command.env("LD_LIBRARY_PATH", oneapi.join("lib"));
-            let output = command
                 .env("SYCL_UR_USE_LEVEL_ZERO_V2", adapter)
-                .output()
-                .unwrap();
-            let report = String::from_utf8_lossy(&output.stderr);
-            let line = marked_line(name).filter(|_| flags.contains(&"-g"));
-            let mut parts = parts.iter().copied().chain(line.as_deref());
+                .env("ZERUN_THREADS", threads);
+            let (status, report) = outcome(&mut command);
+            let is_named = parts.iter().all(|part| report.contains(part))
+                && report.is_empty() == row.is_none();
             assert!(
-                output.status.code() == Some(status) && parts.all(|part| report.contains(part)),
-                "{command:?}: {}\n{report}",
-                output.status
+                status == Some(is_error.into()) && is_named,
+                "{command:?}: {status:?}, not with {parts:?}\n{report}"
             );
             assert_eq!(
-                report.matches("zerun:").count(),
-                usize::from(name != "biased_pointers")
+                report.matches("zerun: error").count(),
+                usize::from(is_error)
             );
         }
     }
@@ -142,9 +122,131 @@ fn each_bug_is_named_with_its_line() {
     let program = each_bug_is_named(&oneapi, &["-O0", "-g"]);
     an_error_completes_the_profile(&oneapi, &program);
     the_variable_alone_checks_or_says_why_not(&oneapi, &program);
+    options_choose_what_fails(&oneapi, &program);
+    going_on_merges_repeats_in_a_report(&oneapi, &program);
+    tools_know_the_kernel(&oneapi, &program);
     if full() {
-        each_bug_is_named(&oneapi, &["-O2"]);
+        each_bug_is_named(&oneapi, &["-O2", "-g"]);
     }
+}
+
+fn options_choose_what_fails(oneapi: &Path, program: &Path) {
+    for (options, name, expected) in [
+        (["--checks", "division"], "division_by_zero", 1),
+        (["--checks", "races"], "division_by_zero", 0),
+        (["--checks", "no-races"], "bytes_race", 0),
+        (["--checks", "races"], "device_overrun", 1),
+        (["--suppress", "overrun*write_all"], "device_overrun", 0),
+        (["--suppress", "producer"], "two_queues", 0),
+        (["--suppress", "producer"], "bytes_race", 1),
+        (["--check", "--fail-on-leaks"], "leak", 1),
+    ] {
+        let (status, report) = outcome(&mut run(oneapi, program, &options, &[name]));
+        assert!(
+            status == Some(expected) && report.is_empty() == (expected == 0),
+            "{options:?} {name}: {report}"
+        );
+    }
+}
+
+fn going_on_merges_repeats_in_a_report(oneapi: &Path, program: &Path) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let options = ["--keep-going", "--report", file.path().to_str().unwrap()];
+    let names = [
+        "crash",
+        "division_by_zero",
+        "crash",
+        "one_value",
+        "division_by_zero",
+    ];
+    let (status, text) = outcome(&mut run(oneapi, program, &options, &names));
+    assert!(
+        status == Some(1) && text.ends_with("errors: 2, with repeats: 4\n"),
+        "{text}"
+    );
+    let report: Value = serde_json::from_reader(file.reopen().unwrap()).unwrap();
+    let findings = report["findings"].as_array().unwrap();
+    let brief = |finding: &Value| {
+        json!([
+            finding["severity"],
+            finding["check"],
+            finding["accesses"].as_array().map(Vec::len)
+        ])
+    };
+    assert_eq!(
+        Value::from_iter(findings.iter().map(brief)),
+        json!([
+            ["error", "memory", 1],
+            ["error", "division", 1],
+            ["warning", "races", 2]
+        ])
+    );
+    assert_eq!(findings[1]["count"], 2);
+    assert_eq!(
+        findings[1]["accesses"][0]["work_item"]["global"],
+        json!([7, 0, 0])
+    );
+
+    fs::write(file.path(), "notes").unwrap();
+    assert!(error_of(&mut run(oneapi, program, &options, &[]), 1).contains("remove it first"));
+    assert_eq!(fs::read(file.path()).unwrap(), b"notes");
+}
+
+fn tools_know_the_kernel(oneapi: &Path, planted: &Path) {
+    let (_, text) = outcome(&mut run(oneapi, planted, &["--device", "cpu"], &["crash"]));
+    assert!(
+        text.contains("::wild` has crashed") && text.contains("--check"),
+        "{text}"
+    );
+
+    let on_cpu = || {
+        let mut command = zerun("run");
+        command
+            .args(["--device", "cpu", "--"])
+            .env("LD_LIBRARY_PATH", oneapi.join("lib"));
+        command
+    };
+    let mut child = on_cpu()
+        .arg(planted)
+        .arg("out_of_order_queue")
+        .env("ZERUN_PERF_MAP", "1")
+        .spawn()
+        .unwrap();
+    let map = format!("/tmp/perf-{}.map", child.id());
+    assert!(
+        child.wait().unwrap().success()
+            && fs::read_to_string(&map).unwrap().contains("::producer\n")
+    );
+    fs::remove_file(map).unwrap();
+
+    let Some(gdb) = program("gdb", "gdb") else {
+        return;
+    };
+    let (_, place) = source_lines()
+        .into_iter()
+        .find(|(line, _)| line.ends_with("// two_queues"))
+        .unwrap();
+    let steps = [
+        "set breakpoint pending on",
+        &format!("break {}", place.trim()),
+        "run",
+        "backtrace",
+    ];
+    let mut command = on_cpu();
+    command
+        .arg(gdb)
+        .args(["-batch", "-nx"])
+        .args(steps.iter().flat_map(|step| ["-ex", step]));
+    let text = output_of(command.arg("--args").arg(planted).arg("two_queues"));
+    let frame = |number| {
+        text.lines()
+            .find(|line| line.starts_with(number))
+            .unwrap_or_default()
+    };
+    assert!(
+        frame("#0").ends_with(place.trim()) && text.contains("::consumer"),
+        "{text}"
+    );
 }
 
 fn the_variable_alone_checks_or_says_why_not(oneapi: &Path, program: &Path) {

@@ -163,3 +163,40 @@ fn bench_compares_with_the_copy_rate_and_with_peers() {
     assert_eq!(rows[1]["notes"], serde_json::json!([]));
     assert!(is_positive(&rows[1]["peers"][0]["ratio"]));
 }
+
+/// Through `ze`, the checker also judges the barriers and the residency of that back end.
+#[test]
+fn the_builtins_are_clean_under_checking() {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let sample = if full() {
+        &[][..]
+    } else {
+        &["lists/", "kernels/"]
+    };
+    for device in ["cpu", "ze"] {
+        let mut command = zerun("run");
+        command
+            .args(["--checks", "no-leaks", "--report"])
+            .arg(report.path());
+        command.args([
+            env!("CARGO_BIN_EXE_zerun"),
+            "conformance",
+            "--skip",
+            "large",
+            "--device",
+            device,
+        ]);
+        output_of(command.args(sample));
+        let report: Value = serde_json::from_reader(report.reopen().unwrap()).unwrap();
+        let is_of_memory =
+            |finding: &Value| finding["summary"].to_string().contains("not looked for");
+        assert!(
+            report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(is_of_memory),
+            "{report:#}"
+        );
+    }
+}

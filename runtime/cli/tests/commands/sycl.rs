@@ -9,13 +9,8 @@ use zerun_test_support::{full, oneapi, output_of, root, skip};
 /// The values of `SYCL_UR_USE_LEVEL_ZERO_V2`, which chooses DPC++'s adapter.
 const ADAPTERS: [&str; 2] = ["0", "1"];
 
-/// The programs that also run under `--check`, unless the run is a full one and all do.
-const CHECKED: [&str; 4] = [
-    "buffer_diamond",
-    "generic_pointers",
-    "reductions",
-    "tiled_matmul",
-];
+/// Checking these takes long, so only a full run does.
+const SLOW_TO_CHECK: [&str; 2] = ["maths_double", "maths_float"];
 
 /// `program` on the CPU device, with five minutes to finish.
 fn on_zerun(oneapi: &Path, adapter: &str, options: &[&str], program: &Path) -> Command {
@@ -54,14 +49,18 @@ fn programs_pass(oneapi: &Path, flag_set: &str, sample: &[&str]) -> PathBuf {
     let folder = build(flag_set, &programs);
     let mut failures = String::new();
     for name in &programs {
-        let is_checked = full() || CHECKED.contains(&name.as_str());
+        let is_checked = full() || flag_set == "precise" && !SLOW_TO_CHECK.contains(&name.as_str());
         let modes = [&[][..], &["--check"]]
             .into_iter()
             .take(1 + usize::from(is_checked));
         for (options, adapter) in modes.flat_map(|mode| ADAPTERS.map(|adapter| (mode, adapter))) {
             let mut command = on_zerun(oneapi, adapter, options, &folder.join(name));
             let output = command.output().unwrap();
-            if !(output.status.success() && output.stdout.ends_with(b"PASS\n")) {
+            // In a hierarchical kernel, DPC++ itself has all work-items store one value.
+            let is_warned = String::from_utf8_lossy(&output.stderr)
+                .contains("zerun: warning: kernel")
+                && name != "hierarchical";
+            if is_warned || !(output.status.success() && output.stdout.ends_with(b"PASS\n")) {
                 let text = [output.stdout, output.stderr].concat();
                 let text = String::from_utf8_lossy(&text);
                 failures += &format!("{command:?}: {}\n{text}\n", output.status);

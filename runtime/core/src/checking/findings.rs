@@ -102,15 +102,23 @@ impl Group {
     }
 
     pub fn partial_collective(&self, operands: &Operands, members: u32) -> Report {
-        let what = "has a collective or barrier that only some lanes of a sub-group reach";
+        // Intel's GPUs pass such a barrier, and libraries count on that.
+        let is_error = operands.site.event != Event::SubGroupBarrier;
+        let what = &format!(
+            "has a {} that only some lanes of a sub-group reach",
+            if is_error { "collective" } else { "barrier" }
+        );
         let first = operands.item(operands.lanes.trailing_zeros());
         let lanes = format!(
             "{} of {members}, with the mask {:#x}",
             operands.lanes.count_ones(),
             operands.lanes
         );
-        self.error(Check::Barriers, what, operands.site.line, Some(first))
-            .with("lanes", lanes)
+        let report = self.error(Check::Barriers, what, operands.site.line, Some(first));
+        Report {
+            is_error,
+            ..report.with("lanes", lanes)
+        }
     }
 
     pub fn not_resident(&self, operands: &Operands, lane: u32, block: GuardedBlock) -> Report {

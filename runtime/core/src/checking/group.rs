@@ -8,7 +8,7 @@ use zerun_spirv::checking::{COMPUTED, Effect, Event, Site};
 use super::history::Run;
 use super::progress::Progress;
 use super::races::Races;
-use super::record::Atomicity;
+use super::record::{Atomicity, WORD_BYTES};
 use super::synchronisation::{Clock, Ordering};
 use super::{Checker, Report, pending_copies};
 use crate::settings::Check;
@@ -51,6 +51,7 @@ impl Operands {
         }
     }
 
+    #[inline(always)]
     pub fn get(&self, operand: u32, lane: u32) -> u64 {
         match self.site.stride {
             Some(stride) if operand == 0 => self
@@ -59,6 +60,22 @@ impl Operands {
             // SAFETY: callers ask only for the operands that the event has.
             _ => unsafe { self.all.add((operand * self.width + lane) as usize).read() },
         }
+    }
+
+    /// Whether the lanes have no gaps, and their addresses are those of adjacent runs of 1, 2, 4 or more words.
+    #[inline]
+    pub fn is_row_of_words(&self, bytes: u64) -> bool {
+        let (first, last) = (self.lanes.trailing_zeros(), self.lanes.ilog2());
+        let start = self.get(0, first);
+        let follows =
+            |lane: u32| self.get(0, lane) == start.wrapping_add(bytes * u64::from(lane - first));
+        bytes.is_power_of_two()
+            && (start | bytes).is_multiple_of(WORD_BYTES)
+            && last - first + 1 == self.lanes.count_ones()
+            && self.site.stride.map_or_else(
+                || (first..last + 1).all(follows),
+                |stride| stride == bytes as i64,
+            )
     }
 
     pub fn each_lane(&self) -> impl Iterator<Item = u32> + use<> {
@@ -328,9 +345,10 @@ impl Group {
                     *arrived += operands.lanes.count_ones();
                 }
             }
-            Event::Collective { needs_all } => {
+            Event::Collective { needs_all: false } => self.clock.meet(operands),
+            Event::Collective { .. } | Event::SubGroupBarrier => {
                 let members = (self.items - operands.item(0)).min(self.width);
-                if needs_all && operands.lanes.count_ones() != members {
+                if operands.lanes.count_ones() != members {
                     self.report([2, site.line.into(), 0], |group| {
                         group.partial_collective(operands, members)
                     });

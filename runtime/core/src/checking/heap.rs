@@ -17,6 +17,9 @@ use crate::process::{Backing, Pages, fork};
 /// Unused at both ends of a region, so that a pointer far outside its allocation is still in it.
 const MARGIN_BYTES: u64 = 1 << 36;
 
+/// The word of a table's entry that kernels do not read.
+const UNWATCHED: usize = 3;
+
 pub(crate) struct Heap {
     pub(super) start: u64,
     pub(super) table: u64,
@@ -113,7 +116,11 @@ impl Heap {
     }
 
     /// None if there is no room.
-    pub fn allocate(&'static self, request: &AllocationRequest) -> Option<HeapMemory> {
+    pub(super) fn allocate(
+        &'static self,
+        request: &AllocationRequest,
+        is_watched: bool,
+    ) -> Option<HeapMemory> {
         let mut state = self.state.lock();
         let block = self.place(&mut state, request)?;
         self.remap(&block, Backing::Zeros).ok()?.prefer_huge();
@@ -128,6 +135,9 @@ impl Heap {
                 u64::from(is_tracked).wrapping_neg(),
             ],
         );
+        if !is_watched {
+            self.set_watched(&block, false);
+        }
         state.blocks.insert(block.padded().start, block);
         let start = Address(block.start);
         Some(HeapMemory { heap: self, start })
@@ -148,6 +158,18 @@ impl Heap {
     /// Whether the mirror says which bits there are defined. If not, all count as defined.
     pub(super) fn is_tracked(&self, address: u64) -> bool {
         self.entry_at(address)[2] != 0
+    }
+
+    /// Whether races are looked for there.
+    #[inline]
+    pub(super) fn is_watched(&self, address: u64) -> bool {
+        self.entry_words(address)[UNWATCHED].load(Ordering::Relaxed) == 0
+    }
+
+    fn set_watched(&self, block: &GuardedBlock, is_watched: bool) {
+        for address in block.granules().step_by(GRANULE_BYTES as usize) {
+            self.entry_words(address)[UNWATCHED].store((!is_watched).into(), Ordering::Relaxed);
+        }
     }
 
     /// Other processes can write to the allocation from now on.
@@ -300,15 +322,13 @@ impl Heap {
 
     /// That of the allocation at or near `address`.
     fn entry_at(&self, address: u64) -> [u64; 3] {
-        self.entry_words(address)
-            .each_ref()
-            .map(|word| word.load(Ordering::Relaxed))
+        std::array::from_fn(|word| self.entry_words(address)[word].load(Ordering::Relaxed))
     }
 
-    fn entry_words(&self, address: u64) -> &[AtomicU64; 3] {
+    fn entry_words(&self, address: u64) -> &[AtomicU64; 4] {
         let granule = (address.wrapping_sub(self.start) / GRANULE_BYTES).min(GRANULES);
         // SAFETY: the table is mapped for good, and has an entry for every granule and one more.
-        unsafe { &*((self.table + ENTRY_BYTES * granule) as *const [AtomicU64; 3]) }
+        unsafe { &*((self.table + ENTRY_BYTES * granule) as *const [AtomicU64; 4]) }
     }
 
     pub fn block_near(&self, address: u64) -> Option<GuardedBlock> {
@@ -334,6 +354,7 @@ impl Heap {
         self.update(start.0, |block| {
             block.is_freed = true;
             self.publish(block, [block.start, 0, 0]);
+            self.set_watched(block, true);
             self.clear_shadows(block.pages());
             _ = self.remap(block, Backing::Nothing);
         });

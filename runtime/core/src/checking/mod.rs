@@ -29,12 +29,12 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use zerun_spirv::checking::Checks;
-use zerun_types::Address;
+use zerun_types::{Address, AllocationRequest};
 
 use crate::error::{Result, unsupported};
 use crate::process::contain_panic;
 use crate::settings::{Check, CheckSettings, Settings};
-use heap::Heap;
+use heap::{Heap, HeapMemory};
 use journal::Journal;
 
 pub(crate) use command_set::CommandSet;
@@ -45,6 +45,7 @@ pub(crate) use order::{Declared, QueueOrder, Start, Submission};
 pub(crate) use progress::StallWatch;
 pub(crate) use report::Report;
 pub use reporter::{EndProcess, Reporter};
+pub(crate) use shadow::SHADOW_RATIO;
 
 /// Leaks beyond these are only counted.
 const LEAKS_LISTED: usize = 20;
@@ -121,6 +122,25 @@ impl Checker {
             tracks_definedness: self.looks_for(Check::Uninitialised),
             goes_on: self.settings.keeps_going || !self.settings.suppressed.is_empty(),
         }
+    }
+
+    /// Without `has_room` for its shadow, no race is looked for in it. None if the heap is full.
+    pub(crate) fn allocate(
+        &'static self,
+        request: &AllocationRequest,
+        has_room: bool,
+    ) -> Option<HeapMemory> {
+        if !has_room && self.looks_for(Check::Races) {
+            let summary = format!(
+                "races in an allocation of {} bytes are not looked for, as that takes {SHADOW_RATIO} times its size in free memory",
+                request.bytes
+            );
+            self.report(&Report {
+                is_error: false,
+                ..Report::error(Check::Races, summary)
+            });
+        }
+        self.heap.allocate(request, has_room)
     }
 
     /// Notes that the program itself asked for the allocation at `start`, which gives it a number

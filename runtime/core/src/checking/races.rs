@@ -8,6 +8,7 @@ use super::history::{self, Chunk};
 use super::record::{Atomicity, Cell, Record, WORD_BYTES};
 use crate::settings::Check;
 
+const WHOLE_WORD: u64 = 0xf;
 /// So many chunks of other groups are kept at hand.
 const CHUNKS_KEPT: usize = 32;
 
@@ -68,6 +69,20 @@ struct Space {
     floor: Record,
     /// A pair of readers from here on need not give way to another.
     recent: Record,
+    /// From an address to its bytes.
+    shift: u64,
+}
+
+impl Space {
+    /// Whether a further read can neither race with a cell's records nor add to them.
+    #[inline(always)]
+    fn is_settled(self, [write, second, third]: [Record; 3]) -> bool {
+        (write < self.floor)
+            & third.is_apart()
+            & (second.min(third) >= self.recent)
+            & !second.writes()
+            & !third.writes()
+    }
 }
 
 /// One work-item's access to a part of a word.
@@ -82,7 +97,7 @@ struct Touch {
 }
 
 impl Group {
-    fn space(&self, is_local: bool) -> Space {
+    fn space(&self, is_local: bool, shift: u64) -> Space {
         let [floor, recent] = if is_local {
             [self.clock.fenced[1]; 2]
         } else {
@@ -92,6 +107,7 @@ impl Group {
             is_local,
             floor: Record::floor(floor),
             recent: Record::floor(recent),
+            shift,
         }
     }
 
@@ -108,7 +124,10 @@ impl Group {
                 self.races.local_cells.get(index..index + words)?.as_ptr(),
                 true,
             )
-        } else if heap.contains(address) && heap.contains(address + bytes) {
+        } else if heap.contains(address)
+            && heap.contains(address + bytes)
+            && heap.is_watched(address)
+        {
             (std::ptr::from_ref(heap.cell(address)), false)
         } else {
             return None;
@@ -116,7 +135,14 @@ impl Group {
         // SAFETY: neighbouring words have neighbouring cells, which stay while the group's methods run.
         Some((
             unsafe { std::slice::from_raw_parts(first, words) },
-            self.space(is_local),
+            self.space(
+                is_local,
+                if is_local {
+                    0
+                } else {
+                    heap.backing(address) - address
+                },
+            ),
         ))
     }
 
@@ -127,57 +153,111 @@ impl Group {
         }
         self.clock.is_used = true;
         let record = Record::new(self.clock.now, operands.site.line, atomicity, writes);
-        let (mut lanes, stride, bytes) = (operands.lanes, operands.site.stride, u64::from(bytes));
-        if let (
-            Event::Writes {
-                element_bytes,
-                count,
-                ..
-            },
-            Atomicity::Plain,
-        ) = (operands.site.event, atomicity)
+        let (bytes, first) = (u64::from(bytes), operands.lanes.trailing_zeros());
+        let is_plain_store = writes && atomicity == Atomicity::Plain;
+        if let Event::Writes {
+            element_bytes,
+            count,
+            ..
+        } = operands.site.event
+            && is_plain_store
         {
-            return self.watch_store(operands, record, element_bytes.into(), count);
-        }
-        if stride == Some(0) && !writes {
+            match count == 1 && operands.is_row_of_words(bytes) {
+                true => self.watch_row(operands, record, bytes, Self::store_word),
+                false => self.watch_store(operands, record, element_bytes.into(), count),
+            }
+        } else if !writes && operands.site.stride == Some(0) {
             // Two lanes stand for all.
-            lanes &= 1 << lanes.trailing_zeros() | 1 << lanes.ilog2();
-        } else if stride == Some(bytes as i64) && !writes && self.watch_row(operands, record, bytes)
-        {
-            return;
-        }
-        for lane in set_bits(lanes) {
-            self.watch_span(operands.get(0, lane), bytes, record.by(operands.item(lane)));
+            let records =
+                [first, operands.lanes.ilog2()].map(|lane| record.by(operands.item(lane)));
+            self.watch_shared_read(operands.get(0, first), bytes, records);
+        } else if !writes && operands.is_row_of_words(bytes) {
+            self.watch_row(operands, record, bytes, |group, cell, space, touch, _| {
+                group.read(cell, space, touch)
+            });
+        } else {
+            for lane in operands.each_lane() {
+                self.watch_span(operands.get(0, lane), bytes, record.by(operands.item(lane)));
+            }
         }
     }
 
-    /// The quick way for lanes that read whole words side by side. False if these do not.
-    #[inline]
-    fn watch_row(&mut self, operands: &Operands, record: Record, bytes: u64) -> bool {
-        let (first, count) = (operands.lanes.trailing_zeros(), operands.lanes.count_ones());
-        let address = operands.get(0, first);
-        if bytes != WORD_BYTES
-            || !address.is_multiple_of(WORD_BYTES)
-            || operands.lanes.ilog2() - first + 1 != count
+    fn watch_shared_read(&mut self, address: u64, bytes: u64, records: [Record; 2]) {
+        if self
+            .cells(address, bytes)
+            .is_some_and(|(cells, space)| !cells.iter().all(|cell| space.is_settled(cell.read())))
         {
-            return false;
+            records
+                .into_iter()
+                .for_each(|record| self.watch_span(address, bytes, record));
         }
-        if let Some((cells, space)) = self.cells(address, bytes * u64::from(count)) {
-            for (index, cell) in (0..).zip(cells) {
-                let record = record.by(operands.item(first + index)).with_bytes(0xf);
-                self.read(
-                    cell,
-                    space,
-                    Touch {
-                        address: address + WORD_BYTES * u64::from(index),
-                        record,
-                        value: None,
-                        rivals: 0,
-                    },
-                );
-            }
+    }
+
+    /// The quick way for lanes that lie side by side. `access` also gets the word's place in its lane.
+    #[inline(always)]
+    fn watch_row(
+        &mut self,
+        operands: &Operands,
+        record: Record,
+        bytes: u64,
+        access: impl Fn(&mut Self, &Cell, Space, Touch, (&Operands, u32, u32)),
+    ) {
+        let (first, count) = (operands.lanes.trailing_zeros(), operands.lanes.count_ones());
+        let (start, shift) = (
+            operands.get(0, first),
+            (bytes / WORD_BYTES).trailing_zeros(),
+        );
+        let Some((cells, space)) = self.cells(start, bytes * u64::from(count)) else {
+            return;
+        };
+        if !space.is_local {
+            self.checker
+                .heap
+                .prefetch_behind(start, bytes * u64::from(count));
         }
-        true
+        let record = record.with_bytes(WHOLE_WORD);
+        for (index, cell) in (0..).zip(cells) {
+            let (lane, address) = (
+                first + (index >> shift),
+                start + WORD_BYTES * u64::from(index),
+            );
+            let touch = Touch {
+                address,
+                record: record.by(operands.item(lane)),
+                value: None,
+                rivals: 0,
+            };
+            access(
+                self,
+                cell,
+                space,
+                touch,
+                (operands, lane, index % (1 << shift)),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn store_word(
+        &mut self,
+        cell: &Cell,
+        space: Space,
+        touch: Touch,
+        (operands, lane, word): (&Operands, u32, u32),
+    ) {
+        let value = (operands.get(1, lane) >> (32 * word)) as u32;
+        // SAFETY: the kernel is about to make the same store, and has checked its bounds.
+        let store =
+            || unsafe { store_bytes((touch.address + space.shift) as *mut u8, value, WHOLE_WORD) };
+        self.write(
+            cell,
+            space,
+            Touch {
+                value: Some(value),
+                ..touch
+            },
+            store,
+        );
     }
 
     /// An access whose value does not matter.
@@ -224,14 +304,9 @@ impl Group {
                     record.by(operands.item(lane)),
                     operands.get(1 + element, lane),
                 );
-                let shift = if space.is_local {
-                    0
-                } else {
-                    self.checker.heap.backing(address) - address
-                };
                 let mut rest = u128::from(element) << (8 * (address % WORD_BYTES));
                 for (cell, (address, covered)) in cells.iter().zip(words(address, bytes)) {
-                    let (value, place) = (rest as u32, (address + shift) as *mut u8);
+                    let (value, place) = (rest as u32, (address + space.shift) as *mut u8);
                     // SAFETY: the kernel is about to make the same store, and has checked its bounds.
                     let store = || unsafe { store_bytes(place, value, covered) };
                     self.write(
@@ -259,17 +334,27 @@ impl Group {
 
     #[inline(always)]
     fn read(&mut self, cell: &Cell, space: Space, touch: Touch) {
-        let [write, second, third] = cell.read();
-        if write < space.floor {
-            if second.max(third) < space.floor {
-                return cell.put(1, touch.record);
-            }
-            if third.is_apart()
-                && second.min(third) >= space.recent
-                && !second.writes()
-                && !third.writes()
+        let (records @ [write, second, third], own) = (cell.read(), touch.record);
+        if write.max(second).max(third) < space.floor {
+            return cell.put(1, own);
+        } else if space.is_settled(records) {
+            return;
+        }
+        // Among reads alone there is no race, and only the farthest pair is to be kept.
+        let is_alike = |record: Record| {
+            record.is_like(own) & (record.bytes() == own.bytes()) & (record >= space.recent)
+        };
+        if write < space.floor && is_alike(second) && (third < space.floor || is_alike(third)) {
+            let spread = |record: Record| record.item() ^ second.item();
+            if second.interval() == own.interval()
+                && (third < space.floor || third.interval() == own.interval())
             {
+                if third < space.floor || spread(own) > spread(third) {
+                    cell.put(2, own.apart(space.is_local && spread(own) >= self.width));
+                }
                 return;
+            } else if !self.clock.owns(second.interval()) {
+                return cell.put(2, own.apart(true));
             }
         }
         self.touch_slowly(cell, space, touch);
@@ -519,7 +604,7 @@ unsafe fn store_bytes(place: *mut u8, value: u32, covered: u64) {
     // SAFETY: the caller's promise.
     unsafe {
         match covered {
-            0xf => place.cast::<u32>().write_volatile(value),
+            WHOLE_WORD => place.cast::<u32>().write_volatile(value),
             _ => set_bits(covered as u32).for_each(|byte| {
                 place
                     .add(byte as usize)

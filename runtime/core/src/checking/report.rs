@@ -58,7 +58,9 @@ impl Report {
             .map(|access| (&access.kernel, &access.source))
             .collect();
         sources.sort();
-        format!("{} {sources:?}", self.summary)
+        // How many work-items reach a barrier differs from group to group.
+        let summary = self.summary.split(" that only ").next().unwrap_or_default();
+        format!("{summary} {} {sources:?}", self.is_error)
     }
 
     pub fn to_json(&self, count: u64) -> Value {

@@ -11,6 +11,8 @@ use super::record::{Cell, WORD_BYTES};
 use crate::process::Pages;
 
 const CELL_RATIO: u64 = size_of::<Cell>() as u64 / WORD_BYTES;
+/// How many bytes of shadow each byte can take.
+pub(crate) const SHADOW_RATIO: u64 = CELL_RATIO + 1;
 /// From the heap's start.
 const CELLS: u64 = 2 * MIRROR_BYTES;
 pub(super) const END: u64 = CELLS + CELL_RATIO * 2 * REGION_BYTES;
@@ -42,6 +44,26 @@ impl Heap {
     /// `address` lies in the heap.
     pub(super) fn mirror(&self, address: u64) -> *mut u8 {
         (self.backing(address) + MIRROR_BYTES) as *mut u8
+    }
+
+    /// The next sub-groups most likely go on from these bytes. The calls between its accesses keep a
+    /// processor from finding that out.
+    #[inline]
+    pub(super) fn prefetch_behind(&self, address: u64, bytes: u64) {
+        #[cfg(target_arch = "x86_64")]
+        for ahead in (0..bytes)
+            .step_by(64)
+            .map(|offset| address + offset + 2 * bytes)
+            .filter(|&ahead| self.contains(ahead))
+        {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            let cells =
+                (0..CELL_RATIO).map(|line| std::ptr::from_ref(self.cell(ahead)) as u64 + 64 * line);
+            for line in cells.chain([self.backing(ahead), self.mirror(ahead) as u64]) {
+                // SAFETY: a prefetch may name any address.
+                unsafe { _mm_prefetch(line as *const i8, _MM_HINT_T1) };
+            }
+        }
     }
 
     fn shadows(&self, Pages { start, bytes }: Pages) -> [Pages; 2] {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use zerun_test_support::{c, output_of, program, root};
 
-use crate::{library, passes, prints, under_recent_loader, with, with_two_drivers};
+use crate::{checked, library, passes, prints, under_recent_loader, with, with_two_drivers};
 
 fn on_our_driver(built: &Path) -> Command {
     let mut command = Command::new("timeout");
@@ -60,6 +60,12 @@ fn the_library_exports_what_the_header_declares_and_has_no_compiler() {
 fn cases_pass_with_the_loaders_validation() {
     passes(validated(cases()));
     passes(validated(under_recent_loader(cases())));
+}
+
+/// That holds the library to the barriers and the residency that an Intel GPU needs.
+#[test]
+fn cases_pass_under_checking() {
+    passes(checked(under_recent_loader(cases())));
 }
 
 /// The case makes the library pass on a bad descriptor. Only the driver logs its refusal.

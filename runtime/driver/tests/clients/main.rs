@@ -167,6 +167,32 @@ fn reading_a_little_past_an_allocation_faults_only_under_checking() {
 }
 
 #[test]
+fn a_missing_barrier_and_an_undeclared_pointer_are_found() {
+    for (scenario, expected) in [
+        ("--list-without-barrier", "a copy has a race with a fill"),
+        ("--list-with-barrier", ""),
+        (
+            "--stored-pointer-is-undeclared",
+            "without indirect access or residency",
+        ),
+        ("--stored-pointer-is-declared", ""),
+        ("--stored-pointer-is-resident", ""),
+    ] {
+        let Some(mut client) = checked(client(&[scenario])) else {
+            return;
+        };
+        let output = client.output().unwrap();
+        let (report, is_right) = (String::from_utf8_lossy(&output.stderr), expected.is_empty());
+        assert!(
+            report.contains(expected)
+                && report.is_empty() == is_right
+                && output.status.success() == is_right,
+            "{scenario}: {report}"
+        );
+    }
+}
+
+#[test]
 fn virtual_memory_works_under_checking() {
     passes(checked(client(&["physical_memory"])));
 }

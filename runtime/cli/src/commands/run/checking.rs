@@ -7,12 +7,11 @@ use anyhow::{Context, Result};
 use zerun_core::{CheckList, Settings, start_report};
 
 /// SYCL's adapters would carve small allocations out of large ones, which hides overruns, and hold
-/// commands back in batches, which hides races.
-const CHECKING: [(&str, &str); 5] = [
+/// copies back in batches, which hides races.
+const CHECKING: [(&str, &str); 4] = [
     ("ZERUN_CHECK", "1"),
     ("ZERUN_DEVICE", "cpu"),
     ("UR_L0_DISABLE_USM_ALLOCATOR", "1"),
-    ("UR_L0_BATCH_SIZE", "1"),
     ("UR_L0_COPY_BATCH_SIZE", "1"),
 ];
 

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use zerun_types::{Address, AllocationRequest, Edge};
 
-use super::host;
+use super::{CLAIMS, host};
 use crate::backend::Memory;
-use crate::checking::Checker;
+use crate::checking::{Checker, SHADOW_RATIO};
 use crate::error::{Error, Result};
 use crate::process::{Pages, page_bytes};
 
@@ -45,9 +45,13 @@ pub(super) fn allocate_checked(
     request: &AllocationRequest,
 ) -> Result<Memory> {
     check_free(request)?;
-    let memory = checker.heap.allocate(request);
+    let shadow_bytes = request.bytes.saturating_mul(SHADOW_RATIO);
+    let is_short = |free| CLAIMS.free_bytes(free) < shadow_bytes;
+    let has_room = shadow_bytes < CHECKED_FROM_BYTES || !host::free_bytes().is_some_and(is_short);
+    let claim = has_room.then(|| CLAIMS.claim(shadow_bytes, u64::MAX));
+    let memory = checker.allocate(request, has_room);
     let memory = memory.ok_or_else(|| Error::out_of_memory(request))?;
-    Ok(Memory::new(memory.start, memory))
+    Ok(Memory::new(memory.start, (memory, claim)))
 }
 
 fn check_free(request: &AllocationRequest) -> Result<()> {
