@@ -3,9 +3,10 @@
 use zerun_spirv::checking::{Event, Memory, Site};
 
 use super::Report;
-use super::group::{Group, Operands};
+use super::group::Group;
 use super::heap::GuardedBlock;
 use super::history::{self, Run};
+use super::operands::Operands;
 use super::races::{Distance, Excuse, Race};
 use super::record::{Atomicity, Record};
 use super::report::{Access, WorkItem};
@@ -316,43 +317,46 @@ impl Group {
         ));
         report.is_error = excuse.is_none();
         if distance == Distance::Commands {
-            let name = |run: &Run| {
-                if run.command.is_builtin {
-                    run.command
-                        .title
-                        .split(" (")
-                        .next()
-                        .unwrap_or_default()
-                        .into()
-                } else {
-                    run.subject()
-                }
-            };
-            let harmless = if excuse.is_some() {
-                ", of one value"
-            } else {
-                ""
-            };
-            report.summary = format!(
-                "{} has a race with {}: nothing orders the two commands, which make {pair}{harmless}",
-                name(&self.run),
-                name(&chunk.run)
-            );
-            report.check = Check::Order;
-            for (access, _) in report
-                .accesses
-                .iter_mut()
-                .zip([own, other])
-                .filter(|(_, command)| command.is_builtin)
-            {
-                (access.kernel, access.item) = (None, None);
-            }
-            report = report
-                .with("command", &own.title)
-                .with("earlier command", &other.title);
+            report = between_commands(report, [&self.run, &chunk.run]);
         }
         Some(self.located(report, address).with("remedy", remedy))
     }
+}
+
+/// Recasts the report of a race for the runs of its accesses. The one that was submitted later comes first.
+fn between_commands(mut report: Report, mut runs: [&Run; 2]) -> Report {
+    if runs[0].command.number < runs[1].command.number {
+        runs.reverse();
+        report.accesses.reverse();
+    }
+    for (access, _) in report
+        .accesses
+        .iter_mut()
+        .zip(runs)
+        .filter(|(_, run)| run.command.is_builtin)
+    {
+        (access.kernel, access.item) = (None, None);
+    }
+    let [later, earlier] = runs.map(|run| match run.command.title.split_once(" (") {
+        Some((name, _)) if run.command.is_builtin => name.into(),
+        _ => run.subject(),
+    });
+    let [first, second] = [0, 1].map(|index| &report.accesses[index].action);
+    let harmless = if report.is_error {
+        ""
+    } else {
+        ", of one value"
+    };
+    let summary = format!(
+        "{later} has a race with {earlier}: nothing orders the two commands, which make {first} and {second}{harmless}"
+    );
+    Report {
+        check: Check::Order,
+        summary,
+        ..report
+    }
+    .with("command", &runs[0].command.title)
+    .with("earlier command", &runs[1].command.title)
 }
 
 impl GuardedBlock {

@@ -10,8 +10,9 @@ use zerun_spirv::checking::{CheckHooks, Phase, Site};
 use zerun_types::Range;
 
 use super::Checker;
-use super::group::{Group, Operands};
+use super::group::Group;
 use super::history::{self, Run};
+use super::operands::Operands;
 use super::order::{Command, running_command};
 use super::progress::Progress;
 

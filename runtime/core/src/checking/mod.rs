@@ -3,6 +3,8 @@
 //! A device that is opened with a [`Checker`] takes its memory from the checker's heap, compiles
 //! its kernels with checks, and tells the checker's [`Reporter`] what it finds.
 
+mod accesses;
+mod cells;
 mod command_set;
 mod findings;
 mod group;
@@ -12,6 +14,7 @@ mod host_faults;
 mod journal;
 mod knowledge;
 mod launch;
+mod operands;
 mod order;
 mod pending_copies;
 mod progress;

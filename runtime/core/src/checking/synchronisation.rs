@@ -7,9 +7,10 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use spirv::{MemorySemantics as Semantics, Scope};
 
-use super::group::{Group, Operands};
+use super::group::Group;
 use super::history::{self, GroupLog, Run};
 use super::knowledge::{Knowledge, Stretch, block_of};
+use super::operands::Operands;
 use super::record::{Atomicity, Record};
 
 const FIRST_CHUNK: u64 = 4;
