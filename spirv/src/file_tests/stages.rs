@@ -47,6 +47,7 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         "flatten_branches" => _ = if_conversion::flatten_branches(f),
         "infer_spaces" => infer_spaces::infer_spaces(f),
         "to_loop_form" => loop_form::to_loop_form(f),
+        "keep_turns_in_step" => lane_turns::keep_turns_in_step(f),
         "merge_blocks" => merge_blocks::merge_blocks(f),
         "pack_accesses" => pack_accesses::pack_accesses(f, false),
         "place" => _ = private_memory::place(f, LANES as u32),

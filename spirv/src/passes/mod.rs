@@ -10,6 +10,7 @@ pub mod definedness;
 pub mod expand_atomics;
 pub mod if_conversion;
 pub mod infer_spaces;
+pub mod lane_turns;
 pub mod loop_form;
 pub mod merge_blocks;
 pub mod mirrors;
@@ -65,6 +66,9 @@ pub fn optimise(f: &mut Function, target: Target) {
     // Unrolling copies collectives, so lanes must be in step before it.
     scalarise(f, false);
     run!(f, collectives::reconverge_at_collectives);
+    if let Target::Ptx { .. } = target {
+        run!(f, lane_turns::keep_turns_in_step);
+    }
     scalarise(f, true);
     if run!(f, copies::expand) {
         scalarise(f, true);

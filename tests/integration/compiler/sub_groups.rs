@@ -55,3 +55,18 @@ fn a_chosen_width_holds() {
     let module = device.module(&spirv).unwrap();
     assert_eq!(launch(&device, &module, "k", 32, &[0u32]).unwrap(), [8]);
 }
+
+#[test]
+fn lanes_that_take_turns_lose_no_update() {
+    let source = "kernel void k(global uint* data) {
+            if (get_global_id(0) % 5 != 0)
+                for (uint turn = 0; turn < get_sub_group_size(); turn++)
+                    if (turn == get_sub_group_local_id()) data[get_group_id(0)] += 1;
+        }";
+    super::gives(
+        crate::front_end::from_opencl(source, "-O0"),
+        64,
+        &[0u32; 2],
+        &[25, 26],
+    );
+}

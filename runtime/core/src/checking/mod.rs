@@ -29,6 +29,7 @@ mod transfers;
 use std::fmt;
 use std::iter::successors;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use zerun_spirv::checking::Checks;
@@ -181,6 +182,10 @@ impl Checker {
     }
 
     fn finish(&self) {
+        // A thread that has failed keeps the journal. Its reporter ends the process meanwhile, or never returns.
+        if self.journal.try_lock_for(Duration::from_secs(1)).is_none() {
+            return;
+        }
         self.list_leaks();
         let journal = self.journal.lock();
         self.save(&journal);

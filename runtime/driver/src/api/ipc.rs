@@ -5,7 +5,9 @@
 use std::ffi::c_void;
 
 use level_zero_sys::*;
-use zerun_core::{Address, Family, MemoryKind, PhysicalMemory, SharedEvents, SharedMemory};
+use zerun_core::{
+    Address, Allocation, Family, MemoryKind, PhysicalMemory, SharedEvents, SharedMemory,
+};
 
 use super::ipc_handle::{Content, IpcHandle};
 use super::{Context, Device, EventPool, answer};
@@ -71,6 +73,7 @@ pub(crate) fn share_memory(
     address: Address,
     handle: &mut ze_ipc_mem_handle_t,
 ) -> Result<()> {
+    export(context, address)?;
     answer(&mut handle.data, memory_handle(context, address)?.data())
 }
 
@@ -133,20 +136,44 @@ pub(crate) fn open_memory(
         file: handle.open(memory_of(&device.core))?,
         offset: handle.offset,
     };
-    let kind = KINDS.into_iter().find(|&kind| kind as u64 == handle.flags);
+    let kind = KINDS
+        .into_iter()
+        .find(|&kind| kind as u64 == handle.flags && handle.size > 0);
     let kind = kind.ok_or_else(|| {
         refusal!(
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "the IPC handle is damaged"
         )
     })?;
-    let allocation = context
-        .core
-        .open(&device.core, &shared, kind, handle.size)?;
+    // CUDA does not open a process's own handles.
+    let own = (handle.is_own() && device.core.id().family != Family::Cpu)
+        .then(|| own_allocation(context, &handle));
+    let allocation = match own.transpose()? {
+        Some(allocation) => allocation,
+        None => context
+            .core
+            .open(&device.core, &shared, kind, handle.size)?,
+    };
     answer(
         pointer,
         context.keep(allocation, (kind != MemoryKind::Host).then_some(device), 1),
     )
+}
+
+/// A second use of the memory that the handle was made for.
+fn own_allocation(context: &Context, handle: &IpcHandle) -> Result<Allocation> {
+    let start = context
+        .exported
+        .lock()
+        .get(&(handle.senders_descriptor() as u64))
+        .copied();
+    let found = start.and_then(|start| context.find(start));
+    found.map(|owned| owned.allocation).ok_or_else(|| {
+        refusal!(
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "on a GPU, a process can open its own IPC handle only in the context that made it"
+        )
+    })
 }
 
 pub(crate) fn close_memory(context: &Context, start: Address) -> Result<()> {

@@ -74,6 +74,14 @@ impl IpcHandle {
         self.descriptor
     }
 
+    pub fn senders_descriptor(&self) -> i32 {
+        self.senders_descriptor
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.sender == std::process::id()
+    }
+
     pub fn data(self) -> [c_char; 64] {
         bytemuck::cast(self)
     }

@@ -19,6 +19,8 @@ pub(crate) struct Owned {
     device: Option<Shared<Device>>,
     /// How often it has been opened from an IPC handle and not closed.
     opened: u32,
+    /// Whether it goes when it is closed for the last time.
+    is_borrowed: bool,
 }
 
 impl Context {
@@ -49,6 +51,7 @@ impl Context {
             allocation,
             device,
             opened: 0,
+            is_borrowed: opened > 0,
         };
         allocations.entry(start).or_insert(new).opened += opened;
         start as *mut c_void
@@ -56,17 +59,17 @@ impl Context {
 
     /// Undoes one opening of an IPC handle.
     pub(super) fn close(&self, start: Address) -> Result<()> {
-        let left = self
+        let is_done = self
             .allocations
             .write()
             .get_mut(&start.0)
             .and_then(|owned| {
                 owned.opened = owned.opened.checked_sub(1)?;
-                Some(owned.opened)
+                Some(owned.opened == 0 && owned.is_borrowed)
             });
-        match left {
-            Some(0) => self.take(start).map(Allocation::free),
-            Some(_) => Ok(()),
+        match is_done {
+            Some(true) => self.take(start).map(Allocation::free),
+            Some(false) => Ok(()),
             None => Err(refusal!(
                 ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "{start:?} was not opened from an IPC handle in this context"

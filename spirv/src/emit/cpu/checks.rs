@@ -1,5 +1,7 @@
 //! How a checked kernel calls the checker.
 
+use std::collections::HashMap;
+
 use super::Emitter;
 use crate::analysis::Shape;
 use crate::checking::{CheckHooks, Event, Phase, Site};
@@ -14,6 +16,8 @@ use crate::ir::{Function, Input, Op, Value};
 #[derive(Default)]
 pub struct Notices {
     pub sites: Vec<Site>,
+    /// An instruction that is written for both full and partial vectors is still one site.
+    indices: HashMap<Value, usize>,
     pub lines: Vec<String>,
     /// What the checker gave for the running group, and the function that takes it.
     group: Option<[Reg; 2]>,
@@ -79,11 +83,14 @@ impl Emitter<'_> {
         let line = f
             .own_line(f.values[value].place)
             .map_or(0, |line| self.notices.number_of(line));
-        let site = self.notices.sites.len();
-        self.notices.sites.push(Site {
-            event,
-            line,
-            stride,
+        let Notices { sites, indices, .. } = &mut self.notices;
+        let site = *indices.entry(value).or_insert_with(|| {
+            sites.push(Site {
+                event,
+                line,
+                stride,
+            });
+            sites.len() - 1
         });
 
         let width = i64::from(self.target.lanes);
