@@ -1,7 +1,7 @@
 // Accesses that leave their memory.
 
 PROGRAM(device_overrun) {
-    int *values = sycl::malloc_device<int>(COUNT, queue);
+    int *values = fresh(queue, COUNT);
     queue.parallel_for<class write_all>(COUNT + 1, [=](sycl::id<1> i) {
         values[i] = 1; // device_overrun
     });

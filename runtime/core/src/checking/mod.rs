@@ -225,8 +225,7 @@ impl Checker {
     }
 
     fn note(&self, report: &Report, goes_on: bool) -> Option<usize> {
-        let mut kernels = report.accesses.iter().flat_map(|access| &access.kernel);
-        if !self.looks_for(report.check) || kernels.any(|kernel| self.is_suppressed(kernel)) {
+        if !self.wants(report) {
             return None;
         }
         let mut journal = self.journal.lock();
@@ -244,11 +243,15 @@ impl Checker {
         Some(index)
     }
 
-    fn is_suppressed(&self, kernel: &str) -> bool {
-        self.settings
-            .suppressed
-            .iter()
-            .any(|pattern| pattern.matches(kernel))
+    fn wants(&self, report: &Report) -> bool {
+        let is_suppressed = |kernel: &String| {
+            self.settings
+                .suppressed
+                .iter()
+                .any(|pattern| pattern.matches(kernel))
+        };
+        let mut kernels = report.accesses.iter().flat_map(|access| &access.kernel);
+        self.looks_for(report.check) && !kernels.any(is_suppressed)
     }
 
     fn save(&self, journal: &Journal) {

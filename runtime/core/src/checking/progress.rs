@@ -79,7 +79,10 @@ impl CheckedLaunch {
                 "can make no progress: its work-items wait for what nothing will write",
             );
             let cause = "a flag that is never set, a lock that is held by a lane of the same sub-group, or more groups that wait for each other than run together";
-            self.checker.fail(&report.with("likely cause", cause));
+            let report = report.with("likely cause", cause);
+            if self.checker.wants(&report) {
+                self.checker.fail(&report);
+            }
         }
         *watch = StallWatch {
             since: Some((epoch, Instant::now())),

@@ -125,7 +125,7 @@ impl Clock {
         }
     }
 
-    /// Whether records can still tell intervals apart. They can for an hour or so of barriers and nothing else.
+    /// Whether records can still tell intervals apart.
     pub fn has_time(&self) -> bool {
         self.now < Record::INTERVALS
     }
