@@ -3,6 +3,7 @@
 //! Function bodies stay as words until a kernel that calls them is translated.
 
 mod calls;
+pub mod debugging;
 mod globals;
 mod instruction;
 mod kernels;

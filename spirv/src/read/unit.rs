@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, Op};
 
+use super::debugging;
 use super::instruction::{HEADER_WORDS, words};
 use super::{Id, Instruction, TypeInfo, support};
 use crate::Specialization;
 use crate::error::{Result, check_limit, malformed, unsupported};
 
-/// The number of `DebugSource` among the debugging instructions.
-const DEBUG_SOURCE: u32 = 35;
 const MAX_DECORATIONS_OF_ID: u64 = 1024;
 /// How far each block of private, local, constant and program-scope memory is aligned.
 pub const BLOCK_ALIGNMENT: u64 = 256;
@@ -27,8 +26,8 @@ pub struct Unit {
     /// The first decoration of an id that is not understood. It matters if a kernel uses the id.
     pub(super) refusals: HashMap<Id, String>,
     names: HashMap<Id, usize>,
-    /// Strings, and the debugging instructions that make a source file of one.
-    files: HashMap<Id, usize>,
+    /// Strings, and the debugging instructions that places are made of.
+    pub(super) debugging: HashMap<Id, usize>,
     instruction_sets: HashMap<Id, String>,
     pub(super) entry_points: Vec<(Id, String)>,
     pub(super) execution_modes: HashMap<Id, Vec<usize>>,
@@ -112,9 +111,9 @@ impl Unit {
             Op::ExtInstImport => _ = self.instruction_sets.insert(i.id(0)?, i.skip(1).string()),
             Op::Source => self.is_opencl_c = i.word(0)? == spirv::SourceLanguage::OpenCL_C as u32,
             Op::Name => _ = self.names.insert(i.id(0)?, at),
-            Op::String => _ = self.files.insert(i.id(0)?, at),
-            Op::ExtInst if self.is_debug_information(i)? && i.word(3)? == DEBUG_SOURCE => {
-                _ = self.files.insert(i.id(1)?, at)
+            Op::String => _ = self.debugging.insert(i.id(0)?, at),
+            Op::ExtInst if self.is_debug_information(i)? && debugging::is_looked_up(i.word(3)?) => {
+                _ = self.debugging.insert(i.id(1)?, at)
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate(i.id(0)?, &[at])?,
             Op::MemberDecorate | Op::MemberDecorateString if support::is_hint(i.word(2)?) => {}
@@ -278,16 +277,6 @@ impl Unit {
                 .skip(1)
                 .string(),
         )
-    }
-
-    /// The name of the file that a line refers to.
-    pub fn file_name(&self, id: Id) -> Option<String> {
-        let find = |id| self.instruction(*self.files.get(&id)?).ok();
-        let mut file = find(id)?;
-        if file.op() == Op::ExtInst {
-            file = find(file.id(4).ok()?)?;
-        }
-        Some(file.skip(1).string())
     }
 
     pub fn instruction_set(&self, id: Id) -> Result<&str> {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use spirv::{Op as Spv, StorageClass};
 
+use super::places::Position;
 use super::{Operand, Operation, Outcome, Translator};
 use crate::Trap;
 use crate::error::{Result, check_limit, malformed};
@@ -26,6 +27,7 @@ pub struct Frame<'p> {
     /// The [places](crate::ir::Place) of this instruction and of the call.
     pub place: u32,
     pub calling_place: u32,
+    pub position: Position,
     /// Where the pointers that were cast to generic came from, as for every `vloadn`.
     pub origins: HashMap<Id, StorageClass>,
     blocks: HashMap<Id, Block>,
@@ -44,6 +46,7 @@ impl<'p> Frame<'p> {
             function: None,
             place: 0,
             calling_place: 0,
+            position: Position::default(),
             origins: HashMap::new(),
             blocks: HashMap::new(),
             pending: Vec::new(),
@@ -160,7 +163,7 @@ impl<'p> Translator<'p, '_> {
 
     fn block(&mut self, body: &Body, label: Id) -> Result<()> {
         let mut at = find_block(body, label)?.start;
-        self.frame.place = self.frame.calling_place;
+        (self.frame.place, self.frame.position) = (self.frame.calling_place, Position::default());
         loop {
             self.count_instruction()?;
             let i = self.unit().instruction(at)?;

@@ -7,12 +7,14 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use zerun_core::{Family, Output};
-use zerun_spirv::{CpuTarget, Kernel, Module, Part, Specialization, Target, WARP_SIZE};
+use zerun_spirv::{
+    CpuTarget, Kernel, MAX_GROUP_SIZE, Module, Part, Specialization, Target, WARP_SIZE,
+};
 
 use crate::options::{Options, WrongCall};
 use crate::terminal;
 
-/// The group that a kernel which requires no size is compiled for.
+/// The group that a kernel is compiled for, unless it or the user names another.
 const GROUP_SIZE: [u32; 3] = [64, 1, 1];
 
 /// Show what the compiler makes of a module, and which accesses stayed scalar or became gathers
@@ -37,6 +39,26 @@ pub struct Compile {
     /// Work-items to a vector, or to a sub-group on NVIDIA [default: as many as in a launch]
     #[arg(long, value_parser = lanes())]
     lanes: Option<u32>,
+
+    /// The shape of the groups, which decides how work-items fill a CPU's vectors [default: 64]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_group_size)]
+    group_size: Option<[u32; 3]>,
+}
+
+fn parse_group_size(text: &str) -> Result<[u32; 3]> {
+    let sides = text.split([',', 'x']).map(|side| side.trim().parse());
+    let sides: Vec<u32> = sides.collect::<Result<_, _>>()?;
+    ensure!(sides.len() <= 3, "a group has at most three dimensions");
+    let items = sides
+        .iter()
+        .fold(1, |items: u32, &side| items.saturating_mul(side));
+    ensure!(
+        (1..=MAX_GROUP_SIZE).contains(&items),
+        "a group has from 1 to {MAX_GROUP_SIZE} work-items"
+    );
+    Ok(std::array::from_fn(|axis| {
+        sides.get(axis).copied().unwrap_or(1)
+    }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -141,7 +163,17 @@ impl Compile {
             .lanes
             .or(kernel.sub_group_size(None))
             .unwrap_or(isa.preferred_lanes());
-        let group_size = kernel.required_group_size.unwrap_or(GROUP_SIZE);
+        if let Some((asked, required)) = self.group_size.zip(kernel.required_group_size) {
+            ensure!(
+                asked == required,
+                "kernel {:?} requires groups of {required:?}, not {asked:?}",
+                kernel.name
+            );
+        }
+        let group_size = self
+            .group_size
+            .or(kernel.required_group_size)
+            .unwrap_or(GROUP_SIZE);
         Ok(Target::Cpu(CpuTarget::new(isa, lanes, group_size)))
     }
 

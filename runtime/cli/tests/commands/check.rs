@@ -125,7 +125,11 @@ fn each_bug_is_named_with_its_line() {
     options_choose_what_fails(&oneapi, &program);
     going_on_merges_repeats_in_a_report(&oneapi, &program);
     tools_know_the_kernel(&oneapi, &program);
-    if full() {
+}
+
+#[test]
+fn each_bug_is_named_with_its_line_when_optimised() {
+    if let Some(oneapi) = oneapi() {
         each_bug_is_named(&oneapi, &["-O2", "-g"]);
     }
 }

@@ -65,3 +65,15 @@ fn mistakes_are_named() {
     assert!(error_of(&mut compile("remap.spv", &["--constant", "999=1"]), 2).contains("999=1"));
     assert!(error_of(&mut compile("remap.spv", &["--constant", "0=one"]), 2).contains("0=one"));
 }
+
+#[test]
+fn shows_the_variant_for_a_shape_of_group() {
+    let remarks = |size| {
+        let mut command = zerun("compile");
+        command.arg(root().join("tests/c/kernels.spv"));
+        json_of(command.args(["--kernel", "ramp", "--lanes", "16", "--group-size", size]))[0]["remarks"].to_string()
+    };
+    assert!(remarks("32,2").contains("wide store") && !remarks("32,2").contains("scatter"));
+    assert!(remarks("6x6").contains("scatter"));
+    assert!(error_of(&mut compile("copy.spv", &["--group-size", "64,64"]), 2).contains("1024"));
+}

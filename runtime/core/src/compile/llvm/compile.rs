@@ -59,7 +59,7 @@ impl Llvm {
         output: Output,
     ) -> Result<Vec<u8>> {
         let api = &self.api;
-        let target = self.target_machine(machine)?;
+        let target = self.target_machine(machine, kernel.interface.has_line_tables)?;
         let errors = RefCell::default();
         let diagnostics = Diagnostics { llvm: self, errors };
         // SAFETY: the context is this call's alone. It frees its module, and is dropped before the
@@ -83,12 +83,12 @@ impl Llvm {
         }
     }
 
-    fn target_machine(&self, machine: &Machine) -> Result<Owned> {
+    fn target_machine(&self, machine: &Machine, has_lines: bool) -> Result<Owned> {
         self.initialise(machine.architecture.back_end())?;
         let (relocation, code_model) = match machine.architecture {
             Architecture::Ptx => (api::RELOC_DEFAULT, api::CODE_MODEL_DEFAULT),
             // That linker may put code and constants more than 2 GiB apart.
-            _ if self.uses_old_linker() => (api::RELOC_STATIC, api::CODE_MODEL_LARGE),
+            _ if self.uses_old_linker(has_lines) => (api::RELOC_STATIC, api::CODE_MODEL_LARGE),
             _ => (api::RELOC_PIC, api::CODE_MODEL_DEFAULT),
         };
         let triple = c_string(machine.architecture.triple())?;

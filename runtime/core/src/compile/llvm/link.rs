@@ -49,7 +49,6 @@ extern "C" fn create_old_linker(llvm: *mut c_void, session: Ref, _triple: *const
     }
 }
 
-/// LLVM's C interface can tell a debugger of code only with the old linker.
 extern "C" fn create_linker_for_debugger(
     llvm: *mut c_void,
     session: Ref,
@@ -69,9 +68,10 @@ extern "C" fn create_linker_for_debugger(
 
 impl Llvm {
     /// Before 18, the newer of LLVM's two linkers looks for LLVM's own symbols among the process's
-    /// global ones, where a library that was opened privately has none.
-    pub(super) fn uses_old_linker(&self) -> bool {
-        self.version < 18
+    /// global ones, where a library that was opened privately has none. And LLVM's C interface can tell
+    /// a debugger of code only with the old one.
+    pub(super) fn uses_old_linker(&self, has_lines: bool) -> bool {
+        self.version < 18 || has_lines
     }
 
     /// Links `object`, which was compiled for this processor, and finds `symbol` in it.
@@ -88,7 +88,7 @@ impl Llvm {
         // SAFETY: the JIT takes over all that is made for it, and is freed before its log.
         unsafe {
             let (mut jit, builder) = (null_mut(), (api.LLVMOrcCreateLLJITBuilder)());
-            if self.uses_old_linker() || has_lines {
+            if self.uses_old_linker(has_lines) {
                 let choose = api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator;
                 choose(
                     builder,
