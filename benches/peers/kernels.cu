@@ -56,6 +56,12 @@ struct Device {
         return values;
     }
 
+    float read(const float *memory) {
+        float value;
+        CHECK(cudaMemcpy(&value, memory, sizeof value, cudaMemcpyDeviceToHost));
+        return value;
+    }
+
     void wait() {
         CHECK(cudaStreamSynchronize(nullptr));
     }

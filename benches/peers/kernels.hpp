@@ -1,7 +1,7 @@
-// Six common kernels, written once for SYCL and CUDA: NAME SIZE.
+// Six common kernels and three small commands, written once for SYCL and CUDA: NAME SIZE.
 //
 // The including file defines KERNEL, which marks a lambda for the device, `inverse_root`, and a
-// class `Device` with `allocate`, `download`, `wait`, `for_each` and `for_groups`.
+// class `Device` with `allocate`, `download`, `read`, `wait`, `for_each` and `for_groups`.
 #pragma once
 
 #include "peer.hpp"
@@ -130,10 +130,28 @@ static void mandelbrot(Device &device, size_t n) {
     });
 }
 
+template <bool Waits> static void small_launches(Device &device, size_t count) {
+    float *values = small_numbers(device, count, 1);
+    measure(device, values, count, [&] {
+        device.for_each(count, [=] KERNEL(size_t i) { values[i] += 1; });
+        if (Waits)
+            device.wait();
+    });
+}
+
+static void read_back(Device &device, size_t count) {
+    float *values = small_numbers(device, count, 1), last = 0;
+    auto read = [&] { last = device.read(values + count - 1); };
+    double seconds = best_seconds(read, [] {});
+    report(device.name, seconds, std::vector{last});
+}
+
 int main(int count, char **arguments) {
     const std::map<std::string, void (*)(Device &, size_t)> kernels = {
         {"triad", triad}, {"reduction", reduction}, {"matmul", matmul},
-        {"nbody", nbody}, {"stencil", stencil},     {"mandelbrot", mandelbrot}};
+        {"nbody", nbody}, {"stencil", stencil},     {"mandelbrot", mandelbrot},
+        {"burst", small_launches<false>}, {"one-by-one", small_launches<true>},
+        {"read-back", read_back}};
     std::vector<std::string> words(arguments + 1, arguments + count);
     Device device;
     kernels.at(words.at(0))(device, std::stoull(words.at(1)));

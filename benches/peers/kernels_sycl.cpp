@@ -41,6 +41,12 @@ struct Device {
         return values;
     }
 
+    float read(const float *memory) {
+        float value;
+        queue.memcpy(&value, memory, sizeof value).wait();
+        return value;
+    }
+
     void wait() {
         queue.wait();
     }

@@ -23,23 +23,42 @@ const WORKLOADS: [Workload; 6] = [
     Workload { name: "mandelbrot", sizes: [3072, 36864], bytes: |_| 0 },
 ];
 
+/// Each is timed under both of DPC++'s adapters.
+const SMALL_COMMANDS: [&str; 3] = ["burst", "one-by-one", "read-back"];
+const SMALL_BATCH: u32 = 10_000;
+
 pub fn rows(bench: &mut Bench<'_>) -> Result<()> {
-    if bench.has_sycl() && (bench.on_cpu() || bench.on_cuda()) {
-        for workload in &WORKLOADS {
-            let name = format!("sycl/{}", workload.name);
-            bench.add(&name, |bench| measure(bench, workload))?;
+    if !bench.has_sycl() || !(bench.on_cpu() || bench.on_cuda()) {
+        return Ok(());
+    }
+    for workload in &WORKLOADS {
+        bench.add(&format!("sycl/{}", workload.name), |bench| {
+            measure(bench, workload, "sycl-on-zerun", bench.batch())
+        })?;
+    }
+    for name in SMALL_COMMANDS {
+        let (sizes, bytes) = ([1024; 2], |_| 0);
+        for (adapter, program) in [("v1", "sycl-on-zerun"), ("v2", "sycl-on-zerun-v2")] {
+            bench.add(&format!("small/{name}/{adapter}"), |bench| {
+                measure(
+                    bench,
+                    &Workload { name, sizes, bytes },
+                    program,
+                    SMALL_BATCH,
+                )
+            })?;
         }
     }
     Ok(())
 }
 
-fn measure(bench: &Bench<'_>, workload: &Workload) -> Result<Row> {
+fn measure(bench: &Bench<'_>, workload: &Workload, ours: &'static str, batch: u32) -> Result<Row> {
     let size = workload.sizes[usize::from(bench.on_cuda())];
     let program = |file| {
-        let peer = bench.peer(file).context("peers are off")?;
+        let peer = bench.peer(file).context("peers are off")?.batch(batch);
         anyhow::Ok(peer.arguments([workload.name]).arguments([size]))
     };
-    let (_, seconds, result) = program("sycl-on-zerun")?.run()?;
+    let (_, seconds, result) = program(ours)?.run()?;
     let mut row = Row::new(format!("size {size}"), (workload.bytes)(size), seconds);
     let peer = program(if bench.on_cuda() {
         "kernels.cu"

@@ -12,6 +12,7 @@
 
 use std::borrow::Cow;
 use std::mem::offset_of;
+use std::ops::RangeInclusive;
 
 use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
@@ -36,9 +37,10 @@ const MAX_LOCAL_BYTES: u64 = 1 << 24;
 pub(crate) const LOCAL_OFFSET_BITS: u64 = 2 * MAX_LOCAL_BYTES - LOCAL_ALIGNMENT;
 const WORKSPACE_ALIGNMENT: u64 = 256;
 
-/// Groups narrower than this waste lanes, and are replaced where the kernel cannot tell.
-const NARROW_GROUP: u32 = 32;
-const REGROUPED_SIZE: u32 = 256;
+/// Where the kernel cannot tell, a launch gets groups of one row. They are as wide as leaves
+/// enough of them to share among threads.
+const REGROUPED_SIZES: RangeInclusive<u64> = 32..=256;
+const ENOUGH_GROUPS: u64 = 64;
 
 /// What a compiled kernel needs at launch. It is cached beside the machine code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -52,6 +54,10 @@ pub struct Interface {
     pub prints: bool,
     /// Whether it has a barrier of all groups, and so needs [`StreamMemory::root_barrier`].
     pub joins_groups: bool,
+    /// Whether its code depends on whether any sub-group is short.
+    pub counts_lanes: bool,
+    /// Whether any loop is left once the short ones are unrolled.
+    pub loops: bool,
     /// On a CPU, whether a work-item may wait in a loop for another, so that they take turns.
     pub waits: bool,
     /// In a checked kernel, whether there are such loops, and none ends by itself after some trips.
@@ -71,7 +77,7 @@ pub struct Interface {
     /// Whether the kernel can tell how the launch is divided into groups.
     pub(crate) uses_groups: bool,
     /// Whether a launch may be divided otherwise than it asks.
-    pub(crate) regroups: bool,
+    pub regroups: bool,
     /// On a CPU, what one sub-group keeps in the workspace.
     pub(crate) state_bytes: u64,
     /// On a CPU, whether the sub-groups take turns, so that each needs a state of its own.
@@ -297,11 +303,15 @@ impl Interface {
 
     /// The size and number of the groups that really run.
     fn grouping(&self, shape: &LaunchShape, [x, y, z]: [u64; 3]) -> ([u32; 3], [u32; 3]) {
-        let count = [x.div_ceil(REGROUPED_SIZE.into()), y, z].map(u32::try_from);
-        match count {
-            [Ok(x), Ok(y), Ok(z)] if self.regroups && shape.group_size[0] < NARROW_GROUP => {
-                ([REGROUPED_SIZE, 1, 1], [x, y, z])
-            }
+        let (asked, (least, most)) = (shape.group_size[0].into(), REGROUPED_SIZES.into_inner());
+        let items = x.saturating_mul(y).saturating_mul(z);
+        let size = 1 << (items / ENOUGH_GROUPS).clamp(least, most).ilog2();
+        // Groups of several rows may have been chosen for the cache.
+        let suits = asked >= least
+            && u64::is_multiple_of(asked, self.sub_group_size.into())
+            && product(shape.group_count).is_none_or(|groups| groups >= ENOUGH_GROUPS);
+        match [x.div_ceil(size), y, z].map(u32::try_from) {
+            [Ok(x), Ok(y), Ok(z)] if self.regroups && !suits => ([size as u32, 1, 1], [x, y, z]),
             _ => (shape.group_size, shape.group_count),
         }
     }

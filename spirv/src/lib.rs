@@ -15,6 +15,7 @@ mod file_tests;
 mod header;
 mod interface;
 mod ir;
+mod lane_choice;
 mod module;
 mod passes;
 mod printing;

@@ -6,11 +6,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::{Error, Result, check_limit, unsupported};
 use crate::ir::{Function, Op};
-use crate::read::{Part, Program};
+use crate::read::{Part, Program, library_function};
 use crate::stack::with_stack;
 use crate::target::WARP_SIZE;
 use crate::translate::{self, translate};
-use crate::{CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, analysis, emit, passes};
+use crate::{
+    CpuTarget, Globals, Interface, Kernel, LaneLayout, Target, analysis, emit, lane_choice, passes,
+};
 
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// Values of one module's specialization constants: bits by id. Modules that are linked each have
@@ -38,6 +40,11 @@ pub struct Compiled {
 impl Module {
     /// Changes whenever the compiler's source does, for keying caches.
     pub const COMPILER_FINGERPRINT: &str = env!("COMPILER_FINGERPRINT");
+
+    /// Indexes the device library, which the first kernel that needs it would otherwise wait for.
+    pub fn read_library() {
+        library_function("");
+    }
 
     /// Reads one module.
     pub fn parse(spirv: &[u8]) -> Result<Self> {
@@ -93,7 +100,7 @@ impl Module {
             return Ok(());
         }
         for kernel in 0..self.kernels().len() {
-            let outcome = self.translate(kernel, constants, Target::Ptx { lanes: WARP_SIZE });
+            let outcome = self.translate(kernel, constants, Target::ptx(WARP_SIZE, [1; 3]));
             if let Err(error @ Error::Unresolved(_)) = outcome {
                 return Err(error);
             }
@@ -169,9 +176,11 @@ impl Translated {
             mut f,
             mut interface,
             signature,
-            target,
+            mut target,
         } = self;
         passes::optimise(&mut f, target);
+        let loops = analysis::Loops::new(&f, &analysis::Cfg::new(&f));
+        interface.loops = !loops.all.is_empty();
         if let Target::Cpu(cpu) = target {
             interface.waits = passes::let_others_run(&mut f);
             interface.uses_groups |= interface.waits;
@@ -184,7 +193,12 @@ impl Translated {
             }
         }
         interface.private_bytes = match target {
-            Target::Cpu(cpu) => passes::prepare_for_cpu(&mut f, cpu.lanes),
+            Target::Cpu(cpu) => {
+                let prepared = lane_choice::prepare(f, cpu, &interface);
+                (f, target) = (prepared.f, Target::Cpu(prepared.target));
+                interface.sub_group_size = target.lanes();
+                prepared.private_bytes
+            }
             Target::Ptx { .. } => passes::prepare_for_ptx(&mut f),
         };
         let cfg = analysis::Cfg::new(&f);
@@ -199,10 +213,10 @@ impl Translated {
         tracing::trace!("{} is ready to be emitted:\n{f}", signature.name);
         let (llvm_ir, remarks) = match target {
             Target::Cpu(cpu) => {
-                interface.regroups = !interface.uses_groups && cpu.layout == LaneLayout::Rows;
+                interface.regroups = !interface.uses_groups && cpu.layout != LaneLayout::Packed;
                 emit::emit_cpu(&f, &signature.name, cpu, &mut interface)
             }
-            Target::Ptx { lanes } => (
+            Target::Ptx { lanes, .. } => (
                 emit::emit_ptx(&f, lanes, interface.argument_bytes),
                 Vec::new(),
             ),

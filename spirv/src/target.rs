@@ -14,6 +14,8 @@ pub enum Target {
     /// LLVM's `nvptx64-nvidia-cuda`. A sub-group is a warp, or an equal part of one.
     Ptx {
         lanes: u32,
+        /// Whether the groups are whole sub-groups.
+        is_whole: bool,
     },
 }
 
@@ -24,7 +26,21 @@ impl Target {
     /// The size of a sub-group.
     pub fn lanes(self) -> u32 {
         match self {
-            Self::Cpu(CpuTarget { lanes, .. }) | Self::Ptx { lanes } => lanes,
+            Self::Cpu(CpuTarget { lanes, .. }) | Self::Ptx { lanes, .. } => lanes,
+        }
+    }
+
+    /// For launching groups of `group_size` on NVIDIA.
+    pub fn ptx(lanes: u32, group_size: [u32; 3]) -> Self {
+        let is_whole = group_size.iter().product::<u32>().is_multiple_of(lanes);
+        Self::Ptx { lanes, is_whole }
+    }
+
+    /// Whether no sub-group is short.
+    pub(crate) fn is_whole(self) -> bool {
+        match self {
+            Self::Cpu(cpu) => cpu.layout == LaneLayout::WholeRows,
+            Self::Ptx { is_whole, .. } => is_whole,
         }
     }
 }
@@ -36,6 +52,9 @@ pub struct CpuTarget {
     /// Work-items to a vector, and so the size of a sub-group: one of [`CpuTarget::LANES`].
     pub lanes: u32,
     pub layout: LaneLayout,
+    /// If the compiler may take other lanes, a power of two that divides the launch's sizes and
+    /// offset in x.
+    pub free_within: Option<u32>,
     /// Whether the kernel is [checked](crate::checking), and how far.
     pub checks: Option<Checks>,
     /// Whether the gather instruction beats loading lane by lane.
@@ -57,27 +76,91 @@ impl CpuTarget {
 
     /// The target for launching groups of `group_size` on this machine.
     pub fn new(isa: Isa, lanes: u32, group_size: [u32; 3]) -> Self {
-        let [x, y, z] = group_size;
-        let layout = if x.is_multiple_of(lanes) || (y, z) == (1, 1) {
-            LaneLayout::Rows
-        } else {
-            LaneLayout::Packed
-        };
         Self {
             isa,
             lanes,
-            layout,
+            layout: LaneLayout::new(lanes, group_size),
+            free_within: None,
             fast_gather: has_fast_gather(isa),
             checks: None,
         }
     }
+
+    /// For a kernel that does not care how many lanes it gets.
+    pub fn with_free_lanes(isa: Isa, group_size: [u32; 3]) -> Self {
+        let fitting = match group_size {
+            [1, 1, 1] => 1,
+            [x, 1, 1] => x.next_power_of_two().max(4),
+            _ => u32::MAX,
+        };
+        let target = Self::new(isa, fitting.min(isa.preferred_lanes()), group_size);
+        // Only AVX-512 has the registers for 32 lanes.
+        let most = if isa == Isa::Avx512 { 32 } else { target.lanes };
+        let free_within = Some(dividing(most, group_size[0].into()));
+        Self {
+            free_within,
+            ..target
+        }
+    }
+
+    /// The same for a kernel that [regroups](crate::Interface::regroups), in rows of `width`. The
+    /// target must be one for whole rows.
+    #[must_use]
+    pub fn regrouped(self, width: u64) -> Self {
+        self.starting_at(width)
+    }
+
+    /// The same for a launch whose first global id in x is `offset`.
+    #[must_use]
+    pub fn starting_at(mut self, offset: u64) -> Self {
+        if self.layout == LaneLayout::WholeRows && !offset.is_multiple_of(self.lanes.into()) {
+            self.layout = LaneLayout::Rows;
+        }
+        self.free_within = self.free_within.map(|most| dividing(most, offset));
+        self
+    }
+
+    /// What the sizes and the offset in x are known to be multiples of.
+    pub(crate) fn row_multiple(self) -> u32 {
+        let is_whole = self.layout == LaneLayout::WholeRows;
+        self.free_within
+            .unwrap_or(if is_whole { self.lanes } else { 1 })
+    }
+
+    /// The same with another number of lanes, which must divide [`Self::row_multiple`].
+    pub(crate) fn in_rows_of(self, lanes: u32) -> Self {
+        let layout = LaneLayout::WholeRows;
+        Self {
+            lanes,
+            layout,
+            ..self
+        }
+    }
+}
+
+/// The greatest power of two, up to `most`, that divides `number`.
+fn dividing(most: u32, number: u64) -> u32 {
+    1 << (number | u64::from(most)).trailing_zeros()
 }
 
 /// Where the lanes of a vector lie in a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LaneLayout {
+    /// As `Rows`. The sizes and the offset in x are multiples of the lanes, so all of them run, and
+    /// lane 0 has ids in x that are such multiples.
+    WholeRows,
     /// In one row, so y and z are the same in all lanes.
     Rows,
     /// Across rows, for groups whose rows are not a whole number of vectors.
     Packed,
+}
+
+impl LaneLayout {
+    fn new(lanes: u32, group_size: [u32; 3]) -> Self {
+        match group_size {
+            [x, ..] if x.is_multiple_of(lanes) => Self::WholeRows,
+            [_, 1, 1] => Self::Rows,
+            _ => Self::Packed,
+        }
+    }
 }

@@ -14,7 +14,7 @@ fn compile(spirv: &[u8]) -> Result<(), Error> {
     let kernels = module.kernels();
     if let Some(kernel) = kernels.get(spirv.len() / 4 % kernels.len().max(1)) {
         module.compile(&kernel.name, &[], cpu)?;
-        module.compile(&kernel.name, &[], Target::Ptx { lanes: 32 })?;
+        module.compile(&kernel.name, &[], Target::ptx(32, [1; 3]))?;
     }
     Ok(())
 }

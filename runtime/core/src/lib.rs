@@ -54,7 +54,7 @@ pub use backend::{
 };
 pub use checking::{Checker, Declaration, EndProcess, Order, Reporter, start_report};
 pub use commands::{ImageRegion, List};
-pub use compile::{Output, host_isa, inspect, trusted_folder};
+pub use compile::{Output, host_isa, inspect, trusted_folder, warm_up_compiler};
 pub use demangle::demangled;
 pub use device_id::{DeviceId, Family};
 pub use error::{Error, Result};

@@ -20,3 +20,5 @@
 #include "hyperbolic.h"
 #include "inverse_trigonometric.h"
 #include "trigonometric.h"
+
+#include "relaxed.h"

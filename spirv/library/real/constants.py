@@ -73,7 +73,18 @@ def all_series(real: Format) -> list[Series]:
     eighth_turn = mp.pi / 4 + 0.01
     root = mp.sqrt(2)
     erfc_limit = real.erfc_limit()
+    relaxed = [
+        Series(
+            "log2",
+            "log2(1 + x) = x · p(x)",
+            lambda t: mp.log1p(t) / t / mp.ln2,
+            (1 / root - 1, root - 1),
+            lambda t: t * mp.ln2 / mp.log1p(t),
+            ulps=1,
+        ),
+    ]
     return [
+        *(relaxed if real.name == "float" else []),
         Series(
             "exp",
             "e^x = 1 + x + x² · p(x)",

@@ -21,7 +21,8 @@ static real scaled_exp(real x, int exponent) {
     int n;
     pair reduced = reduce_by_ln_2(within(x, EXP_LIMIT), &n);
     real r = reduced.hi + reduced.lo;
-    return scale(fma(fma(exp_series(r), r, 1), r, 1), n + exponent);
+    // A product that underflows is slow on x86, and one with zero is not.
+    return scale(pick(x < -EXP_LIMIT, 0, fma(fma(exp_series(r), r, 1), r, 1)), n + exponent);
 }
 
 // Close enough to correct rounding that a representable result comes out exactly.

@@ -30,6 +30,20 @@ static constant word TWO_OVER_PI_WORDS[] = {
     0xF534DDC0, 0xDB629599, 0x3C439041, 0xFE5163AB,
 };
 
+// log2(1 + x) = x · p(x)
+static real log2_series(real t) {
+    real p = 0x1.f657b8p-4f;
+    p = fma(p, t, -0x1.a4466ap-3f);
+    p = fma(p, t, 0x1.ba3b3cp-3f);
+    p = fma(p, t, -0x1.ea0368p-3f);
+    p = fma(p, t, 0x1.26d83ep-2f);
+    p = fma(p, t, -0x1.71588cp-2f);
+    p = fma(p, t, 0x1.ec7378p-2f);
+    p = fma(p, t, -0x1.715476p-1f);
+    p = fma(p, t, 0x1.715476p+0f);
+    return p;
+}
+
 // e^x = 1 + x + x² · p(x)
 static real exp_series(real t) {
     real p = 0x1.6b6504p-10f;

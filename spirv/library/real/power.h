@@ -1,17 +1,22 @@
 // Powers and roots, as e^(y · ln |x|) in pairs.
 
-// For a base that is not negative. Anything to the zeroth power is left to the caller.
-static real power(real base, pair y) {
-    real result = exp_of_pair(pair_product(log_as_pair(base), y));
-    if (!(is_positive_and_finite(base) & (fabs(y.hi) < INFINITE))) {
-        real limit = pick((base > 1) == (y.hi > 0), INFINITE, 0);
-        result = pick(isunordered(base, y.hi), base + y.hi, limit);
+// base^y, given what it is for a positive, finite base and a finite y.
+static real with_special_powers(real base, real y, real result) {
+    if (!(is_positive_and_finite(base) & (fabs(y) < INFINITE))) {
+        real limit = pick((base > 1) == (y > 0), INFINITE, 0);
+        result = pick(isunordered(base, y), base + y, limit);
     }
     return result;
 }
 
-real EXPORT(pow)(real x, real y) {
-    real result = pick((y == 0) | (fabs(x) == 1), 1, power(fabs(x), make_pair(y, 0)));
+// For a base that is not negative. Anything to the zeroth power is left to the caller.
+static real power(real base, pair y) {
+    return with_special_powers(base, y.hi, exp_of_pair(pair_product(log_as_pair(base), y)));
+}
+
+// `pow`, given the `power` of |x|.
+static real signed_power(real x, real y, real size) {
+    real result = pick((y == 0) | (fabs(x) == 1), 1, size);
     if (has_sign(x)) {
         bool undefined = is_positive_and_finite(-x) & (y != rint(y));
         result = pick(undefined, NOT_A_NUMBER, negate_if(is_odd_integer(y), result));
@@ -19,10 +24,18 @@ real EXPORT(pow)(real x, real y) {
     return result;
 }
 
-real EXPORT(powr)(real x, real y) {
-    real result = power(fabs(x), make_pair(y, 0));
+// `powr`, likewise.
+static real positive_power(real x, real y, real size) {
     bool undefined = (x < 0) | ((y == 0) & !is_positive_and_finite(x)) | ((x == 1) & isinf(y));
-    return pick(undefined, NOT_A_NUMBER, result);
+    return pick(undefined, NOT_A_NUMBER, size);
+}
+
+real EXPORT(pow)(real x, real y) {
+    return signed_power(x, y, power(fabs(x), make_pair(y, 0)));
+}
+
+real EXPORT(powr)(real x, real y) {
+    return positive_power(x, y, power(fabs(x), make_pair(y, 0)));
 }
 
 real EXPORT(pown)(real x, int n) {

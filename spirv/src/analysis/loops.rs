@@ -1,7 +1,7 @@
 //! The natural loops of a reducible function, and how they nest.
 
 use super::Cfg;
-use crate::ir::{Block, EdgeId, Function, Table};
+use crate::ir::{Block, EdgeId, Function, Op, Table};
 
 pub struct Loop {
     pub header: Block,
@@ -82,6 +82,17 @@ impl Loops {
     pub fn left(&self, from: Block, to: Block) -> impl Iterator<Item = usize> {
         self.around(from)
             .take_while(move |&id| !self.contains(id, to))
+    }
+
+    /// How many times the module asks for a loop to be unrolled. 0 means completely.
+    pub fn unroll_hint(&self, f: &Function, id: usize) -> Option<u32> {
+        let blocks = self.all[id].blocks.iter();
+        let own = blocks.filter(|&&block| self.innermost[block] == Some(id));
+        let mut values = own.flat_map(|&block| &f.blocks[block].body);
+        values.find_map(|&value| match f.op(value) {
+            Op::Unroll(count) => Some(count),
+            _ => None,
+        })
     }
 
     pub fn headed_by(&self, block: Block) -> Option<usize> {

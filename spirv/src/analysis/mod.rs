@@ -1,8 +1,11 @@
 //! Facts about a function, which hold until it changes.
 
+mod addresses;
+mod alignment;
 mod allocas;
 mod bytes;
 mod cfg;
+mod cost;
 mod cycles;
 mod divergence;
 mod liveness;
@@ -13,9 +16,11 @@ mod shapes;
 mod undefined;
 mod waiting;
 
+pub use addresses::Address;
 pub use allocas::{AllocaUses, alloca_uses};
 pub use bytes::{Byte, byte_origins};
 pub use cfg::{Cfg, reachable, reverse_postorder};
+pub use cost::Cost;
 pub use cycles::{Cycle, cycles};
 pub use divergence::{Divergence, leads_to_convergent};
 pub use liveness::live_values;

@@ -4,16 +4,18 @@
 
 use std::collections::HashMap;
 
+use super::alignment::Alignments;
 use super::reconvergence::reconvergence_points;
 use super::{Cfg, Loops};
 use crate::ir::{AtomicKind, Binary, Block, Cast, Function, Hint, Input, Op, Table, Type, Value};
-use crate::{LaneLayout, MAX_GROUP_SIZE};
+use crate::{LaneLayout, MAX_GROUP_SIZE, WARP_SIZE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// Lane `n` holds lane 0's value plus `n` strides, wrapping round. One scalar describes it.
     Linear(i64),
-    /// Usually linear with this stride, as a widened or clamped index is. A test must tell.
+    /// Usually linear with this stride, as a clamped index is, or the row and column that an index
+    /// is divided into. A test must tell.
     Likely(i64),
     Varying,
 }
@@ -35,8 +37,8 @@ impl Shape {
     fn new(exact: bool, stride: Option<i64>, ty: Type) -> Self {
         match stride.map(|stride| ty.sign_extend(stride as u64)) {
             Some(stride) if exact => Self::Linear(stride),
-            Some(0) | None => Self::Varying,
             Some(stride) => Self::Likely(stride),
+            None => Self::Varying,
         }
     }
 
@@ -62,43 +64,49 @@ pub struct Shapes {
     shapes: Table<Value, Option<Shape>>,
     /// The shape of what each slot keeps over a barrier.
     slots: HashMap<u32, Shape>,
+    alignments: Alignments,
     reconvergence_points: Table<Block, bool>,
 }
 
 impl Shapes {
-    /// For a single lane.
-    pub fn all_uniform(f: &Function) -> Self {
+    fn unknown(f: &Function, alignments: Alignments) -> Self {
         Self {
             shapes: f.values.companion(None),
             slots: HashMap::new(),
+            alignments,
             reconvergence_points: f.blocks.companion(false),
         }
     }
 
     /// For lanes that run in step. The function must be in loop form.
-    pub fn new(f: &Function, cfg: &Cfg, loops: &Loops, layout: LaneLayout) -> Self {
-        Self::solve(f, cfg, loops, layout, |_| false)
+    pub fn new(f: &Function, cfg: &Cfg, loops: &Loops, lanes: u32, layout: LaneLayout) -> Self {
+        let shapes = Self::unknown(f, Alignments::new(f, cfg, lanes));
+        match lanes {
+            1 => shapes,
+            _ => shapes.solve(f, cfg, loops, layout, |_| false),
+        }
     }
 
     /// For any target and any shape of group. Lanes that are threads may see a shared word change
     /// between their reads.
     pub fn of_threads(f: &Function, cfg: &Cfg, loops: &Loops) -> Self {
-        Self::solve(f, cfg, loops, LaneLayout::Packed, |op| match op {
+        let shapes = Self::unknown(f, Alignments::new(f, cfg, WARP_SIZE));
+        shapes.solve(f, cfg, loops, LaneLayout::Packed, |op| match op {
             Op::Load(access) => access.hint == Hint::Volatile,
             _ => matches!(op, Op::Alloca { .. } | Op::Atomic(_)),
         })
     }
 
     fn solve(
+        mut self,
         f: &Function,
         cfg: &Cfg,
         loops: &Loops,
         layout: LaneLayout,
         always_varies: fn(Op) -> bool,
     ) -> Self {
-        let mut shapes = Self::all_uniform(f);
         for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
-            shapes.shapes[value] = match f.op(value) {
+            self.shapes[value] = match f.op(value) {
                 Op::Input(Input::Lane) => Some(Shape::Linear(1)),
                 Op::Input(Input::LocalId(_)) if layout == LaneLayout::Packed => {
                     Some(Shape::Varying)
@@ -109,8 +117,12 @@ impl Shapes {
             };
         }
         let mut divergent = f.blocks.companion(false);
-        while shapes.sweep(f, cfg, loops, &mut divergent) || shapes.settle_unknown(f, cfg) {}
-        shapes
+        while self.sweep(f, cfg, loops, &mut divergent) || self.settle_unknown(f, cfg) {}
+        self
+    }
+
+    pub fn lanes(&self) -> u32 {
+        self.alignments.lanes
     }
 
     pub fn of(&self, value: Value) -> Shape {
@@ -119,6 +131,12 @@ impl Shapes {
 
     pub fn is_uniform(&self, value: Value) -> bool {
         self.of(value) == Shape::UNIFORM
+    }
+
+    /// Whether the value counts up by one along the lanes, from a multiple of their number.
+    pub fn is_aligned_run(&self, f: &Function, value: Value) -> bool {
+        self.of(value) == Shape::Linear(1)
+            && self.alignments.zeros(f, value) >= self.alignments.lanes.ilog2()
     }
 
     pub fn of_slot(&self, slot: u32) -> Shape {
@@ -178,7 +196,11 @@ impl Shapes {
 
     fn widen(&mut self, value: Value, shape: Option<Shape>) -> bool {
         let old = self.shapes[value];
-        self.shapes[value] = old.into_iter().chain(shape).reduce(Shape::join);
+        self.shapes[value] = match (old.and_then(Shape::stride), shape.and_then(Shape::stride)) {
+            // A stride must follow from the operands' as they are now.
+            (Some(before), Some(0)) if before != 0 => Some(Shape::Varying),
+            _ => old.into_iter().chain(shape).reduce(Shape::join),
+        };
         self.shapes[value] != old
     }
 
@@ -197,13 +219,17 @@ impl Shapes {
         Some(match (op, shapes.as_slice()) {
             (Op::Restore(slot), _) => *self.slots.get(&slot)?,
             (Op::Atomic(atomic), _) if atomic.kind != AtomicKind::Load => Shape::Varying,
-            (Op::Ballot | Op::Notify(_), _)
+            (Op::Ballot | Op::Notify(_) | Op::OfSoleLane, _)
             | (Op::Shuffle, [Shape::UNIFORM, ..] | [_, Shape::UNIFORM, _]) => Shape::UNIFORM,
             _ if shapes.iter().all(|&shape| shape == Shape::UNIFORM) => Shape::UNIFORM,
             (Op::Select, &[Shape::UNIFORM, a, b]) => a.join(b),
+            _ if shapes.iter().all(|shape| shape.stride() == Some(0)) => Shape::Likely(0),
             (Op::Select, &[_, a, b]) => a.join(b).mixed(),
+            _ if let Some(stride) = self.alignments.exact_stride(f, value, &shapes) => {
+                Shape::Linear(stride)
+            }
             _ => {
-                let (exact, stride) = stride(f, value, &shapes).unzip();
+                let (exact, stride) = stride(f, value, &shapes, self.alignments.lanes).unzip();
                 let exact = exact == Some(true) && shapes.iter().all(|shape| shape.is_linear());
                 Shape::new(exact, stride, f.ty(value))
             }
@@ -212,11 +238,13 @@ impl Shapes {
 }
 
 /// The stride of a result, and whether linear operands are sure to give it.
-fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
+fn stride(f: &Function, value: Value, shapes: &[Shape], lanes: u32) -> Option<(bool, i64)> {
     use Binary::*;
     let (op, args) = f.view(value);
     let of = |position: usize| shapes[position].stride();
     let constant = || f.signed_constant(args[1]);
+    // What the first operand covers, from its first lane to one past its last.
+    let span = || u64::try_from(of(0)?).ok()?.checked_mul(lanes.into());
     Some(match op {
         Op::Binary(Add) | Op::Offset => (true, of(0)?.wrapping_add(of(1)?)),
         Op::Binary(Sub) => (true, of(0)?.wrapping_sub(of(1)?)),
@@ -224,19 +252,34 @@ fn stride(f: &Function, value: Value, shapes: &[Shape]) -> Option<(bool, i64)> {
         Op::Binary(Shl) => (true, of(0)?.checked_shl(constant()?.try_into().ok()?)?),
         Op::Slice(0) => (true, of(0)?),
         Op::Cast(Cast::Bits) if !f.ty(value).is_float() => (true, of(0)?),
-        Op::Cast(Cast::ZExt | Cast::SExt) => {
-            let never_wraps = greatest(f, args[0], 8) <= f.ty(args[0]).all_ones() >> 1;
-            (never_wraps, of(0)?)
-        }
+        Op::Cast(Cast::ZExt | Cast::SExt) => (is_small(f, args[0]), of(0)?),
         // Clamping, wrapping and masking leave most runs of indices as they are.
         Op::Binary(UMin | UMax | SMin | SMax | Or) => (false, sole_stride(of(0)?, of(1)?)?),
         Op::Binary(And) => {
-            let stride = of(0)?;
-            let kept = (constant()? as u64).checked_shr(stride.trailing_zeros())?;
-            (false, (kept.trailing_ones() >= 5).then_some(stride)?)
+            let (stride, mask) = (of(0)?, constant()? as u64);
+            let kept = mask.checked_shr(stride.trailing_zeros())?.trailing_ones();
+            match kept >= lanes.ilog2() {
+                true => (false, stride),
+                false => (false, (span()? <= mask & mask.wrapping_neg()).then_some(0)?),
+            }
+        }
+        // Most runs of indices lie within one row.
+        Op::Binary(op @ (UDiv | SDiv | URem | SRem)) if of(1)? == 0 => {
+            let row = f.constant(args[1]).unwrap_or(u64::from(lanes) * 4);
+            let stride = if matches!(op, UDiv | SDiv) { 0 } else { of(0)? };
+            (false, (span()? <= row).then_some(stride)?)
+        }
+        Op::Binary(LShr | AShr) => {
+            let row = 1u64.checked_shl(constant()?.try_into().ok()?)?;
+            (false, (span()? <= row).then_some(0)?)
         }
         _ => return None,
     })
+}
+
+/// Whether an integer is known to stay below its sign bit, without wrapping round on the way.
+pub(super) fn is_small(f: &Function, value: Value) -> bool {
+    greatest(f, value, 8) <= f.ty(value).all_ones() >> 1
 }
 
 /// A bound on an unsigned value that is made of local ids and constants, in any lane. It holds for

@@ -52,7 +52,10 @@ fn unary(w: &mut Writer, op: Unary, a: &Reg) -> Reg {
         Unary::Ceil => "ceil",
         Unary::Trunc => "trunc",
         Unary::Rint => "rint",
-        Unary::Sqrt => "sqrt",
+        Unary::Sqrt | Unary::NativeSqrt => "sqrt",
+        Unary::NativeExp2 | Unary::NativeLog2 | Unary::NativeSin | Unary::NativeCos => {
+            unreachable!("only NVIDIA has {op:?}")
+        }
         Unary::PopCount => "ctpop",
         Unary::BitReverse => "bitreverse",
     };
@@ -86,7 +89,7 @@ pub fn binary(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
         Binary::FAdd => Opcode::FAdd,
         Binary::FSub => Opcode::FSub,
         Binary::FMul => Opcode::FMul,
-        Binary::FDiv => Opcode::FDiv,
+        Binary::FDiv | Binary::NativeDiv => Opcode::FDiv,
     };
     w.binary(opcode, a, b)
 }
@@ -101,35 +104,17 @@ fn high_product(w: &mut Writer, extension: Conversion, a: &Reg, b: &Reg) -> Reg 
 }
 
 /// Divides by 1 where the hardware would trap.
-fn divide_safely(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
-    let signed = matches!(op, Binary::SDiv | Binary::SRem);
-    let (a, b, bits) = (w.freeze(a), w.freeze(b), a.ty.element_bits());
+pub fn divide_safely(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
+    let (a, b) = (w.freeze(a), w.freeze(b));
     let mut traps = w.compare_with(Predicate::Eq, &b, 0);
-    if signed {
-        let least = w.compare_with(Predicate::Eq, &a, -1 << (bits - 1));
+    if matches!(op, Binary::SDiv | Binary::SRem) {
+        let least = w.compare_with(Predicate::Eq, &a, -1 << (a.ty.element_bits() - 1));
         let negates = w.compare_with(Predicate::Eq, &b, -1);
         let overflows = w.binary(Opcode::And, &least, &negates);
         traps = w.binary(Opcode::Or, &traps, &overflows);
     }
     let b = w.select(&traps, &b.ty.constant(1), &b);
-    if a.ty.count == 1 || bits == 64 {
-        return binary(w, op, &a, &b);
-    }
-    // Vector units divide only floats. A double's quotient never rounds up to the next integer.
-    let (to_float, to_integer) = if signed {
-        (Conversion::SiToFp, Conversion::FpToSi)
-    } else {
-        (Conversion::UiToFp, Conversion::FpToUi)
-    };
-    let double = Ty::scalar(Element::Float(64)).times(a.ty.count);
-    let [float_a, float_b] = [&a, &b].map(|x| w.cast(to_float, x, double));
-    let quotient = w.binary(Opcode::FDiv, &float_a, &float_b);
-    let quotient = w.cast(to_integer, &quotient, a.ty);
-    if matches!(op, Binary::SDiv | Binary::UDiv) {
-        return quotient;
-    }
-    let multiple = w.binary(Opcode::Mul, &quotient, &b);
-    w.binary(Opcode::Sub, &a, &multiple)
+    binary(w, op, &a, &b)
 }
 
 /// An `i64` that a double holds exactly, and that rounds to the same float. Older LLVMs convert

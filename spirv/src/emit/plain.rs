@@ -3,7 +3,7 @@
 use super::structured::Control;
 use super::types::Reg;
 use super::writer::{Label, Slot};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Loops};
 use crate::ir::{Block, Edge, End, Function, Table, Value};
 
 /// A target's way of writing what lies inside blocks.
@@ -30,7 +30,9 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
         let slots: Vec<_> = params.map(|&param| w.slot(f.ty(param).into())).collect();
         targets[block] = Some((w.label(), slots));
     }
-    let done = w.label();
+    let (done, loops) = (w.label(), Loops::new(f, cfg));
+    let hint = |id| loops.unroll_hint(f, id).map(|count| w.unroll_hint(count));
+    let hints: Vec<_> = (0..loops.all.len()).map(hint).collect();
     for (rank, &block) in cfg.order.iter().enumerate() {
         let (data, (label, slots)) = (&f.blocks[block], target(&targets, block));
         if rank == 0 {
@@ -44,6 +46,12 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
         for &value in &data.body {
             machine.instruction(value);
         }
+        let metadata = |edge: &Edge| {
+            let repeated = loops
+                .headed_by(edge.to)
+                .filter(|&id| loops.contains(id, block));
+            repeated.and_then(|id| hints[id].as_deref()).unwrap_or("")
+        };
         match &data.end {
             End::Return => machine.writer().jump(done),
             End::Suspend(point) => {
@@ -51,7 +59,7 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
                 machine.writer().jump(done);
             }
             End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
-            End::Jump(edge) => follow(machine, &targets, edge),
+            End::Jump(edge) => follow(machine, &targets, edge, metadata(edge)),
             End::Branch(condition, [yes, no]) => {
                 let condition = machine.scalar(*condition);
                 let condition = machine.writer().freeze(&condition);
@@ -59,7 +67,7 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
                 machine.writer().branch(&condition, sides, "");
                 for (side, edge) in sides.into_iter().zip([yes, no]) {
                     machine.writer().start(side);
-                    follow(machine, &targets, edge);
+                    follow(machine, &targets, edge, metadata(edge));
                 }
             }
         }
@@ -74,11 +82,11 @@ fn target(targets: &Targets, block: Block) -> &(Label, Vec<Slot>) {
     targets[block].as_ref().expect("the block can be reached")
 }
 
-fn follow(machine: &mut impl Machine, targets: &Targets, edge: &Edge) {
+fn follow(machine: &mut impl Machine, targets: &Targets, edge: &Edge, metadata: &str) {
     let (label, slots) = target(targets, edge.to);
     for (&arg, slot) in edge.args.iter().zip(slots) {
         let reg = machine.scalar(arg);
         machine.writer().set(slot, &reg);
     }
-    machine.writer().jump(*label);
+    machine.writer().line(format_args!("br {label}{metadata}"));
 }

@@ -27,6 +27,9 @@ const METADATA: &str = r#"
 !6 = !{i32 0, i32 1024}
 "#;
 
+const FIRST_FREE_NODE: u32 = 7;
+const MOST_UNROLLED: u32 = 128;
+
 /// A stack slot that LLVM will turn into SSA values.
 #[derive(Clone, Debug)]
 pub struct Slot {
@@ -72,6 +75,22 @@ impl Writer {
         self.declare(format!(
             "@tables = internal addrspace({address_space}) constant {array}, align 256"
         ));
+    }
+
+    /// What a loop's jump back carries to have it unrolled so many times, or completely for 0.
+    pub fn unroll_hint(&mut self, count: u32) -> String {
+        let hint = match count {
+            0 => r#"!"llvm.loop.unroll.enable""#.into(),
+            1 => r#"!"llvm.loop.unroll.disable""#.into(),
+            _ => format!(
+                r#"!"llvm.loop.unroll.count", i32 {}"#,
+                count.min(MOST_UNROLLED)
+            ),
+        };
+        self.names += 1;
+        let node = FIRST_FREE_NODE + self.names;
+        self.declare(format!("!{node} = distinct !{{!{node}, !{{{hint}}}}}"));
+        format!(", !llvm.loop !{node}")
     }
 
     pub fn line(&mut self, text: impl Display) {

@@ -8,7 +8,7 @@ use super::interpreter::LANES;
 use crate::analysis::*;
 use crate::checking::Checks;
 use crate::ir::parse::Parsed;
-use crate::ir::{Block, Value};
+use crate::ir::{Block, Function, Type, Value};
 use crate::passes::*;
 use crate::{Kernel, LaneLayout, Parameter, ParameterKind, header};
 
@@ -55,13 +55,19 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         "simplify" => simplify::simplify(f),
         "remove_redundant_params" => _ = simplify::remove_redundant_params(f),
         "split_allocas" => _ = split_allocas::split_allocas(f),
-        "unroll_loops" => _ = unroll::unroll_loops(f),
+        "unroll_loops" => _ = unroll::unroll_loops(f, unroll::PTX_BUDGETS),
         "lower_calls" => {
             subroutines::lower_calls(f, 256);
             variables::promote(f);
             reducible::make_reducible(f);
         }
         "add_pauses" => _ = pauses::add_pauses(f),
+        "widen_indices" => wide_indices::widen_indices(f),
+        "join_neighbours" => _ = records::join_neighbours(f, &Cfg::new(f), &shapes_of(f)),
+        "narrow_to_sole_lanes" => {
+            let cfg = Cfg::new(f);
+            sole_lanes::narrow_to_sole_lanes(f, &cfg, &Loops::new(f, &cfg), &shapes_of(f));
+        }
         "promote" => variables::promote(f),
         _ if let Some(pass) = stage.strip_suffix(" and clean") => {
             run(pass, parsed);
@@ -75,6 +81,17 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         }
     }
     parsed.f.to_string()
+}
+
+fn shapes_of(f: &Function) -> Shapes {
+    let cfg = Cfg::new(f);
+    Shapes::new(
+        f,
+        &cfg,
+        &Loops::new(f, &cfg),
+        LANES as u32,
+        LaneLayout::Rows,
+    )
 }
 
 /// The names that the text gives to values or to blocks.
@@ -172,7 +189,7 @@ fn analyse(stage: &str, Parsed { f, values, blocks }: &Parsed) -> Vec<String> {
         }),
         "unused_pointers" => vec![format!("{:?}", unused_pointers(f, &three_pointers()))],
         "reconvergence_points" => {
-            let shapes = Shapes::new(f, &cfg, &loops, LaneLayout::Rows);
+            let shapes = shapes_of(f);
             vec![
                 blocks.list(
                     cfg.order
@@ -183,9 +200,17 @@ fn analyse(stage: &str, Parsed { f, values, blocks }: &Parsed) -> Vec<String> {
             ]
         }
         "shapes" => {
-            let shapes = Shapes::new(f, &cfg, &loops, LaneLayout::Rows);
+            let shapes = shapes_of(f);
             values.facts(|value| Some(shapes.of(value)))
         }
+        "addresses" => values.facts(|value| {
+            let Address { terms, constant } = Address::new(f, value);
+            (f.ty(value) == Type::Ptr).then(|| (Vec::from_iter(terms.into_values()), constant))
+        }),
+        "cost" => vec![format!(
+            "{:.1?}",
+            Cost::new(f, &cfg, &loops, &shapes_of(f), 128)
+        )],
         "live_values" => {
             let live = live_values(f, &cfg, cfg.order.iter().copied());
             blocks.facts(|block| Some(values.list(live.get(&block)?.clone())))

@@ -32,13 +32,11 @@ impl<'f> Builder<'f> {
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.fold(op, ty, args).unwrap_or_else(|| {
-            let (args, place) = (args.to_vec(), self.place);
-            let value = self.values.push(Instruction {
-                op,
-                ty,
-                args,
-                place,
-            });
+            let instruction = Instruction {
+                place: self.place,
+                ..Instruction::new(op, ty, args.to_vec())
+            };
+            let value = self.values.push(instruction);
             self.append(value);
             value
         })
@@ -79,6 +77,18 @@ impl<'f> Builder<'f> {
 
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
         self.emit(Op::Binary(op), self.ty(a), &[a, b])
+    }
+
+    /// The promise is lost if the operation is folded into another.
+    pub fn binary_without_wrap(&mut self, op: Binary, [a, b]: [Value; 2], how: NoWrap) -> Value {
+        let first_new = self.values.len();
+        let result = self.binary(op, a, b);
+        let (found, args) = self.view(result);
+        let is_same = found == Op::Binary(op) && (args == [a, b] || args == [b, a]);
+        if is_same && result.0 as usize >= first_new {
+            self.values[result].no_wrap = how;
+        }
+        result
     }
 
     /// `a` and a constant.

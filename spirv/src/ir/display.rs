@@ -135,7 +135,10 @@ impl Printer<'_> {
 
     fn instruction(&self, value: Value) -> String {
         let (op, args) = self.f.view(value);
-        let text = format!("{op} {}", self.list(args, Self::operand));
+        let NoWrap { signed, unsigned } = self.f.values[value].no_wrap;
+        let flag = |is_set, flag| if is_set { flag } else { "" };
+        let (nsw, nuw) = (flag(signed, "+nsw"), flag(unsigned, "+nuw"));
+        let text = format!("{op}{nsw}{nuw} {}", self.list(args, Self::operand));
         match self.f.ty(value) {
             Type::Void => text.trim_end().into(),
             _ => format!("{} = {}", self.definition(value), text.trim_end()),

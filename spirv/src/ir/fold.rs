@@ -65,7 +65,8 @@ impl Builder<'_> {
             }
             // LLVM front ends spell additions and extensions in these ways.
             Or if self.low_zeros(a, 4) >= 64 - constant.leading_zeros() => {
-                Some(self.binary(Add, a, b))
+                let (signed, unsigned) = (true, true);
+                Some(self.binary_without_wrap(Add, [a, b], NoWrap { signed, unsigned }))
             }
             And if ty == Type::I64 && constant == u64::from(u32::MAX) => {
                 let low = self.emit(Op::Slice(0), Type::I32, &[a]);

@@ -41,6 +41,26 @@ pub struct Instruction {
     pub args: Vec<Value>,
     /// The number of its [`Place`].
     pub place: u32,
+    pub no_wrap: NoWrap,
+}
+
+impl Instruction {
+    pub fn new(op: Op, ty: Type, args: Vec<Value>) -> Self {
+        Self {
+            op,
+            ty,
+            args,
+            place: 0,
+            no_wrap: NoWrap::default(),
+        }
+    }
+}
+
+/// The module's promise that an integer sum, difference, product or left shift fits in its type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NoWrap {
+    pub signed: bool,
+    pub unsigned: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -200,16 +220,8 @@ impl Function {
     }
 
     pub fn floating(&mut self, op: Op, ty: Type) -> Value {
-        let (args, place) = (Vec::new(), 0);
         let entry = self.floating.entry((op, ty));
-        *entry.or_insert_with(|| {
-            self.values.push(Instruction {
-                op,
-                ty,
-                args,
-                place,
-            })
-        })
+        *entry.or_insert_with(|| self.values.push(Instruction::new(op, ty, Vec::new())))
     }
 
     pub fn add_block(&mut self) -> Block {
@@ -217,13 +229,9 @@ impl Function {
     }
 
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
-        let (op, args, place) = (Op::Param, Vec::new(), 0);
-        let param = self.values.push(Instruction {
-            op,
-            ty,
-            args,
-            place,
-        });
+        let param = self
+            .values
+            .push(Instruction::new(Op::Param, ty, Vec::new()));
         self.blocks[block].params.push(param);
         param
     }

@@ -128,6 +128,10 @@ pub enum Op {
     Ballot,
     /// Takes a value, the lane to read it from, and the lanes taking part.
     Shuffle,
+    /// On a CPU, where only one lane runs: that lane's operand, which makes it uniform.
+    OfSoleLane,
+    /// Asks for the loop around it to be unrolled so many times, or completely for 0.
+    Unroll(u32),
 
     /// Reads a variable. Variables stand in for SSA while control flow is rearranged.
     Get(Variable),
@@ -164,7 +168,7 @@ impl Op {
         match self {
             Self::Load(access) => access.hint == Hint::Volatile,
             Self::Store(_) | Self::Copy { .. } | Self::Atomic(_) | Self::Prefetch => true,
-            Self::Fence(_) | Self::Trap(_) | Self::Pause => true,
+            Self::Fence(_) | Self::Trap(_) | Self::Pause | Self::Unroll(_) => true,
             Self::Barrier | Self::LaneBarrier | Self::Reconverge => true,
             Self::Set(_) | Self::Save(_) => true,
             Self::Notify(_) => true,
@@ -223,6 +227,12 @@ pub enum Unary {
     Sqrt,
     /// Of an `F32`, to within two units in the last place.
     InverseSqrt,
+    /// These five are of an `F32`, and as accurate as NVIDIA's instructions. A CPU has none of them.
+    NativeSqrt,
+    NativeExp2,
+    NativeLog2,
+    NativeSin,
+    NativeCos,
     Clz,
     Ctz,
     PopCount,
@@ -263,6 +273,8 @@ pub enum Binary {
     FSub,
     FMul,
     FDiv,
+    /// On NVIDIA, of `F32`, to within two units in the last place.
+    NativeDiv,
     FMin,
     FMax,
     CopySign,
@@ -271,7 +283,10 @@ pub enum Binary {
 impl Binary {
     pub fn is_float(self) -> bool {
         use Binary::*;
-        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign)
+        matches!(
+            self,
+            FAdd | FSub | FMul | FDiv | NativeDiv | FMin | FMax | CopySign
+        )
     }
 
     pub fn is_integer_division(self) -> bool {

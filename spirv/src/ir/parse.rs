@@ -93,13 +93,8 @@ impl Parsed {
 
     fn declare_value(&mut self, definition: &str) -> Result<Value> {
         let (name, ty) = definition.split_once(": ").ok_or("expected `name: type`")?;
-        let (op, ty, args, place) = (Op::Param, variant(ty)?, Vec::new(), 0);
-        let value = self.f.values.push(Instruction {
-            op,
-            ty,
-            args,
-            place,
-        });
+        let param = Instruction::new(Op::Param, variant(ty)?, Vec::new());
+        let value = self.f.values.push(param);
         match self.values.insert(name.into(), value) {
             Some(_) => Err(format!("a second `{name}`")),
             None => Ok(value),
@@ -131,7 +126,10 @@ impl Parsed {
                 self.f.blocks[*block].end = end;
             }
             (word, operands) => {
+                let (word, promises) = word.split_once('+').unwrap_or((word, ""));
                 let value = self.instruction(result, operation(word)?, operands)?;
+                let [signed, unsigned] = ["nsw", "nuw"].map(|flag| promises.contains(flag));
+                self.f.values[value].no_wrap = NoWrap { signed, unsigned };
                 self.f.blocks[*block].body.push(value);
             }
         }
@@ -148,12 +146,7 @@ impl Parsed {
             }
             self.f.variables[variable] = args.first().map_or(ty, |&arg| self.f.ty(arg));
         }
-        let instruction = Instruction {
-            op,
-            ty,
-            args,
-            place: 0,
-        };
+        let instruction = Instruction::new(op, ty, args);
         let value = declared.unwrap_or_else(|| self.f.values.push(instruction.clone()));
         self.f.values[value] = instruction;
         Ok(value)
@@ -303,6 +296,8 @@ fn operation(text: &str) -> Result<Op> {
         "part" => Op::Part(fields.number()?),
         "store" => Op::Store(fields.access()?),
         "atomic" => Op::Atomic(fields.atomic()?),
+        "ofsolelane" => Op::OfSoleLane,
+        "unroll" => Op::Unroll(fields.number()?),
         "prefetch" => Op::Prefetch,
         "fence" => Op::Fence(fields.variant()?),
         "trap" => Op::Trap(fields.variant()?),

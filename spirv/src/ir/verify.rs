@@ -103,7 +103,9 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         }
         (Op::Copy { .. }, [Ptr, Ptr]) | (Op::Prefetch, [Ptr]) | (Op::Save(_), [_]) => true,
         (Op::Fence(_) | Op::Trap(_) | Op::Pause | Op::Barrier | Op::Reconverge, [])
+        | (Op::Unroll(_), [])
         | (Op::LaneBarrier, [I32]) => true,
+        (Op::OfSoleLane, [_]) => all_same,
         (Op::ActiveLanes, []) | (Op::Ballot, [Bool, I32]) | (Op::Shuffle, [I32, I32, I32]) => {
             ty == I32
         }

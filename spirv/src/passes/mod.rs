@@ -18,21 +18,24 @@ pub mod notices;
 pub mod pack_accesses;
 pub mod pauses;
 pub mod private_memory;
+pub mod records;
 pub mod reducible;
 mod rewrite;
 mod router;
 pub mod simplify;
+pub mod sole_lanes;
 pub mod split_allocas;
 pub mod subroutines;
 pub mod unroll;
 pub mod variables;
+pub mod wide_indices;
 
 pub use copies::copy_bytes;
 
-use crate::Target;
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Loops, Shapes};
 use crate::checking::Checks;
 use crate::ir::{self, Function, Op};
+use crate::{CpuTarget, Target};
 
 /// Runs a pass in a span of its own. Debug builds verify all that it leaves, and others its edges.
 macro_rules! run {
@@ -63,15 +66,25 @@ pub fn optimise(f: &mut Function, target: Target) {
     run!(f, subroutines::lower_calls, stack_bytes);
     run!(f, variables::promote);
     run!(f, reducible::make_reducible);
-    // Unrolling copies collectives, so lanes must be in step before it.
-    scalarise(f, false);
-    run!(f, collectives::reconverge_at_collectives);
-    if let Target::Ptx { .. } = target {
-        run!(f, lane_turns::keep_turns_in_step);
+    if matches!(target, Target::Cpu(_)) && !f.checked {
+        run!(f, wide_indices::widen_indices);
     }
-    scalarise(f, true);
+    // Unrolling copies collectives, so lanes must be in step before it.
+    scalarise(f, None);
+    run!(f, collectives::reconverge_at_collectives);
+    let budgets = match target {
+        Target::Cpu(_) => unroll::CPU_BUDGETS,
+        Target::Ptx { .. } => {
+            run!(f, lane_turns::keep_turns_in_step);
+            unroll::PTX_BUDGETS
+        }
+    };
+    scalarise(f, Some(budgets));
     if run!(f, copies::expand) {
-        scalarise(f, true);
+        scalarise(f, Some(budgets));
+    }
+    if let Target::Cpu(_) = target {
+        run!(f, unroll::forget_hints);
     }
     run!(f, infer_spaces::infer_spaces);
 }
@@ -107,7 +120,8 @@ pub fn prepare_for_ptx(f: &mut Function) -> u64 {
 
 /// Leaves the function in loop form, free of barriers and allocas. Returns the bytes of private
 /// memory that a work-item needs.
-pub fn prepare_for_cpu(f: &mut Function, lanes: u32) -> u64 {
+pub fn prepare_for_cpu(f: &mut Function, target: CpuTarget) -> u64 {
+    let CpuTarget { lanes, layout, .. } = target;
     let private_bytes = run!(f, private_memory::place, lanes);
     if f.checked {
         run!(f, mirrors::reach_private_mirrors);
@@ -124,18 +138,29 @@ pub fn prepare_for_cpu(f: &mut Function, lanes: u32) -> u64 {
         clean(f);
     }
     run!(f, loop_form::to_loop_form);
+    if lanes > 1 && !f.checked {
+        let cfg = Cfg::new(f);
+        let loops = Loops::new(f, &cfg);
+        let mut shapes = Shapes::new(f, &cfg, &loops, lanes, layout);
+        if run!(f, sole_lanes::narrow_to_sole_lanes, &cfg, &loops, &shapes) {
+            shapes = Shapes::new(f, &cfg, &loops, lanes, layout);
+        }
+        if run!(f, records::join_neighbours, &cfg, &shapes) {
+            run!(f, pack_accesses::pack_accesses, true);
+        }
+    }
     run!(f, dead_code::remove_dead_code);
     private_bytes
 }
 
 /// Splitting one alloca frees the pointers in it, and unrolling makes indices constant, so these
 /// feed each other.
-fn scalarise(f: &mut Function, unrolls: bool) {
+fn scalarise(f: &mut Function, unrolling: Option<unroll::Budgets>) {
     for _ in 0..MAX_ROUNDS {
         clean(f);
         let changed = run!(f, copies::read_in_place)
             || run!(f, split_allocas::split_allocas)
-            || unrolls && run!(f, unroll::unroll_loops);
+            || unrolling.is_some_and(|budgets| run!(f, unroll::unroll_loops, budgets));
         if !changed {
             return;
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::rewrite::{Rewrite, Substitution, retain_params};
 use crate::analysis::Cfg;
-use crate::ir::{Block, End, Function, Instruction, Op, Value};
+use crate::ir::{Block, End, Function, Instruction, NoWrap, Op, Value};
 
 /// One sweep over a reducible function. A folded branch frees the parameters behind it at once.
 pub fn simplify(f: &mut Function) {
@@ -31,6 +31,7 @@ pub fn simplify(f: &mut Function) {
         substitution.rewrite_block(f, block, |b, value| {
             let instruction = Instruction {
                 place: 0,
+                no_wrap: NoWrap::default(),
                 ..b.values[value].clone()
             };
             if let Some(simpler) = b.fold(instruction.op, instruction.ty, &instruction.args) {
@@ -42,6 +43,9 @@ pub fn simplify(f: &mut Function) {
             }
             let places = computed.entry(instruction).or_default();
             if let Some(&(_, same)) = places.iter().rfind(|(at, _)| cfg.dominates(*at, block)) {
+                if b.values[same].no_wrap != b.values[value].no_wrap {
+                    b.values[same].no_wrap = NoWrap::default();
+                }
                 return Rewrite::Replace(same);
             }
             places.push((block, value));

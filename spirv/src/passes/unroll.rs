@@ -1,6 +1,7 @@
 //! Unrolls innermost loops with a short, constant trip count.
 //!
-//! The trips are peeled off in front of the loop. Folding then finds that it is never reached.
+//! The trips are peeled off in front of the loop. Folding then finds that it is never reached. For
+//! NVIDIA, the hints of the loops that are left go on to LLVM.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,14 +10,45 @@ use crate::analysis::{Cfg, Loop, Loops};
 use crate::ir::{Block, Edge, Function, Op, Value, evaluate};
 
 const MAX_TRIPS: usize = 65;
-/// Instructions that a loop may grow to: in general, with few trips, and to free a private array.
-const BUDGET: usize = 640;
-const BUDGET_FEW_TRIPS: usize = 3000;
-const BUDGET_PRIVATE: usize = 12_000;
 /// Larger functions are left as they are.
 const MAX_VALUES: usize = 400_000;
 
-pub fn unroll_loops(f: &mut Function) -> bool {
+/// The instructions that a loop may grow to.
+#[derive(Clone, Copy)]
+pub struct Budgets {
+    general: usize,
+    few_trips: usize,
+    hinted: usize,
+    /// If that may free a private array.
+    private: usize,
+}
+
+/// Vectorised code is slow to compile, and a private array costs it little.
+pub const CPU_BUDGETS: Budgets = Budgets {
+    general: 640,
+    few_trips: 1500,
+    hinted: 1500,
+    private: 2000,
+};
+pub const PTX_BUDGETS: Budgets = Budgets {
+    general: 640,
+    few_trips: 3000,
+    hinted: 6000,
+    private: 12_000,
+};
+
+pub fn forget_hints(f: &mut Function) {
+    for block in Cfg::new(f).order {
+        forget_hint(f, block);
+    }
+}
+
+fn forget_hint(f: &mut Function, block: Block) {
+    let is_hint = |value| matches!(f.values[value].op, Op::Unroll(_));
+    f.blocks[block].body.retain(|&value| !is_hint(value));
+}
+
+pub fn unroll_loops(f: &mut Function, budgets: Budgets) -> bool {
     let cfg = Cfg::new(f);
     let loops = Loops::new(f, &cfg);
     let outer: BTreeSet<_> = loops.all.iter().filter_map(|found| found.parent).collect();
@@ -25,7 +57,8 @@ pub fn unroll_loops(f: &mut Function) -> bool {
     for (id, found) in loops.all.iter().enumerate() {
         if !outer.contains(&id)
             && let Some(trips) = trip_count(f, &cfg, found)
-            && let Some(size) = affordable_size(f, found, trips).filter(|&size| size < room)
+            && let Some(size) = budgets.afford(f, found, trips, loops.unroll_hint(f, id))
+            && size < room
         {
             room -= size;
             chosen.insert(id, trips);
@@ -50,19 +83,24 @@ pub fn unroll_loops(f: &mut Function) -> bool {
     true
 }
 
-fn affordable_size(f: &Function, found: &Loop, trips: usize) -> Option<usize> {
-    let body = || found.blocks.iter().flat_map(|&block| &f.blocks[block].body);
-    let indexes_private = body().any(|&value| {
-        let (root, offset) = f.pointer_root(value);
-        offset.is_none() && matches!(f.op(root), Op::Alloca { .. })
-    });
-    let budget = match trips {
-        _ if indexes_private => BUDGET_PRIVATE,
-        ..=2 => usize::MAX,
-        3..=5 => BUDGET_FEW_TRIPS,
-        _ => BUDGET,
-    };
-    Some(body().count() * trips).filter(|&size| size <= budget)
+impl Budgets {
+    /// The size of the unrolled loop, unless that is too much.
+    fn afford(self, f: &Function, found: &Loop, trips: usize, hint: Option<u32>) -> Option<usize> {
+        let body = || found.blocks.iter().flat_map(|&block| &f.blocks[block].body);
+        let indexes_private = body().any(|&value| {
+            let (root, offset) = f.pointer_root(value);
+            offset.is_none() && matches!(f.op(root), Op::Alloca { .. })
+        });
+        let budget = match (trips, hint) {
+            (..=2, _) => usize::MAX,
+            (_, Some(1)) => 0,
+            _ if indexes_private => self.private,
+            (_, Some(count)) if count == 0 || count as usize >= trips => self.hinted,
+            (3..=5, _) => self.few_trips,
+            _ => self.general,
+        };
+        Some(body().count() * trips).filter(|&size| size <= budget)
+    }
 }
 
 /// How often the header runs at most, found by running the loop on the values that are known.
@@ -110,6 +148,9 @@ fn look_up(f: &Function, known: &HashMap<Value, u64>, value: Value) -> Option<u6
 /// Appends `trips` copies to the loop's first trip, the last of which loops.
 fn peel(f: &mut Function, found: &Loop, trips: usize) {
     let mut previous = found.blocks.clone();
+    for &block in &previous {
+        forget_hint(f, block);
+    }
     for _ in 0..trips {
         let next = clone_blocks(f, &previous);
         for &block in &previous {

@@ -155,8 +155,7 @@ pub fn is_ignorable(i: Instruction<'_>) -> bool {
         | NoLine => true,
         // An extension only permits, as a capability does. A group matters through its targets.
         Extension | DecorationGroup => true,
-        LoopMerge | SelectionMerge | LoopControlINTEL | AssumeTrueKHR | LifetimeStart
-        | LifetimeStop => true,
+        SelectionMerge | AssumeTrueKHR | LifetimeStart | LifetimeStop => true,
         AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL => true,
         // Inline assembly is refused where it is called.
         AsmTargetINTEL | AsmINTEL => true,

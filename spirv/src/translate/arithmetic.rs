@@ -4,7 +4,7 @@ use spirv::{Decoration, FPFastMathMode, Op as Spv};
 
 use super::{Operation, Outcome, Translator};
 use crate::error::{Result, malformed};
-use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
+use crate::ir::{Binary, Builder, Cast, Compare, NoWrap, Op, Type, Unary, Value};
 use crate::read::{Id, Instruction};
 
 impl<'p> Translator<'p, '_> {
@@ -21,11 +21,19 @@ impl<'p> Translator<'p, '_> {
             Spv::FSub if self.may_fuse(result) => {
                 self.try_map(i, |this, [x, y]| Ok(this.fused_sum(x, y, true)))
             }
-            op if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
-            op if let Some(op) = shift(op) => self.map(i, |b, [x, amount]| {
-                let amount = b.resize(Cast::ZExt, b.ty(x), amount);
-                b.binary(op, x, amount)
-            }),
+            op if let Some(op) = binary(op) => {
+                let promise = self.no_wrap(op, ty, result)?;
+                self.map(i, |b, operands| {
+                    b.binary_without_wrap(op, operands, promise)
+                })
+            }
+            op if let Some(op) = shift(op) => {
+                let promise = self.no_wrap(op, ty, result)?;
+                self.map(i, |b, [x, amount]| {
+                    let amount = b.resize(Cast::ZExt, b.ty(x), amount);
+                    b.binary_without_wrap(op, [x, amount], promise)
+                })
+            }
             op if let Some(how) = comparison(op) => self.map(i, |b, [x, y]| how.apply(b, x, y)),
             op if is_float_test(op) => self.map(i, |b, [x]| float_test(b, op, x)),
             Spv::Not | Spv::LogicalNot => self.map(i, |b, [x]| b.not(x)),
@@ -53,12 +61,20 @@ impl<'p> Translator<'p, '_> {
         .map(Some)
     }
 
+    /// An integer of an odd width lies in a wider type, for which the promise does not hold.
+    fn no_wrap(&self, op: Binary, ty: Id, result: Id) -> Result<NoWrap> {
+        let counts = matches!(op, Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl)
+            && self.unit().ty(ty)?.odd_bits.is_none();
+        let has = |decoration| counts && self.unit().decoration(result, decoration).is_some();
+        Ok(NoWrap {
+            signed: has(Decoration::NoSignedWrap),
+            unsigned: has(Decoration::NoUnsignedWrap),
+        })
+    }
+
     fn may_fuse(&self, result: Id) -> bool {
-        let mode = self
-            .unit()
-            .decoration_word(result, Decoration::FPFastMathMode);
-        let mode = FPFastMathMode::from_bits_retain(mode.unwrap_or(0));
-        mode.intersects(FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT)
+        self.fast_maths(result)
+            .intersects(FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT)
             && self
                 .unit()
                 .decoration(result, Decoration::NoContraction)

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use spirv::{Op as Spv, StorageClass};
+use spirv::{LoopControl, Op as Spv, StorageClass};
 
 use super::places::Position;
 use super::{Operand, Operation, Outcome, Translator};
@@ -195,6 +195,27 @@ impl<'p> Translator<'p, '_> {
             self.frame.returns.push((self.b.block, returned.scalars));
             return Ok(());
         }
+    }
+
+    /// `i` holds a loop's control mask, and then a number for each of its bits that takes one.
+    pub(super) fn loop_hint(&mut self, i: Instruction<'_>) -> Result<()> {
+        let control = LoopControl::from_bits_retain(i.word(0)?);
+        let earlier = LoopControl::DEPENDENCY_LENGTH
+            | LoopControl::MIN_ITERATIONS
+            | LoopControl::MAX_ITERATIONS
+            | LoopControl::ITERATION_MULTIPLE
+            | LoopControl::PEEL_COUNT;
+        let count = if control.contains(LoopControl::DONT_UNROLL) {
+            1
+        } else if control.contains(LoopControl::PARTIAL_COUNT) {
+            i.word(1 + (control & earlier).bits().count_ones() as usize)?
+        } else if control.contains(LoopControl::UNROLL) {
+            0
+        } else {
+            return Ok(());
+        };
+        self.b.effect(Op::Unroll(count), &[]);
+        Ok(())
     }
 
     fn cases(&mut self, switch: Instruction<'_>) -> Result<Vec<(Value, Id)>> {

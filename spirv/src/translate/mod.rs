@@ -24,6 +24,7 @@ mod opencl_names;
 mod operands;
 mod places;
 mod printf;
+mod relaxed;
 mod root_barrier;
 mod work_items;
 
@@ -65,6 +66,8 @@ struct Translator<'p, 'f> {
     b: Builder<'f>,
     program: &'p Program,
     constants: &'p [Specialization],
+    /// None while the first contents of variables are worked out.
+    target: Option<Target>,
     interface: Interface,
     frame: Frame<'p>,
     /// How many calls and constants are being translated, one inside the other.
@@ -103,6 +106,7 @@ pub fn translate(
     let mut f = Function::default();
     f.checked = checked;
     let mut translator = Translator::new(&mut f, program, constants, function.unit);
+    translator.target = Some(target);
     translator.interface.sub_group_size = target.lanes();
     translator.interface.argument_bytes = kernel.argument_bytes();
     translator.place_numbers = matches!(target, Target::Cpu(_)).then(HashMap::new);
@@ -128,6 +132,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             b: Builder::new(f, start),
             program,
             constants,
+            target: None,
             interface: Interface::default(),
             frame: Frame::new(unit),
             depth: 0,
@@ -199,6 +204,8 @@ impl<'p, 'f> Translator<'p, 'f> {
     /// Translates an instruction without a result. Returns false if it is not one.
     fn statement(&mut self, i: Instruction<'_>) -> Result<bool> {
         match i.op() {
+            Spv::LoopMerge => self.loop_hint(i.skip(2))?,
+            Spv::LoopControlINTEL => self.loop_hint(i)?,
             _ if self.unit().is_ignorable(i)? => {}
             Spv::Nop => return Err(unsupported!("{i}")),
             Spv::Store => self.store_statement(i)?,
@@ -232,6 +239,7 @@ impl<'p, 'f> Translator<'p, 'f> {
     fn result_of(&mut self, operation: Operation<'_>) -> Result<Vec<Value>> {
         let families = [
             Self::memory,
+            Self::relaxed_maths,
             Self::arithmetic,
             Self::composite,
             Self::conversion,

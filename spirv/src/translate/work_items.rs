@@ -4,9 +4,9 @@ use spirv::BuiltIn;
 
 use super::Translator;
 use crate::error::{Result, unsupported};
-use crate::header;
 use crate::ir::{Access, Binary, Cast, Input, Space, Type, Value};
 use crate::read::Id;
+use crate::{Target, header};
 
 impl Translator<'_, '_> {
     /// The address of a private copy of the variable, which later passes dissolve.
@@ -35,7 +35,7 @@ impl Translator<'_, '_> {
         Ok(match builtin {
             WorkDim => self.b.argument(Type::I32, header::DIMENSIONS),
             GlobalSize => self.global_size(axis),
-            GlobalOffset => self.b.argument(Type::I64, header::GLOBAL_OFFSET + 8 * axis),
+            GlobalOffset => self.along(axis, Type::I64, header::GLOBAL_OFFSET),
             NumWorkgroups => self.b.argument(Type::I32, header::GROUP_COUNT + 4 * axis),
             WorkgroupSize | EnqueuedWorkgroupSize => self.group_size(axis),
             WorkgroupId => self.b.input(Input::GroupId(axis)),
@@ -77,11 +77,24 @@ impl Translator<'_, '_> {
     }
 
     fn global_size(&mut self, axis: u32) -> Value {
-        self.b.argument(Type::I64, header::GLOBAL_SIZE + 8 * axis)
+        self.along(axis, Type::I64, header::GLOBAL_SIZE)
+    }
+
+    /// One of the three numbers at `field` of the header. Clearing the bits that are known to be
+    /// zero changes nothing, but shows later passes that they are.
+    fn along(&mut self, axis: u32, ty: Type, field: u32) -> Value {
+        let number = self.b.argument(ty, field + ty.bytes() as u32 * axis);
+        match self.target {
+            Some(Target::Cpu(cpu)) if axis == 0 => {
+                let multiples = u64::from(cpu.row_multiple()).wrapping_neg();
+                self.b.binary_with(Binary::And, number, multiples)
+            }
+            _ => number,
+        }
     }
 
     pub(super) fn group_size(&mut self, axis: u32) -> Value {
-        let size = self.b.argument(Type::I32, header::GROUP_SIZE + 4 * axis);
+        let size = self.along(axis, Type::I32, header::GROUP_SIZE);
         self.b.cast(Cast::ZExt, Type::I64, size)
     }
 
@@ -133,6 +146,10 @@ impl Translator<'_, '_> {
     /// A group's last sub-group may be short.
     pub(super) fn sub_group_size(&mut self) -> Value {
         self.interface.uses_groups = true;
+        self.interface.counts_lanes = true;
+        if self.target.is_some_and(Target::is_whole) {
+            return self.lanes();
+        }
         let (id, lanes) = (self.b.input(Input::SubGroupId), self.lanes());
         let (before, items) = (
             self.b.binary(Binary::Mul, id, lanes),

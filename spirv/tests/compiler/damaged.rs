@@ -16,7 +16,7 @@ fn compile_all(spirv: &[u8]) -> Result<(), Error> {
     module.check_imports(&[])?;
     for kernel in module.kernels() {
         module.compile(&kernel.name, &[], crate::cpu())?;
-        module.compile(&kernel.name, &[], Target::Ptx { lanes: 32 })?;
+        module.compile(&kernel.name, &[], Target::ptx(32, [1; 3]))?;
     }
     Ok(())
 }

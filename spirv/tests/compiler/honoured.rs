@@ -14,7 +14,7 @@ const WORDS: &str = "%pointer = OpTypePointer CrossWorkgroup %uint
 fn code(annotations: &str, body: &str) -> Option<[String; 2]> {
     let module = Module::parse(&from_assembly(&format!("{annotations}\n{WORDS}"), body)?).unwrap();
     Some(
-        [cpu(), Target::Ptx { lanes: 32 }]
+        [cpu(), Target::ptx(32, [1; 3])]
             .map(|target| module.compile("k", &[], target).unwrap().llvm_ir),
     )
 }

@@ -22,7 +22,21 @@ fn each_load_takes_its_cheapest_form() {
         ("i < n ? in[get_global_id(1) * n + i] : 0", Some(wide)),
         ("vload4(i, in).y", Some("1 × wide load of 16 bytes a lane")),
         ("in[clamp(i - 1, 0, n)]", Some(tested)),
-        ("in[3 * i]", Some("1 × scalar loads of 4 bytes, 12 apart")),
+        ("in[i / n * n * 2 + i % n]", Some(tested)),
+        ("in[i % 32]", Some(tested)),
+        ("in[(uint)i % 32]", Some(wide)),
+        ("in[(uint)i / 32]", None),
+        (
+            "in[i / n]",
+            Some("1 × one load of 4 bytes, where a test finds them so spaced"),
+        ),
+        ("in[3 * i]", Some("1 × shuffled load of 4 bytes, 12 apart")),
+        ("in[9 * i]", Some("1 × scalar loads of 4 bytes, 36 apart")),
+        (
+            "in[2 * i] + (in + 2 * i)[1]",
+            Some("1 × wide load of 8 bytes a lane"),
+        ),
+        ("get_local_id(0) == 3 ? in[i * i] : 0", None),
         ("in[i * i]", Some("1 × gather of 4 bytes a lane")),
         ("in[n] + table.weights[n]", None),
     ] {

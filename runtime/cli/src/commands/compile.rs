@@ -127,9 +127,7 @@ impl Compile {
             terminal::progress(format_args!("Compiling {:?}", kernel.name));
             let target = if for_nvidia {
                 let lanes = self.lanes.or(kernel.required_sub_group_size);
-                Target::Ptx {
-                    lanes: lanes.unwrap_or(WARP_SIZE),
-                }
+                Target::ptx(lanes.unwrap_or(WARP_SIZE), self.group_size(kernel)?)
             } else {
                 self.cpu_target(kernel)?
             };
@@ -159,10 +157,16 @@ impl Compile {
 
     fn cpu_target(&self, kernel: &Kernel) -> Result<Target> {
         let isa = zerun_core::host_isa()?;
-        let lanes = self
-            .lanes
-            .or(kernel.sub_group_size(None))
-            .unwrap_or(isa.preferred_lanes());
+        let group_size = self.group_size(kernel)?;
+        Ok(Target::Cpu(
+            match self.lanes.or(kernel.sub_group_size(None)) {
+                Some(lanes) => CpuTarget::new(isa, lanes, group_size),
+                None => CpuTarget::with_free_lanes(isa, group_size),
+            },
+        ))
+    }
+
+    fn group_size(&self, kernel: &Kernel) -> Result<[u32; 3]> {
         if let Some((asked, required)) = self.group_size.zip(kernel.required_group_size) {
             ensure!(
                 asked == required,
@@ -170,11 +174,8 @@ impl Compile {
                 kernel.name
             );
         }
-        let group_size = self
-            .group_size
-            .or(kernel.required_group_size)
-            .unwrap_or(GROUP_SIZE);
-        Ok(Target::Cpu(CpuTarget::new(isa, lanes, group_size)))
+        let named = self.group_size.or(kernel.required_group_size);
+        Ok(named.unwrap_or(GROUP_SIZE))
     }
 
     fn compile(

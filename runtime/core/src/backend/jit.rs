@@ -103,16 +103,25 @@ impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
         key: Key,
         max_group_items: u32,
     ) -> Result<KernelResources> {
-        let resources = |interface: &Interface| KernelResources {
+        self.interface(kernel, key, |interface| KernelResources {
             local_bytes: interface.local_bytes,
             private_bytes: interface.private_bytes,
             sub_group_size: interface.sub_group_size,
             max_group_items,
-        };
+        })
+    }
+
+    /// It does not wait for LLVM.
+    pub fn interface<T>(
+        &self,
+        kernel: usize,
+        key: Key,
+        look: impl FnOnce(&Interface) -> T,
+    ) -> Result<T> {
         self.with_progress(kernel, key, |progress| match progress {
             Progress::Refused(error) => Err(error.clone()),
-            Progress::Building(build) => build.interface().map(resources),
-            Progress::Loaded(code) => Ok(resources((**code).as_ref())),
+            Progress::Building(build) => build.interface().map(look),
+            Progress::Loaded(code) => Ok(look((**code).as_ref())),
         })
     }
 

@@ -212,6 +212,11 @@ pub(crate) trait Stream: Send + Sync {
         false
     }
 
+    /// Whether this work is sure to end within microseconds, and waits for nothing.
+    fn is_brief(&self, _work: &Work) -> bool {
+        false
+    }
+
     /// Starts `work` once all earlier work has ended. There is one call at a time. An asynchronous
     /// stream returns a marker unless `tracking` is `None`.
     ///

@@ -36,6 +36,8 @@ pub(crate) struct Script {
     pub fate: Fate,
     /// Starting it waits for its end, as with a copy to ordinary host memory.
     pub blocks: bool,
+    /// The stream calls it brief.
+    pub is_brief: bool,
     /// It does not end while this is set.
     pub is_stalled: AtomicBool,
     pub has_started: AtomicBool,
@@ -181,6 +183,10 @@ impl Stream for ScriptedStream {
 
     fn waits_for(&self, work: &Work) -> bool {
         script_of(work).is_some_and(|script| script.blocks)
+    }
+
+    fn is_brief(&self, work: &Work) -> bool {
+        script_of(work).is_some_and(|script| script.is_brief)
     }
 
     unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {

@@ -12,6 +12,8 @@ use crate::scheduling::{Action, Command, Dependencies, Label};
 
 /// A copy of one scalar is not worth compiling a kernel for.
 const FEW_BYTES: u64 = 8;
+/// Nor is one of this much ordinary host memory worth planning.
+const FEW_HOST_BYTES: u64 = 64 << 10;
 const UNREACHABLE: &str = "kernels cannot reach plain host memory";
 
 /// A box of texels in an image.
@@ -95,16 +97,23 @@ impl List {
         if transfer.source.is_empty() {
             return Ok(None);
         }
-        let destination = self.reach(transfer.destination.start())?;
-        let source = self.reach(transfer.source.start())?;
+        let starts = [transfer.destination.start(), transfer.source.start()];
+        let (destination, source) = (self.reach(starts[0])?, self.reach(starts[1])?);
         let Some(kinds) = destination.zip(source) else {
             return Ok(Some(UNREACHABLE));
         };
+        let bytes = transfer.source.hull().bytes;
         let crosses = (kinds.0 == MemoryKind::Host) != (kinds.1 == MemoryKind::Host);
         Ok(if crosses && self.device.properties().discrete {
             Some("the copy is between the host and a discrete device")
+        } else if bytes <= FEW_BYTES {
+            Some("the copy is of a few bytes")
         } else {
-            (transfer.source.hull().bytes <= FEW_BYTES).then_some("the copy is of a few bytes")
+            let is_ordinary = |&start| self.context.find(start).is_none();
+            (bytes <= FEW_HOST_BYTES
+                && !self.device.properties().discrete
+                && starts.iter().any(is_ordinary))
+            .then_some("the copy is of a little ordinary host memory")
         })
     }
 

@@ -11,4 +11,5 @@ mod workers;
 pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::Output;
+pub use service::warm_up_compiler;
 pub(crate) use service::{Artifact, Build, Compiler, ProgramSource};

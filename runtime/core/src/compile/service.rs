@@ -11,6 +11,7 @@ use super::cache::Cache;
 use super::llvm::{Llvm, Machine, Output};
 use super::workers::Job;
 use crate::error::Result;
+use crate::process::fork;
 
 /// SPIR-V modules that make up one program.
 pub(crate) struct ProgramSource {
@@ -54,6 +55,19 @@ struct Front {
 }
 
 type MakeCode = Box<dyn FnOnce() -> Result<Vec<u8>> + Send>;
+
+/// Starts what the first kernel would otherwise wait for, for a program that will have some.
+pub fn warm_up_compiler() {
+    static WARM_UP: LazyLock<Job<()>> = LazyLock::new(|| {
+        Job::new(|| {
+            zerun_spirv::Module::read_library();
+            Ok(())
+        })
+    });
+    if !fork::is_unusable_child() {
+        WARM_UP.start_ahead();
+    }
+}
 
 impl Compiler {
     /// Translates the kernel at this index, which finds most reasons to refuse it.

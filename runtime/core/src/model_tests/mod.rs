@@ -58,6 +58,7 @@ fn queue(device: &Device) -> Queue {
 fn script(fate: Fate) -> Arc<Script> {
     Arc::new(Script {
         fate,
+        is_brief: thread_rng().gen_bool(0.3),
         ..Script::default()
     })
 }

@@ -50,9 +50,12 @@ fn nanoseconds(clock: ClockId) -> u64 {
 /// Polls `is_done` for about as long as sleeping and waking would cost, and gives the core away
 /// between looks in case the awaited thread needs it.
 pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
-    const LONGEST: Duration = Duration::from_micros(50);
+    spin_for(Duration::from_micros(50), is_done)
+}
+
+pub(crate) fn spin_for(longest: Duration, is_done: impl Fn() -> bool) -> bool {
     let start = Instant::now();
-    while start.elapsed() < LONGEST {
+    while start.elapsed() < longest {
         for _ in 0..64 {
             if is_done() {
                 return true;

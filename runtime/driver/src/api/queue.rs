@@ -45,6 +45,7 @@ impl CommandQueue {
             "desc->index is {}, but the queue group has {INDICES} queues",
             desc.index
         );
+        zerun_core::warm_up_compiler();
         Ok(Self {
             core: Queue::new(&device.core)?,
             ordinal: desc.ordinal,

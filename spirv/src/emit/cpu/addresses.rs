@@ -130,13 +130,6 @@ impl Emitter<'_> {
         first
     }
 
-    /// Whether the guard holds and all lanes run, unless that is known.
-    pub(super) fn whole_and_even(&mut self, at: &Strided) -> Option<Reg> {
-        let whole = (!self.is_whole()).then(|| self.all_running());
-        let tests = whole.into_iter().chain(at.guard.clone());
-        tests.reduce(|a, b| self.w.binary(Opcode::And, &a, &b))
-    }
-
     pub(super) fn strided_lanes(&mut self, at: &Strided) -> Vec<Reg> {
         let address = |lane: u32| {
             self.w
@@ -224,26 +217,25 @@ impl Emitter<'_> {
 
     /// Each lane's address. A lane that is not running gets that of one that is.
     pub(super) fn scattered_lanes(&mut self, at: &Scattered) -> Vec<Reg> {
-        let known = self
-            .lane_offsets
-            .iter()
-            .find(|(terms, _)| *terms == at.terms);
-        let offsets = known
-            .map(|(_, offsets)| offsets.clone())
-            .unwrap_or_else(|| {
-                let indices = self.indices_for_all_lanes(&at.index);
-                let offset = |lane| {
-                    let index = self.w.extract_at(&indices, lane);
-                    at.offset(&mut self.w, &index)
-                };
-                let offsets: Vec<_> = (0..self.target.lanes).map(offset).collect();
-                self.lane_offsets.push((at.terms.clone(), offsets.clone()));
-                offsets
-            });
-        offsets
-            .iter()
-            .map(|offset| at.address(&mut self.w, offset))
-            .collect()
+        let mut known = self.spilled_indices.iter();
+        let known = known.find(|(terms, _)| *terms == at.terms);
+        let spilled = known.map(|(_, place)| place.clone()).unwrap_or_else(|| {
+            let indices = self.indices_for_all_lanes(&at.index);
+            let place = self.w.slot_with(&indices).address;
+            // Loading an index is quicker than extracting it, which LLVM would do if it saw through this.
+            let disguise = format_args!(r#"call ptr asm "", "=r,0"({place}) nounwind readnone"#);
+            let place = self.w.value(Ty::PTR, disguise);
+            self.spilled_indices.push((at.terms.clone(), place.clone()));
+            place
+        });
+        let (w, ty) = (&mut self.w, at.index.ty.times(1));
+        let address = |lane: u32| {
+            let place = w.offset_by(&spilled, i64::from(lane) * ty.bytes() as i64);
+            let index = w.load(ty, &place);
+            let offset = at.offset(w, &index);
+            at.address(w, &offset)
+        };
+        (0..self.target.lanes).map(address).collect()
     }
 
     fn indices_for_all_lanes(&mut self, indices: &Reg) -> Reg {
@@ -261,11 +253,11 @@ impl Emitter<'_> {
         self.w.get(&result)
     }
 
-    /// Writes code that does not dominate what follows, so the offsets that it caches are dropped.
+    /// Writes code that does not dominate what follows, so the indices that it spills are dropped.
     pub(super) fn in_side_branch<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.lane_offsets.len();
+        let known = self.spilled_indices.len();
         let result = write(self);
-        self.lane_offsets.truncate(known);
+        self.spilled_indices.truncate(known);
         result
     }
 

@@ -1,10 +1,10 @@
-//! Atomics: lane by lane, or once for the whole vector if the lanes update one address and
-//! ignore the old value.
+//! Atomics: lane by lane, or once for the whole vector if the lanes update one address.
 
 use super::Emitter;
 use crate::emit::access;
-use crate::emit::opcodes::Ordering;
+use crate::emit::opcodes::{Ordering, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Atomic, AtomicKind, Binary, Op, Scope, Space, Value};
 
@@ -25,24 +25,71 @@ impl Emitter<'_> {
             let (total, pointer) = (self.reduce(op, operands[0]), self.scalar(pointer));
             return self.one_atomic(atomic, ty, &pointer, &[total]);
         }
-        self.remark(value, "atomic, lane by lane".into());
+        let is_shared = !matches!(atomic.space, Space::Local | Space::Private);
+        let is_joint = is_shared
+            && self.shapes.is_uniform(pointer)
+            && matches!(atomic.kind, AtomicKind::Update(_));
+        if !is_joint {
+            self.remark(value, "atomic, lane by lane".into());
+        }
         let spill = |&operand| {
             let lanes = self.vector(operand);
             self.w.slot_with(&lanes)
         };
         let operands: Vec<_> = operands.iter().map(spill).collect();
         let (results, at) = (self.w.slot(self.all_lanes(ty)), self.scattered(pointer));
-        self.for_each_running_lane(&at, |e, lane, address| {
-            let mut own = Vec::new();
-            for operand in &operands {
-                let place = e.lane_place(&operand.address, lane, ty);
-                own.push(e.w.load(ty, &place));
-            }
-            let old = e.one_atomic(atomic, ty, address, &own);
-            let place = e.lane_place(&results.address, lane, ty);
-            e.w.store(&old, &place);
-        });
+        let each_lane = |e: &mut Self, atomic, stand_in: Option<&Reg>| {
+            e.for_each_running_lane(&at, |e, lane, address| {
+                let mut own = Vec::new();
+                for operand in &operands {
+                    let place = e.lane_place(&operand.address, lane, ty);
+                    own.push(e.w.load(ty, &place));
+                }
+                let old = e.one_atomic(atomic, ty, stand_in.unwrap_or(address), &own);
+                let place = e.lane_place(&results.address, lane, ty);
+                e.w.store(&old, &place);
+            });
+        };
+        if is_joint {
+            let (pointer, space) = (self.scalar(pointer), Space::Private);
+            self.exchange_until_done(atomic, ty, &pointer, |e, copy| {
+                each_lane(e, Atomic { space, ..atomic }, Some(copy));
+            });
+        } else {
+            each_lane(self, atomic, None);
+        }
         self.w.get(&results)
+    }
+
+    /// Lets `update` change a copy of the word, and swaps that in unless another thread came first.
+    /// The lanes' updates still happen one after the other, so sums of floats round as they would.
+    fn exchange_until_done(
+        &mut self,
+        atomic: Atomic,
+        ty: Ty,
+        pointer: &Reg,
+        update: impl FnOnce(&mut Self, &Reg),
+    ) {
+        let word = Ty::integer(ty.element_bits());
+        let first = access::atomic(
+            &mut self.w,
+            AtomicKind::Load,
+            Ordering::Relaxed,
+            word,
+            pointer,
+            &[],
+        );
+        self.do_while(&first, |e, expected| {
+            let copy = e.w.slot_with(expected);
+            update(e, &copy.address);
+            let (operands, kind) = (
+                [expected.clone(), e.w.get(&copy)],
+                AtomicKind::CompareExchange,
+            );
+            let found = e.one_atomic(Atomic { kind, ..atomic }, word, pointer, &operands);
+            let has_changed = e.w.compare(Predicate::Ne, &found, expected);
+            (found, has_changed)
+        });
     }
 
     /// The running lanes' operands, combined into one.

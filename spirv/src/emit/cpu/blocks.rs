@@ -6,10 +6,12 @@
 use std::collections::HashSet;
 
 use super::Emitter;
+use crate::analysis::Shape;
 use crate::emit::opcodes::Opcode;
 use crate::emit::plain::Machine;
 use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
+use crate::emit::types::Ty;
 use crate::ir::{Op, Type, Value};
 
 /// With fewer tests to save, a copy is not worth compiling.
@@ -17,7 +19,7 @@ const MIN_ACCESSES: usize = 2;
 
 impl Emitter<'_> {
     pub(super) fn body(&mut self, body: &[Value]) {
-        self.lane_offsets.clear();
+        self.spilled_indices.clear();
         let mut late = HashSet::new();
         let is_early = |&value: &Value| {
             let (op, args) = self.f.view(value);
@@ -30,11 +32,9 @@ impl Emitter<'_> {
             early
         };
         let (early, rest): (Vec<_>, Vec<_>) = body.iter().copied().partition(is_early);
-        let pointers = rest
-            .iter()
-            .filter_map(|&value| self.evenly_spaced_pointer(value));
+        let pointers = rest.iter().filter_map(|&value| self.tested_pointer(value));
         let pointers: Vec<_> = pointers.filter(|pointer| !late.contains(pointer)).collect();
-        if pointers.len() < MIN_ACCESSES || self.is_whole() {
+        if pointers.len() < MIN_ACCESSES {
             return self.instructions(body);
         }
         self.instructions(&early);
@@ -62,7 +62,7 @@ impl Emitter<'_> {
                 let reg = e.scalar(value);
                 e.w.set(slot, &reg);
             }
-            e.lane_offsets.clear();
+            e.spilled_indices.clear();
         };
 
         self.if_else(
@@ -72,8 +72,9 @@ impl Emitter<'_> {
                 copy(e);
             },
             |e| {
-                (e.mask, e.proven) = (mask, Vec::new());
+                (e.mask, e.proven, e.is_unusual) = (mask, Vec::new(), true);
                 copy(e);
+                e.is_unusual = false;
             },
         );
         for &value in &rest {
@@ -96,15 +97,18 @@ impl Emitter<'_> {
         self.shapes.of(value).stride().is_some()
     }
 
-    fn evenly_spaced_pointer(&self, access: Value) -> Option<Value> {
-        let (Op::Load(_) | Op::Store(_), &[pointer, ..]) = self.f.view(access) else {
+    /// The pointer of an access that has an even way, and needs a test to take it.
+    fn tested_pointer(&self, value: Value) -> Option<Value> {
+        let (Op::Load(access) | Op::Store(access), &[pointer, ..]) = self.f.view(value) else {
             return None;
         };
-        let moves = self
-            .shapes
-            .of(pointer)
-            .stride()
-            .is_some_and(|stride| stride != 0);
-        moves.then_some(pointer)
+        let part = Ty::from(self.f.element_type(value)).times(access.count);
+        match self.shapes.of(pointer) {
+            Shape::UNIFORM | Shape::Varying => None,
+            Shape::Linear(stride) if self.is_whole() || self.masks_freely(access, part, stride) => {
+                None
+            }
+            _ => Some(pointer),
+        }
     }
 }

@@ -60,11 +60,23 @@ impl Emitter<'_> {
         let past_bound = self.w.binary(Opcode::Add, &index, &inverted);
         let bits = match test.op {
             Compare::Eq | Compare::Ne => self.lanes_below(&past_bound, &bound.ty.constant(-1)),
-            _ if test.index_is_first == strict => self.lanes_below(&index, &bound),
-            _ => self.lanes_below(&past_bound, &inverted),
+            _ if test.index_is_first != strict => self.lanes_below(&past_bound, &inverted),
+            _ if self.shapes.is_aligned_run(self.f, test.index) => self.first_lanes(&index, &bound),
+            _ => self.lanes_below(&index, &bound),
         };
         self.w
             .binary_with(Opcode::Xor, &bits, if strict { 0 } else { -1 })
+    }
+
+    /// The lanes `n` for which `first + n`, which does not wrap round, is below `limit`.
+    fn first_lanes(&mut self, first: &Reg, limit: &Reg) -> Reg {
+        let (w, lanes) = (&mut self.w, first.ty.constant(self.target.lanes.into()));
+        let count = w.intrinsic("usub.sat", &[limit, first]);
+        let count = w.intrinsic("umin", &[&count, &lanes]);
+        let count = w.cast(Conversion::ZExt, &count, Ty::I64);
+        let others = w.binary(Opcode::Shl, &Ty::I64.constant(-1), &count);
+        let others = w.cast(Conversion::Trunc, &others, Ty::I32);
+        w.binary_with(Opcode::Xor, &others, -1)
     }
 
     /// The lanes `n` for which `first + n`, wrapping round, is below `limit`.

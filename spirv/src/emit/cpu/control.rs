@@ -5,6 +5,9 @@
 //! right there. Any other block waits: the edges into it add their lanes to its mask and blend in
 //! their arguments, and it runs behind everything that can lead to it. So lanes reconverge as early
 //! as they can, code that no lane reaches is skipped, and a definition still dominates its uses.
+//!
+//! Where all lanes are sure to have come together again, the earlier mask is used, which is often
+//! the constant for all lanes.
 
 use super::Emitter;
 use crate::analysis::{Cfg, Loops, maybe_undefined};
@@ -26,6 +29,7 @@ pub fn emit_masked(emitter: &mut Emitter<'_>, cfg: &Cfg, loops: &Loops) {
         behind_block: blocks.companion(Vec::new()),
         behind_loop: vec![Vec::new(); loops.all.len()],
         arrivals: blocks.companion(None),
+        departures: 0,
         e: emitter,
     };
     for &block in &cfg.order[1..] {
@@ -50,6 +54,14 @@ struct Arrival {
     occupied: bool,
     /// Where a loop starts again.
     head: Option<Label>,
+    /// The mask of each edge into it that has been written.
+    masks: Vec<Reg>,
+}
+
+/// How things stood where a block or loop began.
+struct Start {
+    mask: Reg,
+    departures: usize,
 }
 
 struct Layout<'a, 'f> {
@@ -61,6 +73,8 @@ struct Layout<'a, 'f> {
     behind_block: Table<Block, Vec<Block>>,
     behind_loop: Vec<Vec<Block>>,
     arrivals: Table<Block, Option<Arrival>>,
+    /// The ways written so far on which lanes have ended, or have gone to a block that still waits.
+    departures: usize,
 }
 
 impl Control for Layout<'_, '_> {
@@ -76,15 +90,18 @@ impl Layout<'_, '_> {
     }
 
     fn block_here(&mut self, block: Block) {
-        let waiting = std::mem::take(&mut self.behind_block[block]);
+        let (waiting, start) = (std::mem::take(&mut self.behind_block[block]), self.start());
         for &later in &waiting {
             self.expect(later, false);
         }
         let data = &self.e.f.blocks[block];
         self.e.body(&data.body);
         match &data.end {
-            End::Return => {}
-            End::Suspend(point) => self.e.suspend(*point),
+            End::Return => self.departures += 1,
+            End::Suspend(point) => {
+                self.departures += 1;
+                self.e.suspend(*point);
+            }
             End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
             End::Jump(edge) => self.follow(edge),
             End::Branch(condition, edges) if self.e.shapes.is_uniform(*condition) => {
@@ -110,7 +127,14 @@ impl Layout<'_, '_> {
                 }
             }
         }
-        self.run_waiting(&waiting);
+        self.run_waiting(&waiting, &start);
+    }
+
+    fn start(&self) -> Start {
+        Start {
+            mask: self.e.mask.clone(),
+            departures: self.departures,
+        }
     }
 
     /// Prepares for the edges into a block.
@@ -131,6 +155,7 @@ impl Layout<'_, '_> {
             params,
             occupied,
             head: None,
+            masks: Vec::new(),
         };
         self.arrivals[block].insert(arrival).clone()
     }
@@ -188,17 +213,20 @@ impl Layout<'_, '_> {
         e.w.set(&arrival.mask, &mask);
         e.w.set(&arrival.reached, &Ty::BOOL.constant(1));
         if let Some(head) = arrival.head {
+            self.departures += 1;
             let never = e.w.label();
             e.w.jump(head);
             e.w.start(never);
         } else if let Some(arrival) = &mut self.arrivals[edge.to] {
             arrival.occupied = true;
+            arrival.masks.push(e.mask.clone());
+            self.departures += 1;
         }
     }
 
     /// The loop ends when no lane takes the jump back.
     fn run_loop(&mut self, id: usize, entry: &Edge) {
-        let waiting = std::mem::take(&mut self.behind_loop[id]);
+        let (waiting, start) = (std::mem::take(&mut self.behind_loop[id]), self.start());
         for &later in &waiting {
             let is_exit = self.cfg.incoming[later].len() == 1;
             self.expect(later, is_exit);
@@ -211,20 +239,36 @@ impl Layout<'_, '_> {
         self.arrivals[entry.to] = Some(arrival.clone());
         self.arrive(entry, &arrival);
         self.e.w.enter(head);
-        self.resume(entry.to, &arrival);
-        self.run_waiting(&waiting);
+        let exits = self.loops.exit_blocks(self.e.f, id);
+        let sheds_lanes = exits
+            .iter()
+            .any(|&exit| self.e.shapes.is_reconvergence_point(exit));
+        self.resume(
+            entry.to,
+            &arrival,
+            (!sheds_lanes).then(|| start.mask.clone()),
+        );
+        // The lanes that have jumped to the header have all left by now.
+        self.departures -= self.cfg.incoming[entry.to].len();
+        self.run_waiting(&waiting, &start);
     }
 
-    fn run_waiting(&mut self, waiting: &[Block]) {
+    fn run_waiting(&mut self, waiting: &[Block], start: &Start) {
         for &block in waiting {
             let arrival = self.arrivals[block].take().expect("it was expected");
+            self.departures -= arrival.masks.len();
+            let has_all = self.departures == start.departures
+                || arrival.masks.iter().all(|mask| *mask == start.mask);
+            let mask = has_all.then(|| start.mask.clone());
             let reached = self.e.w.get(&arrival.reached);
-            self.if_then(Unbiased(&reached), |layout| layout.resume(block, &arrival));
+            self.if_then(Unbiased(&reached), |layout| {
+                layout.resume(block, &arrival, mask)
+            });
         }
     }
 
-    fn resume(&mut self, block: Block, arrival: &Arrival) {
-        self.e.mask = self.e.w.get(&arrival.mask);
+    fn resume(&mut self, block: Block, arrival: &Arrival, known_mask: Option<Reg>) {
+        self.e.mask = known_mask.unwrap_or_else(|| self.e.w.get(&arrival.mask));
         for (&param, slot) in self.e.f.blocks[block].params.iter().zip(&arrival.params) {
             let mut reg = self.e.w.get(slot);
             if travels_as_bits(self.e, param) {

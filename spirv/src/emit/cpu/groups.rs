@@ -33,7 +33,7 @@ impl Emitter<'_> {
                     e.with_state(body);
                 };
                 match e.target.layout {
-                    LaneLayout::Rows => e.along_rows(counted_body),
+                    LaneLayout::WholeRows | LaneLayout::Rows => e.along_rows(counted_body),
                     LaneLayout::Packed => e.across_rows(counted_body),
                 }
             });
@@ -154,7 +154,8 @@ impl Emitter<'_> {
 
     /// Lets the lanes from `first` up to `end` run.
     pub(super) fn set_mask_for(&mut self, first: &Reg, end: &Reg) {
-        if self.target.lanes == 1 {
+        if self.target.lanes == 1 || self.target.layout == LaneLayout::WholeRows {
+            self.mask = self.full_mask();
             return;
         }
         let lanes = i64::from(self.target.lanes);

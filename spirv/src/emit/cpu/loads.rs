@@ -7,11 +7,12 @@ use zerun_types::Isa;
 use super::Emitter;
 use super::addresses::{Scattered, Strided};
 use crate::emit::access;
+use crate::emit::opcodes::Opcode;
 use crate::emit::plain::Machine;
 use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
-use crate::ir::{Access, Hint, Value};
+use crate::ir::{Access, Hint, Op, Space, Value};
 
 impl Emitter<'_> {
     pub(super) fn load(&mut self, value: Value, access: Access) -> Reg {
@@ -31,8 +32,9 @@ impl Emitter<'_> {
             self.columns.insert(value, columns);
             return all;
         };
-        self.remark_on_stride(value, "load", part, &at);
-        let Some(usual) = self.whole_and_even(&at) else {
+        let is_span = self.span_step(access, part, &at).is_some();
+        self.remark_on_stride(value, is_span, part, &at);
+        let Some(usual) = self.whole_and_even(access, part, &at) else {
             return self.load_strided(access, part, &at);
         };
         let result = self.w.slot(self.all_lanes(part));
@@ -41,10 +43,7 @@ impl Emitter<'_> {
             e.w.set(&result, &loaded);
         };
         let masked = |e: &mut Self, running: &Reg| {
-            let name = format!("llvm.masked.load.{}.p0", result.ty.mangled());
-            let (align, rest) = (Ty::I32.constant(1), result.ty.named("undef"));
-            let loaded =
-                e.w.call(result.ty, &name, &[&at.first, &align, running, &rest]);
+            let loaded = e.load_masked(result.ty, &at.first, running);
             e.w.set(&result, &loaded);
         };
         let by_lane = |e: &mut Self| {
@@ -64,13 +63,66 @@ impl Emitter<'_> {
     }
 
     fn load_strided(&mut self, access: Access, part: Ty, at: &Strided) -> Reg {
+        let all = self.all_lanes(part);
+        if self.needs_mask(access, part, at) {
+            let running = self.running_elements(part);
+            return self.load_masked(all, &at.first, &running);
+        }
         if is_dense(at, part) {
-            let all = self.all_lanes(part);
             return access::load(&mut self.w, access, all, &at.first);
+        }
+        if at.stride == 0 {
+            let own = access::load(&mut self.w, access, part, &at.first);
+            return match part.count {
+                1 => self.w.splat(&own, all.count),
+                count => self
+                    .w
+                    .shuffle(&own, None, (0..all.count).map(|n| n % count)),
+            };
+        }
+        if let Some(step) = self.span_step(access, part, at) {
+            return self.load_span(access, part, &at.first, step);
         }
         let addresses = self.strided_lanes(at);
         let columns = self.load_each(access, part, &addresses);
         self.in_memory_order(&columns)
+    }
+
+    fn load_masked(&mut self, ty: Ty, address: &Reg, mask: &Reg) -> Reg {
+        let name = format!("llvm.masked.load.{}.p0", ty.mangled());
+        let (align, rest) = (Ty::I32.constant(1), ty.named("undef"));
+        self.w.call(ty, &name, &[address, &align, mask, &rest])
+    }
+
+    /// Whether a dense access just takes the mask, with no test for a full one. That saves code, but
+    /// is slower on AMD's cores where the memory is not in the cache.
+    pub(super) fn masks_freely(&self, access: Access, part: Ty, stride: i64) -> bool {
+        let is_cached = matches!(access.space, Space::Local | Space::Private);
+        self.target.isa == Isa::Avx512
+            && (is_cached || self.is_unusual)
+            && access.hint == Hint::Plain
+            && part.count == 1
+            && stride == part.bytes() as i64
+    }
+
+    /// Whether the usual way of an access is a masked one.
+    pub(super) fn needs_mask(&self, access: Access, part: Ty, at: &Strided) -> bool {
+        !self.is_whole() && self.masks_freely(access, part, at.stride)
+    }
+
+    /// Whether the access may go its usual way, unless that is known.
+    pub(super) fn whole_and_even(&mut self, access: Access, part: Ty, at: &Strided) -> Option<Reg> {
+        let takes_any_mask = at.stride == 0 || self.masks_freely(access, part, at.stride);
+        let whole = (!self.is_whole() && !takes_any_mask).then(|| self.all_running());
+        let tests = whole.into_iter().chain(at.guard.clone());
+        tests.reduce(|a, b| self.w.binary(Opcode::And, &a, &b))
+    }
+
+    /// A bool for each element of each lane's part.
+    pub(super) fn running_elements(&mut self, part: Ty) -> Reg {
+        let (running, elements) = (self.running(), 0..self.all_lanes(part).count);
+        self.w
+            .shuffle(&running, None, elements.map(|n| n / part.count))
     }
 
     pub(super) fn part(&mut self, load: Value, index: u32) -> Reg {
@@ -86,8 +138,12 @@ impl Emitter<'_> {
         part.times(part.count * self.target.lanes)
     }
 
-    pub(super) fn remark_on_stride(&mut self, value: Value, what: &str, part: Ty, at: &Strided) {
+    pub(super) fn remark_on_stride(&mut self, value: Value, is_span: bool, part: Ty, at: &Strided) {
         let (bytes, stride) = (part.bytes(), at.stride);
+        let what = match self.f.op(value) {
+            Op::Load(_) => "load",
+            _ => "store",
+        };
         let proviso = if at.guessed {
             ", where a test finds them so spaced"
         } else {
@@ -97,6 +153,10 @@ impl Emitter<'_> {
             value,
             match is_dense(at, part) {
                 true => format!("wide {what} of {bytes} bytes a lane{proviso}"),
+                false if stride == 0 => format!("one {what} of {bytes} bytes{proviso}"),
+                false if is_span => {
+                    format!("shuffled {what} of {bytes} bytes, {stride} apart{proviso}")
+                }
                 false => format!("scalar {what}s of {bytes} bytes, {stride} apart{proviso}"),
             },
         );
@@ -117,13 +177,12 @@ impl Emitter<'_> {
             Isa::Avx2 => part.element_bits() >= 32 && part.count == 1,
             _ => false,
         };
-        if !native || !is_dense(at, part) || access.hint == Hint::Volatile {
+        let is_tried = self.is_whole() || self.masks_freely(access, part, at.stride);
+        if !native || is_tried || !is_dense(at, part) || access.hint == Hint::Volatile {
             return self.in_side_branch(by_lane);
         }
         let even = |e: &mut Self| {
-            let (running, elements) = (e.running(), 0..e.all_lanes(part).count);
-            let running =
-                e.w.shuffle(&running, None, elements.map(|n| n / part.count));
+            let running = e.running_elements(part);
             masked(e, &running);
         };
         self.guarded(at.guard.as_ref(), even, |e| e.in_side_branch(by_lane));

@@ -9,12 +9,15 @@ mod blocks;
 mod bounds;
 mod checks;
 mod control;
+mod division;
 mod gathers;
 mod groups;
 mod interleave;
 mod line_tables;
 mod loads;
 mod masks;
+mod shuffles;
+mod spans;
 mod stores;
 mod turns;
 mod workspace;
@@ -31,7 +34,7 @@ use super::writer::Writer;
 use super::{access, arithmetic};
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
 use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
-use crate::{CpuTarget, ENTRY_POINT, Interface};
+use crate::{CpuTarget, ENTRY_POINT, Interface, LaneLayout};
 use addresses::{Scattered, Term};
 use workspace::State;
 
@@ -44,11 +47,25 @@ pub fn emit_cpu(
 ) -> (String, Vec<String>) {
     let cfg = Cfg::new(f);
     let loops = Loops::new(f, &cfg);
-    let shapes = match target.lanes {
-        1 => Shapes::all_uniform(f),
-        _ => Shapes::new(f, &cfg, &loops, target.layout),
+    let shapes = Shapes::new(f, &cfg, &loops, target.lanes, target.layout);
+    let mut emit = |resumes_whole| {
+        let state = State::new(f, &cfg, &shapes, target.lanes, interface, resumes_whole);
+        emit_with(f, name, target, (&cfg, &loops, &shapes), state, interface)
     };
-    let state = State::new(f, &cfg, &shapes, target.lanes, interface);
+    // Nearly every kernel brings all lanes to its barriers, but only writing it tells.
+    let hopeful = emit(target.layout == LaneLayout::WholeRows);
+    hopeful.or_else(|| emit(false)).expect("it assumes nothing")
+}
+
+/// None if the state wrongly assumes that sub-groups resume whole.
+fn emit_with(
+    f: &Function,
+    name: &str,
+    target: CpuTarget,
+    (cfg, loops, shapes): (&Cfg, &Loops, &Shapes),
+    state: State,
+    interface: &mut Interface,
+) -> Option<(String, Vec<String>)> {
     interface.state_bytes = state.bytes;
     interface.suspends = state.suspends;
     let mut used = f.values.companion(false);
@@ -57,7 +74,7 @@ pub fn emit_cpu(
     }
     let mut emitter = Emitter {
         f,
-        shapes: &shapes,
+        shapes,
         target,
         state,
         used,
@@ -65,8 +82,9 @@ pub fn emit_cpu(
         regs: f.values.companion(None),
         inputs: HashMap::new(),
         mask: Ty::I32.constant(1),
-        lane_offsets: Vec::new(),
+        spilled_indices: Vec::new(),
         proven: Vec::new(),
+        is_unusual: false,
         columns: HashMap::new(),
         lane_bits: HashMap::new(),
         streams: false,
@@ -80,12 +98,15 @@ pub fn emit_cpu(
         emitter.w.location = Some(line_tables::location(0));
     }
     emitter.for_each_sub_group(|emitter| match target.lanes {
-        1 => emit_blocks(emitter, f, &cfg),
-        _ => control::emit_masked(emitter, &cfg, &loops),
+        1 => emit_blocks(emitter, f, cfg),
+        _ => control::emit_masked(emitter, cfg, loops),
     });
+    if emitter.state.resumes_whole && emitter.state.suspends_in_part {
+        return None;
+    }
     interface.sites = std::mem::take(&mut emitter.notices.sites);
     interface.lines = std::mem::take(&mut emitter.notices.lines);
-    emitter.finish(interface.argument_bytes)
+    Some(emitter.finish(interface.argument_bytes))
 }
 
 struct Emitter<'f> {
@@ -99,10 +120,12 @@ struct Emitter<'f> {
     regs: Table<Value, Option<Reg>>,
     inputs: HashMap<Input, Reg>,
     mask: Reg,
-    /// Each lane's offset in the gathers of the current block, which often share them.
-    lane_offsets: Vec<(Vec<Term>, Vec<Reg>)>,
+    /// Where the indices of the current block's gathers lie, which often share them.
+    spilled_indices: Vec<(Vec<Term>, Reg)>,
     /// The pointers whose guards are known to hold here.
     proven: Vec<Value>,
+    /// Whether this is the copy of a block that runs when the usual one cannot.
+    is_unusual: bool,
     /// The parts of each gather.
     columns: HashMap<Value, Vec<Reg>>,
     /// The bools that arrived in a block as a bit for each lane.
@@ -152,6 +175,10 @@ impl Machine for Emitter<'_> {
             Op::ActiveLanes => self.mask.clone(),
             Op::Ballot => self.lanes_where(args[0]),
             Op::Shuffle => self.shuffle(value, args[0], args[1]),
+            Op::OfSoleLane => self.of_lowest_lane(args[0]),
+            Op::Binary(op) if op.is_integer_division() && !self.shapes.of(value).is_linear() => {
+                self.divide(op, args[0], args[1])
+            }
             Op::PointsInto(space) => self.points_into(value, space),
             Op::Notify(event) => self.notify(value, event),
             Op::Save(slot) => return self.save(slot, args[0]),
@@ -277,23 +304,5 @@ impl Emitter<'_> {
     fn lane_place(&mut self, vector: &Reg, lane: &Reg, part: Ty) -> Reg {
         let bytes = self.w.binary_with(Opcode::Mul, lane, part.bytes() as i64);
         self.w.offset(vector, &bytes)
-    }
-
-    fn shuffle(&mut self, result: Value, data: Value, source: Value) -> Reg {
-        if self.shapes.is_uniform(data) {
-            return self.shaped(data, self.shapes.of(result));
-        }
-        let (data, lanes) = (self.vector(data), self.target.lanes);
-        let source = self.shaped(source, self.shapes.of(result));
-        let source = self.w.binary_with(Opcode::And, &source, (lanes - 1).into());
-        if source.ty.count == 1 {
-            return self.w.extract(&data, &source);
-        }
-        let pick = |lane| {
-            let source = self.w.extract_at(&source, lane);
-            self.w.extract(&data, &source)
-        };
-        let picked: Vec<_> = (0..lanes).map(pick).collect();
-        self.w.vector_of(&picked)
     }
 }

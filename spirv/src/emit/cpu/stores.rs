@@ -28,36 +28,50 @@ impl Emitter<'_> {
         let access = Access { align: 1, ..access };
         let part = Ty::from(self.f.element_type(value)).times(access.count);
         let data = self.interleave_elements(elements);
-        let Some(at) = self.strided(pointer) else {
+        let moves = self.shapes.of(pointer).stride() != Some(0);
+        let Some(at) = moves.then(|| self.strided(pointer)).flatten() else {
             self.remark(value, format!("scatter of {} bytes a lane", part.bytes()));
             let (at, data) = (self.scattered(pointer), data.whole(&mut self.w));
             return self.scatter(access, part, &data, &at);
         };
-        self.remark_on_stride(value, "store", part, &at);
+        let has_masks = self.target.isa == Isa::Avx512;
+        let span_step = self.span_step(access, part, &at).filter(|_| has_masks);
+        self.remark_on_stride(value, span_step.is_some(), part, &at);
+        let masked = |e: &mut Self, running: &Reg| {
+            let data = data.whole(&mut e.w);
+            e.store_masked(&data, &at.first, running);
+        };
         let even = |e: &mut Self| {
-            if is_dense(&at, part) {
+            if e.needs_mask(access, part, &at) {
+                let running = e.running();
+                masked(e, &running);
+            } else if is_dense(&at, part) {
                 for (index, piece) in (0..).zip(data.pieces(&mut e.w)) {
                     let address = e.w.offset_by(&at.first, index * piece.ty.bytes() as i64);
                     e.store_wide(access, &piece, &address);
                 }
+            } else if let Some(step) = span_step {
+                let data = data.whole(&mut e.w);
+                e.store_span(&data, &at.first, step);
             } else {
                 let (addresses, data) = (e.strided_lanes(&at), data.whole(&mut e.w));
                 e.store_each(access, part, &data, &addresses);
             }
         };
-        let masked = |e: &mut Self, running: &Reg| {
-            let data = data.whole(&mut e.w);
-            let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
-            e.w.call_void(&name, &[&data, &at.first, &Ty::I32.constant(1), running]);
-        };
         let by_lane = |e: &mut Self| {
             let (lanes, pieces) = (e.scattered(pointer), data.pieces(&mut e.w));
             e.store_in_loop(access, part, &pieces, &lanes);
         };
-        let usual = self.whole_and_even(&at);
+        let usual = self.whole_and_even(access, part, &at);
         self.guarded(usual.as_ref(), even, |e| {
             e.with_masked_access(access, part, &at, masked, by_lane);
         });
+    }
+
+    pub(super) fn store_masked(&mut self, data: &Reg, address: &Reg, mask: &Reg) {
+        let name = format!("llvm.masked.store.{}.p0", data.ty.mangled());
+        self.w
+            .call_void(&name, &[data, address, &Ty::I32.constant(1), mask]);
     }
 
     /// Four uniform words as one shuffle, if they only rearrange the bytes of a few others.
@@ -94,18 +108,10 @@ impl Emitter<'_> {
         Some(self.w.shuffle(&low, Some(&high), picks.into_iter()))
     }
 
-    fn vector_of_one_lane(&mut self, elements: &[Value]) -> Reg {
-        let elements: Vec<_> = elements.iter().map(|&x| self.of_one_lane(x)).collect();
-        self.w.vector_of(&elements)
-    }
-
     /// When all lanes store to one place, any of them may win.
-    fn of_one_lane(&mut self, value: Value) -> Reg {
-        if self.shapes.is_uniform(value) {
-            return self.scalar(value);
-        }
-        let (lanes, lane) = (self.vector(value), self.lowest_lane(&self.mask.clone()));
-        self.w.extract(&lanes, &lane)
+    fn vector_of_one_lane(&mut self, elements: &[Value]) -> Reg {
+        let elements: Vec<_> = elements.iter().map(|&x| self.of_lowest_lane(x)).collect();
+        self.w.vector_of(&elements)
     }
 
     /// All the lanes' elements as one vector, lane after lane.
@@ -155,15 +161,16 @@ impl Emitter<'_> {
     }
 
     fn scatter(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
-        let whole = self.all_running();
-        self.if_else(
-            Unbiased(&whole),
-            |e| {
-                let addresses = e.in_side_branch(|e| e.scattered_lanes(at));
-                e.store_each(access, part, data, &addresses);
-            },
-            |e| e.store_in_loop(access, part, std::slice::from_ref(data), at),
-        );
+        let whole = (!self.is_whole()).then(|| self.all_running());
+        let each = |e: &mut Self| {
+            let addresses = e.in_side_branch(|e| e.scattered_lanes(at));
+            e.store_each(access, part, data, &addresses);
+        };
+        let in_loop = |e: &mut Self| e.store_in_loop(access, part, std::slice::from_ref(data), at);
+        match whole {
+            Some(whole) => self.if_else(Unbiased(&whole), each, in_loop),
+            None => each(self),
+        }
     }
 
     fn store_each(&mut self, access: Access, part: Ty, data: &Reg, addresses: &[Reg]) {

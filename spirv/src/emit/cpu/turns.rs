@@ -29,7 +29,7 @@ impl Emitter<'_> {
             .binary_with(Opcode::Mul, &wide, self.target.lanes.into());
         self.inputs.insert(Input::SubGroupId, id);
         match self.target.layout {
-            LaneLayout::Rows => {
+            LaneLayout::WholeRows | LaneLayout::Rows => {
                 let mut rest = first.clone();
                 for axis in 0..3 {
                     let size = self.group_size(axis);

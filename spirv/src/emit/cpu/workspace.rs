@@ -18,6 +18,10 @@ use crate::{Interface, header};
 pub struct State {
     pub bytes: u64,
     pub suspends: bool,
+    /// Whether the code assumes that all lanes go on behind a barrier.
+    pub resumes_whole: bool,
+    /// Whether any barrier has been written that some lanes may miss.
+    pub suspends_in_part: bool,
     /// Whether the runtime calls the kernel for one [`Turn`](crate::Turn) at a time.
     pub takes_turns: bool,
     /// The offset of each slot that is restored.
@@ -40,6 +44,7 @@ impl State {
         shapes: &Shapes,
         lanes: u32,
         interface: &Interface,
+        resumes_whole: bool,
     ) -> Self {
         let private_bytes = interface.private_bytes;
         let mut end = private_bytes * u64::from(lanes);
@@ -66,6 +71,8 @@ impl State {
         Self {
             bytes: end.next_multiple_of(if private_bytes > 0 { 256 } else { 64 }),
             suspends: interface.waits || ends.any(|end| matches!(end, End::Suspend(_))),
+            resumes_whole,
+            suspends_in_part: false,
             takes_turns: interface.waits,
             slots,
             progress,
@@ -124,8 +131,11 @@ impl Emitter<'_> {
             Input::ResumePoint,
             self.w.select(&is_first, &zero, &saved_point),
         );
-        self.mask = self.w.select(&is_first, &self.mask, &saved_mask);
-        let alive = self.w.compare_with(Predicate::Ne, &self.mask, 0);
+        let mask = self.w.select(&is_first, &self.mask, &saved_mask);
+        let alive = self.w.compare_with(Predicate::Ne, &mask, 0);
+        if !self.state.resumes_whole {
+            self.mask = mask;
+        }
         self.if_then(Likely(&alive), body);
     }
 
@@ -139,6 +149,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn note_suspension(&mut self, point: u32) {
+        self.state.suspends_in_part |= !self.is_whole();
         let [point_field, mask_field] = self.progress();
         self.w.store(&Ty::I32.constant(point.into()), &point_field);
         self.w.store(&self.mask, &mask_field);

@@ -14,7 +14,9 @@ use super::types::{Element, Reg, Ty};
 use super::writer::{LOCAL_ID_RANGE, Writer};
 use super::{access, arithmetic};
 use crate::analysis::Cfg;
-use crate::ir::{Access, Binary, Function, Input, Op, Scope, Space, Table, Type, Unary, Value};
+use crate::ir::{
+    Access, Binary, Function, Input, NoWrap, Op, Scope, Space, Table, Type, Unary, Value,
+};
 use crate::{ENTRY_POINT, header};
 
 const GLOBAL: u32 = 1;
@@ -82,8 +84,8 @@ impl Machine for Thread<'_> {
                 return access::store(&mut self.w, how, &data, &pointer);
             }
             Op::Atomic(atomic) => self.atomic(atomic, ty, &args),
-            // Other warps hide the wait already.
-            Op::Prefetch => return,
+            // Other warps hide the wait already. A hint goes on its loop's jump back.
+            Op::Prefetch | Op::Unroll(_) => return,
             Op::Fence(scope) => return self.fence(scope),
             Op::Barrier => return self.statement("barrier.sync 0;", &[]),
             Op::LaneBarrier => return self.lane_barrier(&args[0]),
@@ -104,12 +106,27 @@ impl Machine for Thread<'_> {
                     &[&args[0]],
                 )
             }
-            Op::Unary(Unary::InverseSqrt) => {
-                self.w
-                    .call(args[0].ty, "llvm.nvvm.rsqrt.approx.f", &[&args[0]])
+            _ if let Some(name) = approximation(op) => {
+                let name = format!("llvm.nvvm.{name}");
+                self.w.call(ty, &name, &Vec::from_iter(&args))
+            }
+            Op::Binary(Binary::NativeDiv) => {
+                let (code, [a, b]) = (
+                    r#""div.full.f32 $0, $1, $2;", "=f,f,f""#,
+                    [&args[0], &args[1]],
+                );
+                let call = format_args!("call float asm {code}({a}, {b}) nounwind readnone");
+                self.w.value(ty, call)
             }
             Op::Binary(Binary::Shl) if self.is_wide_and_variable(self.f.args(value)[1]) => {
                 self.shift_left(&args[0], &args[1])
+            }
+            Op::Binary(op) if self.f.values[value].no_wrap != NoWrap::default() => {
+                let NoWrap { signed, unsigned } = self.f.values[value].no_wrap;
+                let flag = |is_set, flag| if is_set { flag } else { "" };
+                let (nsw, nuw) = (flag(signed, " nsw"), flag(unsigned, " nuw"));
+                let (op, a, b) = (format!("{op:?}").to_lowercase(), &args[0], &args[1].name);
+                self.w.value(ty, format_args!("{op}{nuw}{nsw} {a}, {b}"))
             }
             _ => arithmetic::compute(&mut self.w, self.f, value, &args),
         };
@@ -227,6 +244,19 @@ impl Thread<'_> {
         let call = format_args!("call i64 asm {code}({x}, {count}) nounwind readnone");
         self.w.value(Ty::I64, call)
     }
+}
+
+/// The intrinsic for an operation that the hardware approximates.
+fn approximation(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::Unary(Unary::InverseSqrt) => "rsqrt.approx.f",
+        Op::Unary(Unary::NativeSqrt) => "sqrt.approx.f",
+        Op::Unary(Unary::NativeExp2) => "ex2.approx.f",
+        Op::Unary(Unary::NativeLog2) => "lg2.approx.f",
+        Op::Unary(Unary::NativeSin) => "sin.approx.f",
+        Op::Unary(Unary::NativeCos) => "cos.approx.f",
+        _ => return None,
+    })
 }
 
 fn assembly(result: &str, code: &str, constraints: &str, args: &[Reg]) -> String {

@@ -3,8 +3,10 @@
 mod host;
 mod kernel_names;
 mod memory;
+mod pace;
 mod pool;
 mod program;
+mod shares;
 mod sharing;
 mod stack;
 mod turns;
@@ -30,6 +32,9 @@ use crate::compile::{Compiler, ProgramSource, host_isa};
 use crate::error::Result;
 use crate::settings::{MAX_THREADS, Settings};
 use pool::{Pool, Workspace};
+use program::CpuLaunch;
+
+const MOST_BRIEF_BYTES: u64 = 64 << 10;
 
 /// Settings of a CPU device. Each one left out comes from the environment or the machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -198,12 +203,20 @@ impl Stream for CpuStream {
         true
     }
 
+    fn is_brief(&self, work: &Work) -> bool {
+        match work {
+            Work::Launch(launch) => super::recover(launch).is_ok_and(CpuLaunch::is_brief),
+            Work::Transfer(transfer) => transfer.source.bytes() <= MOST_BRIEF_BYTES,
+            Work::Nothing => true,
+        }
+    }
+
     unsafe fn start(&self, work: &Work, _tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {
         // SAFETY: the caller keeps the memory alive.
         unsafe {
             match work {
                 Work::Launch(launch) => {
-                    let launch: &program::CpuLaunch = super::recover(launch)?;
+                    let launch: &CpuLaunch = super::recover(launch)?;
                     let _using = sharing::use_memory();
                     launch.run(self)?;
                 }

@@ -1,25 +1,32 @@
 //! The threads that share a launch with the thread that starts it.
 //!
-//! A launch's units are cut into one contiguous share for each thread. A thread takes shrinking
-//! chunks from its own share and then from the others', so the work is balanced, and a thread that
-//! comes late or never holds nobody up. Idle threads spin briefly and then sleep.
+//! A launch that is expected to be brief starts on its own thread alone, and is shared only if it
+//! proves otherwise. Idle threads spin for a while and then sleep.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Once};
+use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock};
 use zerun_types::{AllocationRequest, MemoryKind};
 
 use super::memory;
+use super::pace::Pace;
+use super::shares::Shares;
 use super::stack::Stack;
 use super::turns::Turns;
 use crate::backend::Memory;
 use crate::error::Result;
-use crate::process::{address_space, fork, spin_until, threads, with_default_floats};
+use crate::process::{address_space, fork, spin_for, threads, with_default_floats};
 
-/// A chunk is this fraction of what is left of its share.
-const CHUNKS_PER_SHARE: u64 = 8;
 const KERNEL_STACK_BYTES: usize = 8 << 20;
+/// Less work than this ends sooner on one thread than it can be shared out.
+const LEAST_SHARED: Duration = Duration::from_micros(6);
+/// The least work that is worth taking as a chunk.
+const GRAIN: Duration = Duration::from_micros(1);
+/// Waking a core takes up to a tenth of this in a virtual machine.
+const LONGEST_SPIN: Duration = Duration::from_micros(500);
 
 pub(super) type Entry = unsafe extern "C" fn(*const u8, *mut u8, u64, u64);
 
@@ -30,6 +37,15 @@ pub(super) struct Call {
     pub arguments: usize,
     pub workspace_bytes: u64,
     pub units: u64,
+}
+
+impl Call {
+    /// # Safety
+    /// The call is sound, and the workspace is large enough.
+    unsafe fn run(&self, units: Range<u64>, workspace: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.entry)(self.arguments as _, workspace, units.start, units.end) }
+    }
 }
 
 /// One thread's memory for local variables and for what lives across barriers.
@@ -59,16 +75,18 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct JobQueue {
-    state: Mutex<JobQueueState>,
-    /// Counts the jobs posted, for spinning on.
-    posted: AtomicU64,
-    was_posted: Condvar,
+    jobs: RwLock<Vec<Arc<Job>>>,
+    is_closed: AtomicBool,
+    news: News,
 }
 
+/// Idle threads spin on this, so it has a cache line to itself.
 #[derive(Default)]
-struct JobQueueState {
-    jobs: Vec<Arc<Job>>,
-    closed: bool,
+#[repr(align(128))]
+struct News {
+    count: AtomicU64,
+    sleep: Mutex<()>,
+    has_come: Condvar,
 }
 
 struct Job {
@@ -80,18 +98,12 @@ struct Job {
 }
 
 enum Division {
-    Shares(Vec<Share>),
+    Shares(Shares),
     Turns {
         turns: Box<Turns>,
         threads: usize,
         stack_bytes: usize,
     },
-}
-
-#[repr(align(128))]
-struct Share {
-    next: AtomicU64,
-    end: u64,
 }
 
 impl Pool {
@@ -114,29 +126,38 @@ impl Pool {
         &self,
         call: Call,
         turns: Option<Turns>,
+        pace: &Pace,
         workspace: &mut Workspace,
     ) -> Result<()> {
         let workspace = workspace.reserve(call.workspace_bytes)?;
         let spare = self.spare_stacks.lock().pop();
         let mut stack = spare.map_or_else(|| Stack::new(self.stack_bytes), Ok)?;
-        let shares = call.units.min(self.threads as u64);
-        let mut outcome = Ok(());
-        if shares <= 1 && turns.is_none() {
+        let (mut left, threads) = (0..call.units, self.threads);
+        if turns.is_none() {
             // SAFETY: the caller vouches for the call, and the workspace is large enough.
-            let all = || unsafe { (call.entry)(call.arguments as _, workspace, 0, call.units) };
+            let alone = || left.start = unsafe { self.run_alone(call, pace, workspace) };
             // SAFETY: kernels do not unwind.
-            unsafe { stack.run(|| run_kernel(all)) };
-        } else {
-            let job = Arc::new(Job::new(call, self.divide(call.units, turns)));
-            if shares > 1 {
+            unsafe { stack.run(|| run_kernel(alone)) };
+        }
+        let mut outcome = Ok(());
+        if !left.is_empty() {
+            let unfinished = left.end - left.start;
+            let division = match turns {
+                Some(turns) => Division::Turns {
+                    turns: Box::new(turns),
+                    threads,
+                    stack_bytes: self.stack_bytes,
+                },
+                None => Division::Shares(Shares::new(left, threads, pace.units_in(GRAIN))),
+            };
+            let job = Arc::new(Job::new(call, division, unfinished));
+            if unfinished > 1 && threads > 1 {
                 self.spawned.call_once(|| self.spawn());
                 self.queue.post(&job);
             }
             // SAFETY: neither kernels nor the sharing of their units unwind.
-            unsafe { stack.run(|| job.work(0, workspace)) };
-            let mut state = self.queue.state.lock();
-            state.jobs.retain(|other| !Arc::ptr_eq(other, &job));
-            drop(state);
+            unsafe { stack.run(|| job.work(0, workspace, Some(pace))) };
+            self.queue.withdraw(&job);
             job.wait();
             if let Division::Turns { turns, .. } = &job.division {
                 outcome = turns.outcome();
@@ -146,21 +167,26 @@ impl Pool {
         outcome
     }
 
-    fn divide(&self, units: u64, turns: Option<Turns>) -> Division {
-        if let Some(turns) = turns {
-            return Division::Turns {
-                turns: Box::new(turns),
-                threads: self.threads,
-                stack_bytes: self.stack_bytes,
-            };
+    /// Runs the first units, for as long as sharing would not pay. Returns how many.
+    ///
+    /// # Safety
+    /// As [`Call::run`].
+    unsafe fn run_alone(&self, call: Call, pace: &Pace, workspace: *mut u8) -> u64 {
+        let chunk = match call.units.min(self.threads as u64) {
+            ..=1 => call.units,
+            _ if pace.units_in(LEAST_SHARED) < call.units => return 0,
+            // If the launch is long after all, no more than one share of it has gone unshared.
+            _ => call.units.div_ceil(self.threads.max(4) as u64),
+        };
+        let (start, mut done, mut time) = (Instant::now(), 0, Duration::ZERO);
+        while done < call.units && time < 2 * LEAST_SHARED {
+            let end = call.units.min(done + chunk);
+            // SAFETY: the caller's promise.
+            unsafe { call.run(done..end, workspace) };
+            (done, time) = (end, start.elapsed());
         }
-        let shares = units.min(self.threads as u64);
-        let cut = |share| (u128::from(units) * u128::from(share) / u128::from(shares)) as u64;
-        let shares = (0..shares).map(|share| Share {
-            next: AtomicU64::new(cut(share)),
-            end: cut(share + 1),
-        });
-        Division::Shares(shares.collect())
+        pace.note(done, time);
+        done
     }
 
     fn spawn(&self) {
@@ -180,29 +206,47 @@ impl Drop for Pool {
         if fork::is_unusable_child() {
             return;
         }
-        self.queue.state.lock().closed = true;
-        self.queue.was_posted.notify_all();
+        self.queue.is_closed.store(true, Ordering::Relaxed);
+        self.queue.news.announce();
+        self.queue.news.has_come.notify_all();
+    }
+}
+
+impl News {
+    fn announce(&self) {
+        self.count.fetch_add(1, Ordering::Release);
+        drop(self.sleep.lock());
+        self.has_come.notify_one();
+    }
+
+    fn wait_for_more_than(&self, seen: u64) {
+        let has_come = || self.count.load(Ordering::Relaxed) != seen;
+        if !spin_for(LONGEST_SPIN, has_come) {
+            self.has_come
+                .wait_while(&mut self.sleep.lock(), |()| !has_come());
+        }
     }
 }
 
 impl JobQueue {
     fn post(&self, job: &Arc<Job>) {
-        let mut state = self.state.lock();
-        state.jobs.push(Arc::clone(job));
-        self.posted.fetch_add(1, Ordering::Relaxed);
-        drop(state);
-        self.was_posted.notify_one();
+        self.jobs.write().push(Arc::clone(job));
+        self.news.announce();
+    }
+
+    fn withdraw(&self, job: &Arc<Job>) {
+        self.jobs.write().retain(|other| !Arc::ptr_eq(other, job));
     }
 
     fn serve(&self, index: usize) {
         let mut workspace = Workspace::default();
         while let Some(job) = self.next_job() {
             // Each thread wakes two more, so that none pays for waking them all.
-            if self.was_posted.notify_one() {
-                self.was_posted.notify_one();
+            if self.news.has_come.notify_one() {
+                self.news.has_come.notify_one();
             }
             match workspace.reserve(job.call.workspace_bytes) {
-                Ok(workspace) => job.work(index, workspace),
+                Ok(workspace) => job.work(index, workspace, None),
                 Err(_) => job.wait(),
             }
         }
@@ -210,30 +254,25 @@ impl JobQueue {
 
     /// Waits for a job with units left. None once the pool is gone.
     fn next_job(&self) -> Option<Arc<Job>> {
-        let mut state = self.state.lock();
-        while !state.closed {
-            if let Some(job) = state.jobs.iter().find(|job| job.has_units()) {
+        loop {
+            let seen = self.news.count.load(Ordering::Acquire);
+            if self.is_closed.load(Ordering::Relaxed) {
+                return None;
+            }
+            if let Some(job) = self.jobs.read().iter().find(|job| job.has_units()) {
                 return Some(Arc::clone(job));
             }
-            let seen = self.posted.load(Ordering::Relaxed);
-            let has_news = || self.posted.load(Ordering::Relaxed) != seen;
-            drop(state);
-            spin_until(has_news);
-            state = self.state.lock();
-            if !has_news() && !state.closed {
-                self.was_posted.wait(&mut state);
-            }
+            self.news.wait_for_more_than(seen);
         }
-        None
     }
 }
 
 impl Job {
-    fn new(call: Call, division: Division) -> Self {
+    fn new(call: Call, division: Division, units: u64) -> Self {
         Self {
             call,
             division,
-            unfinished: AtomicU64::new(call.units),
+            unfinished: AtomicU64::new(units),
             end: Mutex::new(()),
             has_ended: Condvar::new(),
         }
@@ -241,25 +280,25 @@ impl Job {
 
     fn has_units(&self) -> bool {
         match &self.division {
-            Division::Shares(shares) => shares
-                .iter()
-                .any(|share| share.next.load(Ordering::Relaxed) < share.end),
+            Division::Shares(shares) => shares.may_have_units(),
             Division::Turns { turns, .. } => turns.has_units(&self.call),
         }
     }
 
-    /// Runs chunks until none is left to take.
-    fn work(&self, thread: usize, workspace: *mut u8) {
+    /// Runs chunks until none is left to take. `pace` hears how long the thread's own share took.
+    fn work(&self, thread: usize, workspace: *mut u8, pace: Option<&Pace>) {
         let mut units = 0;
+        let run = |chunk: Range<u64>| {
+            // SAFETY: `Pool::run` does not return while a chunk that was taken is unfinished.
+            unsafe { self.call.run(chunk.clone(), workspace) };
+            chunk.end - chunk.start
+        };
         run_kernel(|| match &self.division {
             Division::Shares(shares) => {
-                let (before, own_and_after) = shares.split_at(thread % shares.len());
-                let shares = own_and_after.iter().chain(before);
-                for (first, end) in shares.flat_map(|share| std::iter::from_fn(|| share.take())) {
-                    // SAFETY: `Pool::run` does not return while a chunk that was taken is unfinished.
-                    unsafe { (self.call.entry)(self.call.arguments as _, workspace, first, end) };
-                    units += end - first;
-                }
+                let timed = pace.map(|pace| (pace, Instant::now()));
+                units = shares.own_chunks(thread).map(run).sum();
+                timed.inspect(|(pace, start)| pace.note(units, start.elapsed()));
+                units += shares.stolen_chunks(thread).map(run).sum::<u64>();
             }
             &Division::Turns {
                 ref turns,
@@ -278,7 +317,7 @@ impl Job {
 
     fn wait(&self) {
         let has_ended = || self.unfinished.load(Ordering::Acquire) == 0;
-        if !has_ended() && !spin_until(has_ended) {
+        if !has_ended() && !spin_for(LONGEST_SPIN, has_ended) {
             self.has_ended
                 .wait_while(&mut self.end.lock(), |()| !has_ended());
         }
@@ -296,17 +335,6 @@ fn run_kernel(kernel: impl FnOnce()) {
     }
 }
 
-impl Share {
-    fn take(&self) -> Option<(u64, u64)> {
-        let end_of = |first: u64| first + (self.end - first).div_ceil(CHUNKS_PER_SHARE);
-        let advance = |first| (first < self.end).then(|| end_of(first));
-        let first = self
-            .next
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance);
-        first.ok().map(|first| (first, end_of(first)))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -319,7 +347,7 @@ mod tests {
         }
     }
 
-    fn run_each_unit_once(pool: &Pool, units: u64) {
+    fn run_each_unit_once(pool: &Pool, units: u64, pace: &Pace) {
         let counters: Vec<_> = (0..units).map(|_| AtomicU64::new(0)).collect();
         let call = Call {
             entry: count,
@@ -328,7 +356,7 @@ mod tests {
             units,
         };
         // SAFETY: `count` stays within the counters.
-        unsafe { pool.run(call, None, &mut Workspace::default()) }.unwrap();
+        unsafe { pool.run(call, None, pace, &mut Workspace::default()) }.unwrap();
         assert!(counters.into_iter().all(|count| count.into_inner() == 1));
     }
 
@@ -337,9 +365,13 @@ mod tests {
         for threads in [1, 2, 3, 17] {
             let pool = Pool::new(threads);
             let run_all = || {
-                (0..70)
-                    .chain([1000, 65537])
-                    .for_each(|n| run_each_unit_once(&pool, n))
+                for units in (0..70).chain([1000, 65537]) {
+                    // One kernel is new, and the other is wrongly thought to take no time.
+                    let [unknown, hasty] = [(); 2].map(|()| Pace::default());
+                    hasty.note(1 << 40, Duration::ZERO);
+                    run_each_unit_once(&pool, units, &unknown);
+                    run_each_unit_once(&pool, units, &hasty);
+                }
             };
             std::thread::scope(|scope| {
                 scope.spawn(run_all);

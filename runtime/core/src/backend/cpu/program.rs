@@ -1,11 +1,13 @@
 //! Modules and launches on the CPU.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use zerun_spirv::{CpuTarget, ENTRY_POINT, Interface, MAX_GROUP_SIZE, StreamMemory, Target};
 use zerun_types::{Address, Range};
 
 use super::kernel_names::NamedCode;
+use super::pace::Pace;
 use super::pool::{Call, Entry};
 use super::turns::Turns;
 use super::{Cpu, CpuStream};
@@ -19,6 +21,8 @@ use zerun_spirv::checking::Site;
 
 /// A mirror is as aligned as its workspace.
 const MIRROR_ALIGNMENT: u64 = 256;
+const WIDE_GROUP: [u32; 3] = [MAX_GROUP_SIZE, 1, 1];
+const LONGEST_BRIEF: Duration = Duration::from_micros(20);
 
 pub(super) struct CpuProgram {
     cpu: Cpu,
@@ -33,6 +37,7 @@ struct Code {
     sites: Arc<[Site]>,
     /// The source lines that its checks can name.
     lines: Arc<[String]>,
+    pace: Pace,
 }
 
 pub(super) struct CpuLaunch {
@@ -70,23 +75,42 @@ impl CpuProgram {
 
     fn target(&self, kernel: usize, group_size: [u32; 3]) -> CpuTarget {
         let cpu = &*self.cpu.0;
-        let lanes = self.module.sub_group_size(kernel, cpu.chosen_lanes);
-        let lanes = lanes.unwrap_or(cpu.properties.limits.preferred_sub_group_size);
-        CpuTarget {
-            checks: cpu.checker.map(Checker::compiled_checks),
-            ..CpuTarget::new(cpu.isa, lanes, group_size)
-        }
+        let checked = cpu.checker.map(|_| cpu.isa.preferred_lanes());
+        let target = match self
+            .module
+            .sub_group_size(kernel, cpu.chosen_lanes)
+            .or(checked)
+        {
+            Some(lanes) => CpuTarget::new(cpu.isa, lanes, group_size),
+            None => CpuTarget::with_free_lanes(cpu.isa, group_size),
+        };
+        let checks = cpu.checker.map(Checker::compiled_checks);
+        CpuTarget { checks, ..target }
     }
 
     /// For the groups that it requires, or else for those that are whole vectors wide.
     fn likely_target(&self, kernel: usize) -> CpuTarget {
         let required = self.module.signature(kernel).required_group_size;
-        self.target(kernel, required.unwrap_or([MAX_GROUP_SIZE, 1, 1]))
+        self.target(kernel, required.unwrap_or(WIDE_GROUP))
     }
 
-    fn code(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
+    fn launch_target(&self, kernel: usize, range: &Range) -> Result<CpuTarget> {
+        let [wide, own] = [WIDE_GROUP, range.group_size].map(|size| self.target(kernel, size));
+        let width = u64::from(range.group_size[0]) * u64::from(range.group_count[0]);
+        // A kernel that cannot tell its groups gets rows, so only their width counts.
+        let is_regrouped = own != wide
+            && width >= wide.lanes.into()
+            && self.module.interface(kernel, wide, |it| it.regroups)?;
+        let target = match is_regrouped {
+            true => wide.regrouped(width),
+            false => own,
+        };
+        Ok(target.starting_at(range.global_offset[0]))
+    }
+
+    fn code(&self, kernel: usize, range: &Range) -> Result<Arc<Code>> {
         self.module
-            .code(kernel, self.target(kernel, group_size), |built| {
+            .code(kernel, self.launch_target(kernel, range)?, |built| {
                 let linked = self.cpu.0.compiler.llvm.link(
                     &built.code,
                     ENTRY_POINT,
@@ -104,6 +128,7 @@ impl CpuProgram {
                     sites: built.interface.sites.clone().into(),
                     lines: built.interface.lines.clone().into(),
                     interface: built.interface,
+                    pace: Pace::default(),
                 })
             })
     }
@@ -125,13 +150,19 @@ impl Program for CpuProgram {
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {
         let most = self.cpu.0.properties.limits.group_items;
-        self.module
-            .resources(kernel, self.likely_target(kernel), most)
+        let resources = self
+            .module
+            .resources(kernel, self.likely_target(kernel), most)?;
+        // The compiler's own choice depends on the launch, and is never one that a kernel can see.
+        Ok(KernelResources {
+            sub_group_size: self.target(kernel, WIDE_GROUP).lanes,
+            ..resources
+        })
     }
 
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
         let (cpu, module) = (&self.cpu, &self.module);
-        let code = self.code(kernel, range.group_size)?;
+        let code = self.code(kernel, range)?;
         let shape = module.shape(cpu, kernel, &code.interface, range)?;
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
         let checked = cpu.0.checker.map(|_| {
@@ -162,12 +193,20 @@ impl Program for CpuProgram {
     }
 
     fn unused_pointers(&self, kernel: usize, range: &Range) -> Result<Vec<usize>> {
-        let code = self.code(kernel, range.group_size)?;
+        let code = self.code(kernel, range)?;
         Ok(code.interface.unused_pointers.clone())
     }
 }
 
 impl CpuLaunch {
+    /// Only loops let arguments make a kernel much slower than it has been.
+    pub fn is_brief(&self) -> bool {
+        let Code {
+            interface, pace, ..
+        } = &*self.code;
+        !interface.loops && !interface.prints && self.units <= pace.units_in(LONGEST_BRIEF)
+    }
+
     /// # Safety
     /// The kernel is sound with these arguments.
     pub unsafe fn run(&self, stream: &CpuStream) -> Result<()> {
@@ -211,6 +250,7 @@ impl CpuLaunch {
             cpu.0.pool.run(
                 call,
                 interface.waits.then(turns),
+                &self.code.pace,
                 &mut stream.workspace.lock(),
             )
         };

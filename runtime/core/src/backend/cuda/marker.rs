@@ -1,13 +1,14 @@
 //! CUDA events as markers, and their times on the host's clock.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::api as cu;
-use super::context::{Context, Handle, call};
-use crate::backend::Marker;
+use super::context::{Context, Handle, call, has_shut_down};
+use crate::backend::{Marker, Tracking};
 use crate::error::Result;
 use crate::process::{Interval, now};
 
@@ -27,6 +28,8 @@ pub(super) struct Recorded {
     context: &'static Context,
     handle: Handle<cu::CUevent_st>,
     is_timed: bool,
+    /// Spares asking the driver again for each step that shares it.
+    has_passed: AtomicBool,
 }
 
 /// One moment by both clocks.
@@ -35,9 +38,90 @@ pub(super) struct Anchor {
     host_ns: u64,
 }
 
+/// A stream, and the end of its latest work if that is not recorded yet.
+///
+/// Recording costs half as much as a launch, and few ends are ever asked about. So an end is
+/// recorded only when it is needed, or before work that may be long. Brief work shares one end.
+pub(super) struct Tail {
+    context: &'static Context,
+    stream: Handle<cu::CUstream_st>,
+    open_end: Mutex<Option<End>>,
+}
+
+type End = Arc<OnceLock<Recorded>>;
+
 pub(super) struct EventMarker {
-    pub end: Recorded,
-    pub start: Option<(Arc<Anchor>, Recorded)>,
+    tail: Arc<Tail>,
+    end: End,
+    start: Option<(Arc<Anchor>, Recorded)>,
+}
+
+impl Tail {
+    pub fn new(context: &'static Context) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            context,
+            stream: context.create_stream()?,
+            open_end: Mutex::default(),
+        }))
+    }
+
+    pub fn stream(&self) -> cu::CUstream {
+        self.stream.0
+    }
+
+    /// Has `start` add work to the stream. The context must be current.
+    pub fn extend(
+        self: &Arc<Self>,
+        is_brief: bool,
+        tracking: Tracking,
+        start: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<Arc<dyn Marker>>> {
+        let record_time = || Recorded::new(self.context, self.stream(), true);
+        if !is_brief {
+            self.close()?;
+        }
+        let started = match tracking {
+            Tracking::Times => Some((Anchor::recent(self.context)?, record_time()?)),
+            _ => None,
+        };
+        start()?;
+        let end = match tracking {
+            Tracking::None => return Ok(None),
+            Tracking::End => Arc::clone(self.open_end.lock().get_or_insert_default()),
+            Tracking::Times => Arc::new(record_time()?.into()),
+        };
+        let (tail, start) = (Arc::clone(self), started);
+        Ok(Some(Arc::new(EventMarker { tail, end, start })))
+    }
+
+    /// Records the open end, if there is one. The context must be current.
+    fn close(&self) -> Result<()> {
+        let mut open_end = self.open_end.lock();
+        if let Some(end) = &*open_end {
+            let recorded = Recorded::new(self.context, self.stream(), false)?;
+            end.get_or_init(|| recorded);
+            *open_end = None;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Tail {
+    fn drop(&mut self) {
+        // SAFETY: the stream is not used again.
+        self.context
+            .release(|| unsafe { call!(cuStreamDestroy_v2(self.stream.0)) });
+    }
+}
+
+impl EventMarker {
+    pub fn end(&self) -> Result<&Recorded> {
+        if self.end.get().is_none() {
+            let _entered = self.tail.context.enter()?;
+            self.tail.close()?;
+        }
+        Ok(self.end.get().expect("an end is open until it is recorded"))
+    }
 }
 
 impl Recorded {
@@ -58,6 +142,7 @@ impl Recorded {
                 context,
                 handle,
                 is_timed,
+                has_passed: AtomicBool::new(false),
             };
             call!(cuEventRecord(event.handle.0, stream))?;
             Ok(event)
@@ -66,13 +151,18 @@ impl Recorded {
 
     pub fn has_ended(&self, block: bool) -> Result<bool> {
         let (context, event) = (self.context, self.handle.0);
+        if self.has_passed.load(Ordering::Acquire) {
+            return Ok(true);
+        }
         // SAFETY: the event is live.
-        unsafe {
+        let has_ended = unsafe {
             match block {
                 true => context.has_ended("cuEventSynchronize", || cu::cuEventSynchronize(event)),
                 false => context.has_ended("cuEventQuery", || cu::cuEventQuery(event)),
             }
-        }
+        }?;
+        self.has_passed.fetch_or(has_ended, Ordering::Release);
+        Ok(has_ended)
     }
 
     /// Keeps the later work of `stream` back until then. The context must be current.
@@ -120,16 +210,16 @@ impl Anchor {
 
 impl Marker for EventMarker {
     fn reach(&self, block: bool) -> Result<bool> {
-        self.end.has_ended(block)
+        Ok(has_shut_down() || self.end()?.has_ended(block)?)
     }
 
     fn times(&self) -> Result<Option<Interval>> {
         let Some((anchor, start)) = &self.start else {
             return Ok(None);
         };
-        let _entered = self.end.context.enter()?;
+        let _entered = self.tail.context.enter()?;
         let start_ns = anchor.host_ns + start.nanoseconds_since(&anchor.event)?;
-        let end_ns = start_ns + self.end.nanoseconds_since(start)?;
+        let end_ns = start_ns + self.end()?.nanoseconds_since(start)?;
         Ok(Some(Interval { start_ns, end_ns }))
     }
 }

@@ -17,20 +17,22 @@ use crate::error::{Error, Result, invalid};
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// Enough for the longest range along any one axis.
 const MAX_GRIDS: u64 = 1 << 17;
+/// About as many as a GPU runs at once.
+const MOST_BRIEF_GROUPS: u64 = 1024;
 const REGISTERS_PER_GROUP: u32 = 64 << 10;
 /// A launch that needs more must opt in.
 const PLAIN_LOCAL_BYTES: u64 = 48 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct PtxVariant {
-    lanes: u32,
+    target: Target,
     /// The most that a work-item may have, if groups of some size need a limit.
     registers: Option<u32>,
 }
 
 impl Variant for PtxVariant {
     fn target(self) -> Target {
-        Target::Ptx { lanes: self.lanes }
+        self.target
     }
 }
 
@@ -78,16 +80,21 @@ impl PtxProgram {
         Ok(Self { gpu, module })
     }
 
-    fn variant(&self, kernel: usize, registers: Option<u32>) -> PtxVariant {
+    /// Without a size, for the groups that it requires, or else for those of whole warps.
+    fn variant(&self, kernel: usize, group_size: Option<[u32; 3]>) -> PtxVariant {
         let warp = self.gpu.0.properties.limits.preferred_sub_group_size;
+        let signature = self.module.signature(kernel);
         let lanes = self.module.sub_group_size(kernel, None).unwrap_or(warp);
-        PtxVariant { lanes, registers }
+        let group_size = group_size.or(signature.required_group_size);
+        PtxVariant {
+            target: Target::ptx(lanes, group_size.unwrap_or([warp, 1, 1])),
+            registers: None,
+        }
     }
 
-    fn code(&self, kernel: usize, registers: Option<u32>) -> Result<Arc<Code>> {
-        let load = |built| Code::load(self.gpu.context()?, built, registers);
-        self.module
-            .code(kernel, self.variant(kernel, registers), load)
+    fn code(&self, kernel: usize, variant: PtxVariant) -> Result<Arc<Code>> {
+        let load = |built| Code::load(self.gpu.context()?, built, variant.registers);
+        self.module.code(kernel, variant, load)
     }
 
     /// Level Zero lets any kernel run the largest groups, so a kernel that needs too many registers
@@ -95,12 +102,19 @@ impl PtxProgram {
     /// of 8, and a group up to a multiple of four warps (128 work-items).
     fn code_for_group(&self, kernel: usize, group_size: [u32; 3]) -> Result<Arc<Code>> {
         let items: u32 = group_size.iter().product();
-        let code = self.code(kernel, None)?;
+        let mut variant = self.variant(kernel, None);
+        if self
+            .module
+            .interface(kernel, variant, |it| it.counts_lanes)?
+        {
+            variant = self.variant(kernel, Some(group_size));
+        }
+        let code = self.code(kernel, variant)?;
         if items <= code.max_group_items {
             return Ok(code);
         }
-        let registers = REGISTERS_PER_GROUP / items.next_multiple_of(128) / 8 * 8;
-        self.code(kernel, Some(registers))
+        variant.registers = Some(REGISTERS_PER_GROUP / items.next_multiple_of(128) / 8 * 8);
+        self.code(kernel, variant)
     }
 }
 
@@ -121,9 +135,9 @@ impl Program for PtxProgram {
     }
 
     fn resources(&self, kernel: usize) -> Result<KernelResources> {
-        let most = self.code(kernel, None)?.max_group_items;
-        self.module
-            .resources(kernel, self.variant(kernel, None), most)
+        let variant = self.variant(kernel, None);
+        let most = self.code(kernel, variant)?.max_group_items;
+        self.module.resources(kernel, variant, most)
     }
 
     fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
@@ -288,6 +302,12 @@ impl PtxLaunch {
     /// Once it has ended, the error if it trapped or failed an assertion.
     pub fn outcome(&self) -> Result<()> {
         self.module.outcome(self.kernel)
+    }
+
+    pub fn is_brief(&self) -> bool {
+        let groups = |grid: &Grid| grid.group_count.map(u64::from).iter().product::<u64>();
+        let is_small = |grid| groups(grid) <= MOST_BRIEF_GROUPS;
+        !self.code.interface.loops && !self.prints() && self.grids.iter().all(is_small)
     }
 
     pub fn prints(&self) -> bool {

@@ -9,8 +9,8 @@ use parking_lot::{Mutex, MutexGuard};
 use zerun_spirv::StreamMemory;
 use zerun_types::Region;
 
-use super::context::{Context, Handle, call, has_shut_down};
-use super::marker::{Anchor, EventMarker, Recorded};
+use super::context::{Context, call, has_shut_down};
+use super::marker::{EventMarker, Recorded, Tail};
 use super::program::PtxLaunch;
 use super::{Gpu, api as cu, memory};
 use crate::backend::root_barrier::RootBarrier;
@@ -27,7 +27,7 @@ const MAX_PRINTING: usize = 32;
 pub(super) struct GpuStream {
     gpu: Gpu,
     context: &'static Context,
-    handle: Handle<cu::CUstream_st>,
+    tail: Arc<Tail>,
     root_barrier: RootBarrier,
     /// The buffer and the end of each launch whose text is still to be printed, oldest first.
     printing: Mutex<VecDeque<(Memory, Arc<Recorded>)>>,
@@ -39,7 +39,7 @@ impl GpuStream {
         Ok(Self {
             gpu: gpu.clone(),
             context,
-            handle: context.create_stream()?,
+            tail: Tail::new(context)?,
             root_barrier: RootBarrier::default(),
             printing: Mutex::default(),
         })
@@ -48,7 +48,7 @@ impl GpuStream {
     /// # Safety
     /// The context is current, and the kernel is sound with its arguments.
     unsafe fn launch(&self, launch: &PtxLaunch) -> Result<()> {
-        let (mut memory, stream) = (StreamMemory::default(), self.handle.0);
+        let (mut memory, stream) = (StreamMemory::default(), self.tail.stream());
         if launch.is_cooperative() {
             memory.root_barrier = self.root_barrier.address(&self.gpu)?;
         }
@@ -107,29 +107,25 @@ impl Stream for GpuStream {
         if matches!(work, Work::Nothing) && has_shut_down() {
             return Ok(None);
         }
-        let (context, stream) = (self.context, self.handle.0);
+        let (context, stream) = (self.context, self.tail.stream());
         let _entered = context.enter()?;
-        let is_timed = tracking == Tracking::Times;
-        let mut start = None;
-        if is_timed {
-            start = Some((
-                Anchor::recent(context)?,
-                Recorded::new(context, stream, true)?,
-            ));
-        }
         // SAFETY: the caller keeps the work and its memory alive.
-        unsafe {
+        let start = || unsafe {
             match work {
-                Work::Launch(launch) => self.launch(recover(launch)?)?,
-                Work::Transfer(transfer) => copy(context, stream, transfer)?,
-                Work::Nothing => {}
+                Work::Launch(launch) => self.launch(recover(launch)?),
+                Work::Transfer(transfer) => copy(context, stream, transfer),
+                Work::Nothing => Ok(()),
             }
+        };
+        self.tail.extend(self.is_brief(work), tracking, start)
+    }
+
+    fn is_brief(&self, work: &Work) -> bool {
+        match work {
+            Work::Launch(launch) => recover(launch).is_ok_and(PtxLaunch::is_brief),
+            Work::Transfer(transfer) => transfer.source.bytes() <= MAX_STAGED_BYTES,
+            Work::Nothing => true,
         }
-        if tracking == Tracking::None {
-            return Ok(None);
-        }
-        let end = Recorded::new(context, stream, is_timed)?;
-        Ok(Some(Arc::new(EventMarker { end, start })))
     }
 
     fn can_follow(&self) -> bool {
@@ -139,8 +135,9 @@ impl Stream for GpuStream {
     fn follow(&self, marker: &dyn Marker) -> Result<()> {
         let marker = (marker as &dyn Any).downcast_ref::<EventMarker>();
         let marker = marker.ok_or_else(|| invalid!("the marker is another device's"))?;
-        let _entered = self.context.enter()?;
-        marker.end.hold_back(self.handle.0)
+        let (end, _entered) = (marker.end()?, self.context.enter()?);
+        let wait = || end.hold_back(self.tail.stream());
+        self.tail.extend(false, Tracking::None, wait).map(drop)
     }
 
     fn outcome(&self, work: &Work) -> Result<()> {
@@ -158,7 +155,7 @@ impl Stream for GpuStream {
     }
 
     fn drain(&self, block: bool) -> Result<bool> {
-        let (context, stream) = (self.context, self.handle.0);
+        let (context, stream) = (self.context, self.tail.stream());
         // SAFETY: the stream is live.
         unsafe {
             match block {
@@ -168,14 +165,6 @@ impl Stream for GpuStream {
                 false => context.has_ended("cuStreamQuery", || cu::cuStreamQuery(stream)),
             }
         }
-    }
-}
-
-impl Drop for GpuStream {
-    fn drop(&mut self) {
-        // SAFETY: the stream is not used again.
-        self.context
-            .release(|| unsafe { call!(cuStreamDestroy_v2(self.handle.0)) });
     }
 }
 

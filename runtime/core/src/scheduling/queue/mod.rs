@@ -18,7 +18,8 @@
 //!
 //! Any thread may move steps along: one that submits, one that waits, or the queue's own. A
 //! *blocking* step is one whose start can take any time: any step of a synchronous stream, a call
-//! on the host, or work that the back end waits for.
+//! on the host, or work that the back end waits for. A *brief* step is one of a synchronous stream
+//! that is sure to end within microseconds, which is less than handing it to another thread takes.
 //!
 //! # Lock order
 //!
@@ -37,8 +38,9 @@
 //! 3. The outcome of a retired step never changes.
 //! 4. A step's events and resources show its outcome before it counts as retired.
 //! 5. A blocking step starts only when all earlier steps are retired, and only on the queue's
-//!    thread or on one that waits without a timeout for it or a later step. So submitting and
-//!    polling never run the program's code.
+//!    thread or on one that waits without a timeout for it, a later step, or a step that needs its
+//!    event. Only a brief step may also start as it is submitted. So submitting and polling never
+//!    wait for the program's code.
 //! 6. No wake-up is lost. Whoever fails to start a step has found a started step that the queue's
 //!    thread polls, or has put the queue among the [`Waiters`] of what it lacks. Any other thread
 //!    that has tried to start or retire a step ends with `hand_over`, since the queue's thread may

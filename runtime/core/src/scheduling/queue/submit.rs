@@ -7,7 +7,10 @@ use std::time::Duration;
 use super::scheduler::{Scheduler, Step};
 use crate::error::Result;
 use crate::scheduling::usage::UsageLock;
-use crate::scheduling::{Action, Command, Ticket};
+use crate::scheduling::{Action, Command, Task, Ticket};
+
+/// A longer submission is left to whoever waits for it, or to the queue's thread.
+const MOST_BRIEF_STEPS: usize = 64;
 
 impl Scheduler {
     pub fn submit(self: &Arc<Self>, commands: &[Arc<Command>]) -> Result<Ticket> {
@@ -18,6 +21,12 @@ impl Scheduler {
         let (last, is_awaited) = self.hold(commands, submission)?;
         if !self.stream.is_synchronous() {
             while self.start_next(|| false) {}
+        } else if commands.len() <= MOST_BRIEF_STEPS {
+            for _ in commands {
+                if !self.start_brief_step() {
+                    break;
+                }
+            }
         }
         if is_awaited {
             last.mark_awaited();
@@ -83,6 +92,23 @@ impl Scheduler {
                 Action::Ready(work) => self.stream.waits_for(work),
                 Action::Late(_) => true,
             })
+    }
+
+    /// Starts the first held step if it is brief and its events are set. Trying one that has to
+    /// wait would wake the thread of the queue that it waits for.
+    fn start_brief_step(self: &Arc<Self>) -> bool {
+        let Some(step) = self.state.lock().held.front().cloned() else {
+            return false;
+        };
+        let is_brief = |task: &Task| match &task.action {
+            Action::Ready(work) => self.stream.is_brief(work),
+            Action::Late(_) => false,
+        };
+        // A checker must see commands in flight, to find who uses their memory too early.
+        step.checked.is_none()
+            && step.command.tasks.iter().all(is_brief)
+            && step.waits.iter().all(|signal| signal.is_set())
+            && self.start_next(|| !self.has_retired(step.number))
     }
 
     /// Slows a submitter that is far ahead of the device, so that memory stays flat. It never

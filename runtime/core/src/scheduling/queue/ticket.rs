@@ -4,11 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::scheduler::{Scheduler, State};
+use super::scheduler::{Scheduler, State, Step};
 use crate::error::Result;
 use crate::process::{Timeout, fork};
 use crate::resources::Device;
 use crate::scheduling::signal::Signal;
+
+/// Queues may wait for each other in a ring.
+const MOST_HELPED_QUEUES: u32 = 8;
 
 /// A submitted step, and with it all that came before it on its queue.
 #[derive(Clone)]
@@ -53,18 +56,49 @@ impl Ticket {
     /// Moves the queue towards this step on the calling thread, as far as `timeout` allows, and
     /// leaves the rest to the queue's thread. `is_enough` must take no lock.
     pub(crate) fn advance(&self, timeout: Timeout, is_enough: impl Fn() -> bool) {
+        self.advance_through(MOST_HELPED_QUEUES, timeout, &is_enough);
+    }
+
+    /// Works its way through at most so many other queues, one waiting for the next.
+    fn advance_through(&self, queues: u32, timeout: Timeout, is_enough: &dyn Fn() -> bool) {
         let scheduler = &self.scheduler;
         let is_done = || self.has_ended() || is_enough();
         let block = timeout == Timeout::Never;
         let is_synchronous = scheduler.stream.is_synchronous();
         if block || !is_synchronous {
             let may_block = || block && !is_done();
-            while !is_done() && (scheduler.start_next(may_block) || scheduler.retire_next(block)) {}
+            while !is_done() {
+                if block && queues > 0 {
+                    self.help_sources(queues - 1, &is_done);
+                }
+                if !scheduler.start_next(may_block) && !scheduler.retire_next(block) {
+                    break;
+                }
+            }
         }
         if !is_done() && (is_synchronous || timeout != Timeout::Zero) {
             self.mark_awaited();
         }
         scheduler.hand_over();
+    }
+
+    /// Advances the steps of other queues whose events the first held step waits for on the host.
+    /// That spares waking their threads, and then this queue's.
+    fn help_sources(&self, queues: u32, is_done: &dyn Fn() -> bool) {
+        let scheduler = &self.scheduler;
+        let state = scheduler.state.lock();
+        let is_next = |step: &&Arc<Step>| step.is_blocking && state.started.is_empty();
+        let Some(step) = state.held.front().filter(is_next).cloned() else {
+            return;
+        };
+        drop(state);
+        for signal in step.waits.iter().filter(|signal| !signal.is_set()) {
+            if let Some(source) = signal.latest_source().filter(|it| !it.is_on(scheduler)) {
+                let is_enough =
+                    || signal.is_set() || scheduler.has_retired(step.number) || is_done();
+                source.advance_through(queues, Timeout::Never, &is_enough);
+            }
+        }
     }
 
     /// Has the queue's thread reach this step without delay.

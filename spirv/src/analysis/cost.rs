@@ -1,0 +1,100 @@
+//! A rough count of the cycles that one work-item takes on a CPU, for choosing the number of lanes.
+
+use super::{Cfg, Loop, Loops, Shape, Shapes};
+use crate::ir::{Binary, Function, Op, Unary, Value};
+
+/// Each loop is taken to make so many trips.
+const TRIPS: f32 = 8.0;
+const MAX_DEPTH: usize = 3;
+
+/// The cycles of an instruction on scalars, and on one vector register.
+const SCALAR: f32 = 0.3;
+const VECTOR: f32 = 0.5;
+/// How many times as long a division or a root takes.
+const DIVISION: f32 = 8.0;
+/// The cycles for each lane.
+const GATHER: f32 = 1.0;
+const ATOMIC: f32 = 10.0;
+/// Of a branch that depends on the work-item: it is mispredicted, or needs masks and blends.
+const BRANCH: f32 = 3.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// With the lanes that the shapes are for.
+    pub vectorised: f32,
+    /// The part of that which goes lane by lane.
+    pub by_lane: f32,
+    /// The part within loops whose lanes make different numbers of trips.
+    pub ragged: f32,
+    /// With one lane.
+    pub scalar: f32,
+    pub instructions: usize,
+}
+
+impl Cost {
+    /// `register_bits` is the width of the vector registers.
+    pub fn new(
+        f: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        shapes: &Shapes,
+        register_bits: u32,
+    ) -> Self {
+        let ragged = Vec::from_iter(loops.all.iter().map(|it| is_ragged(f, shapes, it)));
+        let (mut cost, lanes) = (Self::default(), shapes.lanes() as f32);
+        for &block in &cfg.order {
+            let (mut whole, mut by_lane, mut scalar) = (0.0, 0.0, 0.0);
+            for &value in &f.blocks[block].body {
+                let bits = f.element_type(value).bits() as f32 * lanes;
+                let vector = VECTOR * (bits / register_bits as f32).max(1.0);
+                let (times, each_lane) = effort(f, shapes, value);
+                let is_vector = !shapes.of(value).is_linear();
+                whole += times * if is_vector { vector } else { SCALAR };
+                by_lane += each_lane * lanes;
+                scalar += (times * SCALAR).max(if each_lane == ATOMIC { ATOMIC } else { 0.0 });
+                cost.instructions += 1;
+            }
+            let condition = f.blocks[block].end.condition();
+            if condition.is_some_and(|it| !shapes.is_uniform(it)) {
+                (whole, scalar) = (whole + BRANCH, scalar + BRANCH);
+            }
+            let runs = TRIPS.powi(loops.around(block).take(MAX_DEPTH).count() as i32);
+            let vectorised = runs * (whole + by_lane) / lanes;
+            cost.vectorised += vectorised;
+            cost.by_lane += runs * by_lane / lanes;
+            cost.scalar += runs * scalar;
+            if loops.around(block).any(|id| ragged[id]) {
+                cost.ragged += vectorised;
+            }
+        }
+        cost
+    }
+}
+
+/// How many plain instructions it is worth, and what it costs for each lane beyond that.
+fn effort(f: &Function, shapes: &Shapes, value: Value) -> (f32, f32) {
+    match f.view(value) {
+        (Op::Load(access) | Op::Store(access), &[pointer, ..]) => {
+            let bytes = f.element_type(value).bytes() * u64::from(access.count);
+            let is_near = |stride: i64| stride.unsigned_abs() <= 4 * bytes;
+            let is_wide = shapes.of(pointer).stride().is_some_and(is_near);
+            (access.count as f32, if is_wide { 0.0 } else { GATHER })
+        }
+        (Op::Atomic(_), &[pointer, ..]) if !shapes.is_uniform(pointer) => (1.0, ATOMIC),
+        (Op::Binary(op), _) if op == Binary::FDiv || op.is_integer_division() => (DIVISION, 0.0),
+        (Op::Unary(Unary::Sqrt | Unary::InverseSqrt), _) => (DIVISION, 0.0),
+        // These end up in the addressing modes.
+        (Op::Offset | Op::Part(_), _) => (0.0, 0.0),
+        _ => (1.0, 0.0),
+    }
+}
+
+/// Lanes that only compare their index with a bound leave within one trip of each other.
+fn is_ragged(f: &Function, shapes: &Shapes, found: &Loop) -> bool {
+    let exits = found.exits.iter();
+    let mut conditions = exits.filter_map(|exit| f.blocks[exit.from].end.condition());
+    conditions.any(|it| {
+        let varies = |&operand: &Value| shapes.of(operand) == Shape::Varying;
+        shapes.of(it) == Shape::Varying && (f.args(it).is_empty() || f.args(it).iter().any(varies))
+    })
+}
