@@ -67,7 +67,7 @@ kernel void components_rank(global Census *census, global Word *table, global ui
     if (get_global_id(0) == 0) {
         *marks = all_marks(&census->tally);
     }
-    rank_chunk(&census->tally, table, census->words, get_global_id(0));
+    rank_chunk(&census->tally, table, census->words, get_global_id(0), true);
 }
 
 // A work-item makes one run a tree of its own.

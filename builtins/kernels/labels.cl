@@ -172,7 +172,7 @@ kernel void labels_rank(global State *state, global Word *table, Job job, global
     if (chunk == 0) {
         end_round(state, counts, round, job);
     }
-    rank_chunk(&state->tally, table, round.words, chunk);
+    rank_chunk(&state->tally, table, round.words, chunk, false);
 }
 
 // What a voxel holds after this round: its rank from 1, or 0 if its key is not marked.

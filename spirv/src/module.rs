@@ -15,6 +15,9 @@ use crate::{
 };
 
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
+/// Beyond this, the passes that `O2` adds take time out of proportion.
+const LONG_IR_BYTES: usize = 3 << 19;
+
 /// Values of one module's specialization constants: bits by id. Modules that are linked each have
 /// their own, in their order. A module that has none keeps its defaults.
 pub type Specialization = BTreeMap<u32, u64>;
@@ -32,6 +35,8 @@ pub struct Compiled {
     pub llvm_ir: String,
     /// The pipeline to give `LLVMRunPasses`.
     pub llvm_passes: &'static str,
+    /// Whether LLVM's own vectorisers have anything to gain.
+    pub is_scalar: bool,
     pub interface: Interface,
     /// What the kernel's author may want to know, such as which accesses became gathers.
     pub remarks: Vec<String>,
@@ -221,9 +226,15 @@ impl Translated {
                 Vec::new(),
             ),
         };
+        let is_long = matches!(target, Target::Cpu(_)) && llvm_ir.len() > LONG_IR_BYTES;
         Ok(Compiled {
             llvm_ir,
-            llvm_passes: "default<O2>",
+            llvm_passes: if is_long {
+                "default<O1>"
+            } else {
+                "default<O2>"
+            },
+            is_scalar: !matches!(target, Target::Cpu(cpu) if cpu.lanes > 1),
             interface,
             remarks,
         })

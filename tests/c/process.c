@@ -246,7 +246,7 @@ SCENARIO(compute_under_float_modes) {
     }
     uint64_t before = float_modes();
     open_device();
-    ze_kernel_handle_t kernel = new_kernel(new_host_state_module(), "round_and_flush", 1);
+    ze_kernel_handle_t kernel = new_kernel(new_host_state_module(), "round_and_flush", 64);
     uint32_t* out = host_memory(2 * sizeof expected);
     uint32_t* in = memcpy(host_memory(sizeof inputs), inputs, sizeof inputs);
     OK(zeKernelSetArgumentValue(kernel, 0, sizeof out, &out));

@@ -40,6 +40,20 @@ static inline uint chunk_start(uint words, uint chunk) {
     return min(min(chunk, (uint)CHUNKS) * chunk_words, words);
 }
 
+// Loading several words before using any has a GPU wait for them all at once.
+#define BATCH 8
+
+static inline void load_marks(uint batch[BATCH], global const Word *table, uint first, uint end) {
+    if (first + BATCH <= end) {
+        uint16 words = vload16(0, &table[first].marks);
+        vstore8(words.even, 0, batch);
+        return;
+    }
+    for (int at = 0; at < BATCH; at++) {
+        batch[at] = first + at < end ? table[first + at].marks : 0;
+    }
+}
+
 static inline void count_chunk(global Tally *tally, global const Word *table, uint words,
                                uint chunk) {
     uint first = chunk_start(words, chunk), end = chunk_start(words, chunk + 1);
@@ -47,8 +61,12 @@ static inline void count_chunk(global Tally *tally, global const Word *table, ui
         return;
     }
     uint marks = 0;
-    for (uint word = first; word < end; word++) {
-        marks += popcount(table[word].marks);
+    for (uint word = first; word < end; word += BATCH) {
+        uint batch[BATCH];
+        load_marks(batch, table, word, end);
+        for (int at = 0; at < BATCH; at++) {
+            marks += popcount(batch[at]);
+        }
     }
     tally->chunk_marks[chunk] = marks;
     RELAXED(fetch_add, &tally->section_marks[chunk / CHUNKS_PER_SECTION], marks);
@@ -66,18 +84,24 @@ static inline uint all_marks(global const Tally *tally) {
     return sum_of(tally->section_marks, 0, SECTIONS);
 }
 
-// Tells each word of the chunk how many marks lie before it.
+// Tells each word of the chunk how many marks lie before it, but the empty ones only if asked to.
 static inline void rank_chunk(global const Tally *tally, global Word *table, uint words,
-                              uint chunk) {
+                              uint chunk, bool tells_empty) {
     uint first = chunk_start(words, chunk), end = chunk_start(words, chunk + 1);
-    if (first == end) {
+    if (first == end || (!tells_empty && tally->chunk_marks[chunk] == 0)) {
         return;
     }
     uint section = chunk / CHUNKS_PER_SECTION;
     uint marks = sum_of(tally->section_marks, 0, section) +
                  sum_of(tally->chunk_marks, section * CHUNKS_PER_SECTION, chunk);
-    for (uint word = first; word < end; word++) {
-        table[word].marks_before = marks;
-        marks += popcount(table[word].marks);
+    for (uint word = first; word < end; word += BATCH) {
+        uint batch[BATCH];
+        load_marks(batch, table, word, end);
+        for (int at = 0; at < BATCH; at++) {
+            if (tells_empty ? word + at < end : batch[at] != 0) {
+                table[word + at].marks_before = marks;
+            }
+            marks += popcount(batch[at]);
+        }
     }
 }

@@ -11,11 +11,14 @@ use zerun_profile::Settings;
 
 use crate::terminal;
 
+/// About what it takes to start a GPU's driver and make a context.
+const GPU_START_SECONDS: f64 = 1.0;
+
 /// The options that every command takes.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command", about = None, long_about = None)]
 pub struct Options {
-    /// cpu, cuda[:N] or ze[:N] [default: ZERUN_DEVICE, else the first GPU, else cpu]
+    /// cpu, cuda[:N] or ze[:N] [default: ZERUN_DEVICE, else cpu for a small job, else the first GPU]
     #[arg(long, global = true)]
     pub device: Option<DeviceId>,
 
@@ -38,6 +41,19 @@ impl Options {
             Some(id) => Device::open(&id.to_string())?,
             None => Device::open_default()?,
         })
+    }
+
+    /// The device for a job that would keep one core busy for about `seconds`. Unless the user has
+    /// named one, a job that the processor ends before a GPU has started stays there.
+    pub fn open_device_for(&self, seconds: f64) -> Result<Device> {
+        let is_named = self.device.is_some() || zerun_core::Settings::get().device != Ok(None);
+        if !is_named
+            && let Ok(cpu) = Device::open("cpu")
+            && seconds / f64::from(cpu.compute_units()) < GPU_START_SECONDS
+        {
+            return Ok(cpu);
+        }
+        self.open_device()
     }
 
     pub fn profile_settings(&self) -> Settings {

@@ -1,17 +1,16 @@
 // The forms for fast maths and for `native_` and `half_` instructions. They keep C's special values.
 // Where there is no such form, the exact one serves.
 
-// x^y for a whole y below 16 in size, which is exact if the result is representable.
+// x^y for a whole y from 0 to 15, which is exact if the result is representable.
 static real small_power(real x, real y) {
-    uint n = fabs(y);
+    int n = y;
     real square = x * x, fourth = square * square;
     real result = pick(n & 1, x, 1) * pick(n & 2, square, 1);
-    result *= pick(n & 4, fourth, 1) * pick(n & 8, fourth * fourth, 1);
-    return y < 0 ? 1 / result : result;
+    return result * pick(n & 4, fourth, 1) * pick(n & 8, fourth * fourth, 1);
 }
 
 static bool is_small_power(real y) {
-    return (y == rint(y)) & (fabs(y) < 16);
+    return (y == rint(y)) & (y >= 0) & (y < 16);
 }
 
 #if WORD_BITS == 32

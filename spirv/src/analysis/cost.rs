@@ -51,7 +51,10 @@ impl Cost {
                 let is_vector = !shapes.of(value).is_linear();
                 whole += times * if is_vector { vector } else { SCALAR };
                 by_lane += each_lane * lanes;
-                scalar += (times * SCALAR).max(if each_lane == ATOMIC { ATOMIC } else { 0.0 });
+                scalar += match f.op(value) {
+                    Op::Atomic(_) => ATOMIC,
+                    _ => times * SCALAR,
+                };
                 cost.instructions += 1;
             }
             let condition = f.blocks[block].end.condition();

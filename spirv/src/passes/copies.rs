@@ -7,7 +7,7 @@ use crate::analysis::{Cfg, alloca_uses};
 use crate::ir::{Access, Binary, Builder, Function, Hint, Input, Op, Space, Type, Value};
 
 /// Longer copies become loops.
-const STRAIGHT_LINE_BYTES: u64 = 1024;
+const STRAIGHT_LINE_BYTES: u64 = 256;
 
 /// Replaces private memory that only ever holds a copy of an argument or table by the original.
 pub fn read_in_place(f: &mut Function) -> bool {

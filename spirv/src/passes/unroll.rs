@@ -94,6 +94,7 @@ impl Budgets {
         let budget = match (trips, hint) {
             (..=2, _) => usize::MAX,
             (_, Some(1)) => 0,
+            (..=9, _) if indexes_private => self.private.max(4 * self.few_trips),
             _ if indexes_private => self.private,
             (_, Some(count)) if count == 0 || count as usize >= trips => self.hinted,
             (3..=5, _) => self.few_trips,

@@ -18,6 +18,7 @@ use crate::stack::with_stack;
 const MAX_DEPTH: u64 = 256;
 const MAX_INSTRUCTIONS: u64 = 2_000_000;
 const MAX_BLOCKS: u64 = 200_000;
+const MOST_CHAINED_CASES: usize = 8;
 
 /// One inlined call.
 pub struct Frame<'p> {
@@ -174,10 +175,7 @@ impl<'p> Translator<'p, '_> {
                     let case = (self.scalar(i.id(0)?)?, i.id(1)?);
                     return self.branch(body, label, vec![case], i.id(2)?);
                 }
-                Spv::Switch => {
-                    let cases = self.cases(i)?;
-                    return self.branch(body, label, cases, i.id(1)?);
-                }
+                Spv::Switch => return self.switch(body, label, i),
                 Spv::Unreachable => {
                     self.b.effect(Op::Trap(Trap::Unreachable), &[]);
                     return Ok(());
@@ -218,26 +216,52 @@ impl<'p> Translator<'p, '_> {
         Ok(())
     }
 
-    fn cases(&mut self, switch: Instruction<'_>) -> Result<Vec<(Value, Id)>> {
-        let selector = self.scalar(switch.id(0)?)?;
+    fn switch(&mut self, body: &Body, from: Id, i: Instruction<'_>) -> Result<()> {
+        let selector = self.scalar(i.id(0)?)?;
         let width = if self.b.ty(selector) == Type::I64 {
             2
         } else {
             1
         };
-        let ty = self.operand(switch.id(0)?)?.ty;
-        let mask = self.unit().ty(ty)?.value_mask();
+        let ty = self.operand(i.id(0)?)?.ty;
+        let mask = self.unit().ty(ty)?.value_mask() & self.b.ty(selector).all_ones();
         let case = |start| {
-            let case = switch.skip(start);
-            let matches =
-                self.b
-                    .compare_with(Compare::Eq, selector, case.take(width).number()? & mask);
-            Ok((matches, case.id(width)?))
+            Ok((
+                i.skip(start).take(width).number()? & mask,
+                i.id(start + width)?,
+            ))
         };
-        (2..switch.operands.len())
-            .step_by(width + 1)
-            .map(case)
-            .collect()
+        let starts = (2..i.operands.len()).step_by(width + 1);
+        let mut cases: Vec<_> = starts.map(case).collect::<Result<_>>()?;
+        if cases.len() > MOST_CHAINED_CASES {
+            cases.sort_by_key(|&(number, _)| number);
+        }
+        self.search(body, from, selector, &cases, i.id(1)?)
+    }
+
+    /// Halves many cases, which must be in order, until a chain of tests is short.
+    fn search(
+        &mut self,
+        body: &Body,
+        from: Id,
+        selector: Value,
+        cases: &[(u64, Id)],
+        default: Id,
+    ) -> Result<()> {
+        if cases.len() <= MOST_CHAINED_CASES || self.b.constant(selector).is_some() {
+            let test = |&(number, to)| (self.b.compare_with(Compare::Eq, selector, number), to);
+            let tests = cases.iter().map(test).collect();
+            return self.branch(body, from, tests, default);
+        }
+        let halves = cases.split_at(cases.len() / 2);
+        let is_low = self.b.compare_with(Compare::ULt, selector, halves.1[0].0);
+        let blocks = [(); 2].map(|()| self.b.add_block());
+        self.b.end(End::Branch(is_low, blocks.map(Edge::from)));
+        for (block, half) in blocks.into_iter().zip([halves.0, halves.1]) {
+            self.b.block = block;
+            self.search(body, from, selector, half, default)?;
+        }
+        Ok(())
     }
 
     /// Goes to the first case that holds, or else to `default`.

@@ -65,7 +65,7 @@ struct Report {
 impl ExcludeEdges {
     pub fn run(self, options: &Options) -> Result<()> {
         let files = self.files.plan(Product::Edit, &[])?;
-        let device = options.open_device()?;
+        let device = options.open_device_for(files.core_seconds())?;
         files.run(options, &device, |task| self.exclude(&device, task))
     }
 

@@ -47,7 +47,7 @@ struct Report {
 impl Label {
     pub fn run(self, options: &Options) -> Result<()> {
         let files = self.files.plan(Product::Derived, &[])?;
-        let device = options.open_device()?;
+        let device = options.open_device_for(files.core_seconds())?;
         files.run(options, &device, |task| self.label(&device, task))
     }
 

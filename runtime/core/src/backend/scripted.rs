@@ -186,7 +186,7 @@ impl Stream for ScriptedStream {
     }
 
     fn is_brief(&self, work: &Work) -> bool {
-        script_of(work).is_some_and(|script| script.is_brief)
+        script_of(work).is_some_and(|script| script.is_brief && !script.is_stalled.load(SeqCst))
     }
 
     unsafe fn start(&self, work: &Work, tracking: Tracking) -> Result<Option<Arc<dyn Marker>>> {

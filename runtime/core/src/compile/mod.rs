@@ -12,4 +12,4 @@ pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::Output;
 pub use service::warm_up_compiler;
-pub(crate) use service::{Artifact, Build, Compiler, ProgramSource};
+pub(crate) use service::{Artifact, Build, Compiler, ProgramSource, cached};

@@ -47,12 +47,7 @@ fn nanoseconds(clock: ClockId) -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// Polls `is_done` for about as long as sleeping and waking would cost, and gives the core away
-/// between looks in case the awaited thread needs it.
-pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
-    spin_for(Duration::from_micros(50), is_done)
-}
-
+/// Polls `is_done`, and gives the core away between looks in case the awaited thread needs it.
 pub(crate) fn spin_for(longest: Duration, is_done: impl Fn() -> bool) -> bool {
     let start = Instant::now();
     while start.elapsed() < longest {

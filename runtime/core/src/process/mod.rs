@@ -20,7 +20,7 @@ pub(crate) mod threads;
 
 pub(crate) use clock::raw_lead;
 pub use clock::{Interval, now, raw_now};
-pub(crate) use clock::{Timeout, spin_for, spin_until};
+pub(crate) use clock::{Timeout, spin_for};
 pub use float_environment::with_default_floats;
 pub(crate) use pages::{Backing, Pages, anonymous_file, page_bytes};
 pub use panics::contain_panic;

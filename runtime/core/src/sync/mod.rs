@@ -17,8 +17,12 @@ mod real {
 
     pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard};
 
-    pub(crate) use crate::process::spin_until;
     pub(crate) use crate::process::threads::spawn;
+
+    /// Polls for about as long as sleeping and waking would cost.
+    pub(crate) fn spin_until(is_done: impl Fn() -> bool) -> bool {
+        crate::process::spin_for(std::time::Duration::from_micros(50), is_done)
+    }
 
     pub(crate) fn thread_id() -> ThreadId {
         std::thread::current().id()

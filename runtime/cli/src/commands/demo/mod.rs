@@ -58,10 +58,13 @@ struct Measurement {
     gb_per_s: Option<f64>,
 }
 
+/// About how long the jobs would keep one core busy.
+const CORE_SECONDS: f64 = 0.5;
+
 impl Demo {
     pub fn run(self, options: &Options) -> Result<()> {
         let Self { folder } = self;
-        let device = options.open_device()?;
+        let device = options.open_device_for(CORE_SECONDS)?;
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         let report = Report {

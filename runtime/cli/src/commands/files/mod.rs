@@ -183,6 +183,21 @@ fn check_outputs<'a>(
 }
 
 impl Files<'_> {
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.pairs.iter().map(|(input, _)| input.as_path())
+    }
+
+    /// About how long kernels would keep one core busy with the inputs. Who times them wants the
+    /// fastest device, whatever it takes to start.
+    pub fn core_seconds(&self) -> f64 {
+        const BYTES_PER_SECOND: f64 = 2.5e8;
+        if self.arguments.repeat.is_given() {
+            return f64::INFINITY;
+        }
+        let sizes = self.inputs().filter_map(|input| input.metadata().ok());
+        sizes.map(|file| file.len() as f64).sum::<f64>() / BYTES_PER_SECOND
+    }
+
     /// The input, unless the outputs go to a folder.
     pub fn lone_input(&self) -> Option<&Path> {
         self.folder.is_none().then(|| &*self.pairs[0].0)

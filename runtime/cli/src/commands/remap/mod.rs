@@ -51,7 +51,7 @@ impl Remap {
     pub fn run(self, options: &Options) -> Result<()> {
         self.sampling.check()?;
         let files = self.files.plan(Product::Edit, &self.map.files())?;
-        let device = options.open_device()?;
+        let device = options.open_device_for(files.core_seconds())?;
         let maps = self.map.load(&device)?;
         if maps.have_whole_pixels() && self.sampling.asks_for_blending() {
             terminal::note("warning: an int16 map without --map-fraction is sampled as nearest");

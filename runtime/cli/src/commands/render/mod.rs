@@ -58,8 +58,18 @@ impl Render {
         if self.save_scene.is_some() && files.lone_input().is_none() {
             bail!(WrongCall("--save-scene goes with one output file".into()));
         }
-        let device = options.open_device()?;
+        let drawing: f64 = files.inputs().map(|it| self.core_seconds(it)).sum();
+        let device = options.open_device_for(files.core_seconds() + drawing)?;
         files.run(options, &device, |task| self.render(&device, task))
+    }
+
+    /// About how long one core would draw the picture of `input`.
+    fn core_seconds(&self, input: &Path) -> f64 {
+        const PIXELS_PER_SECOND: f64 = 1e6;
+        let scene = is_scene(input).then(|| Scene::read(input).ok()).flatten();
+        let size = scene.map(|scene| scene.size.0).or(self.size);
+        let [width, height] = size.unwrap_or([768; 2]).map(f64::from);
+        width * height / PIXELS_PER_SECOND
     }
 
     fn render(&self, device: &Device, task: &Task<'_>) -> Result<Report> {

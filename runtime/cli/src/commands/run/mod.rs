@@ -16,6 +16,8 @@ use crate::driver_library;
 use crate::options::{Options, WrongCall};
 use witness::Witness;
 
+const IMMEDIATE_LISTS: &str = "UR_L0_USE_IMMEDIATE_COMMANDLISTS";
+
 /// Run a Level Zero or SYCL program on zerun's driver
 ///
 /// The program sees the cuda devices, or the cpu if there are none, or with --device that one alone.
@@ -57,8 +59,13 @@ impl Run {
         if self.checking.is_on()? {
             require_cpu(options)?;
             self.checking.pass_to(&mut program)?;
-        } else if let Some(id) = chosen_device(options)? {
-            program.env("ZERUN_DEVICE", id.to_string());
+        } else {
+            program.envs(chosen_device(options)?.map(|id| ("ZERUN_DEVICE", id.to_string())));
+            // DPC++'s older adapter does this for the recent GPUs that it knows. It saves a fence
+            // and a list for each command.
+            if std::env::var_os(IMMEDIATE_LISTS).is_none() {
+                program.env(IMMEDIATE_LISTS, "1");
+            }
         }
         let driver = driver_library::unpacked()?;
         program.env("ZE_ENABLE_ALT_DRIVERS", &driver);

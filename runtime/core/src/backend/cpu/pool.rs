@@ -152,7 +152,7 @@ impl Pool {
             };
             let job = Arc::new(Job::new(call, division, unfinished));
             if unfinished > 1 && threads > 1 {
-                self.spawned.call_once(|| self.spawn());
+                self.staff();
                 self.queue.post(&job);
             }
             // SAFETY: neither kernels nor the sharing of their units unwind.
@@ -189,15 +189,11 @@ impl Pool {
         done
     }
 
-    fn spawn(&self) {
-        for index in 1..self.threads {
-            let (queue, name) = (Arc::clone(&self.queue), format!("zerun-cpu-{index}"));
-            if let Err(error) = threads::spawn(&name, self.stack_bytes, move || queue.serve(index))
-            {
-                tracing::warn!(%error, "kernels will run on {index} threads only");
-                return;
-            }
-        }
+    /// Starts the threads, unless that has been done. The first starts the others.
+    pub fn staff(&self) {
+        let (threads, stack_bytes) = (self.threads, self.stack_bytes);
+        self.spawned
+            .call_once(|| self.queue.spawn(1..threads, stack_bytes));
     }
 }
 
@@ -229,6 +225,23 @@ impl News {
 }
 
 impl JobQueue {
+    /// Starts a thread for the first index, which passes half of the others on to each of two more.
+    fn spawn(self: &Arc<Self>, indices: Range<usize>, stack_bytes: usize) {
+        let (queue, Range { start, end }) = (Arc::clone(self), indices);
+        let serve = move || {
+            let middle = (start + 1).midpoint(end);
+            for others in [start + 1..middle, middle..end] {
+                queue.spawn(others, stack_bytes);
+            }
+            queue.serve(start);
+        };
+        if start < end
+            && let Err(error) = threads::spawn(&format!("zerun-cpu-{start}"), stack_bytes, serve)
+        {
+            tracing::warn!(%error, "kernels will run on {} threads fewer", end - start);
+        }
+    }
+
     fn post(&self, job: &Arc<Job>) {
         self.jobs.write().push(Arc::clone(job));
         self.news.announce();

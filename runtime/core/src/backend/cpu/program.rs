@@ -140,6 +140,9 @@ impl Program for CpuProgram {
     }
 
     fn begin(&self, kernel: usize, how_far: Preparation) -> Result<()> {
+        if how_far == Preparation::CompileAhead {
+            self.cpu.0.pool.staff();
+        }
         self.module
             .begin(kernel, self.likely_target(kernel), how_far)
     }

@@ -1,7 +1,7 @@
 //! CUDA events as markers, and their times on the host's clock.
 
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -46,12 +46,16 @@ pub(super) struct Tail {
     context: &'static Context,
     stream: Handle<cu::CUstream_st>,
     open_end: Mutex<Option<End>>,
+    /// The markers that it has given, and how many of them the stream is known to have passed.
+    given: AtomicU64,
+    passed: AtomicU64,
 }
 
 type End = Arc<OnceLock<Recorded>>;
 
 pub(super) struct EventMarker {
     tail: Arc<Tail>,
+    number: u64,
     end: End,
     start: Option<(Arc<Anchor>, Recorded)>,
 }
@@ -62,6 +66,8 @@ impl Tail {
             context,
             stream: context.create_stream()?,
             open_end: Mutex::default(),
+            given: AtomicU64::new(0),
+            passed: AtomicU64::new(0),
         }))
     }
 
@@ -91,12 +97,41 @@ impl Tail {
             Tracking::Times => Arc::new(record_time()?.into()),
         };
         let (tail, start) = (Arc::clone(self), started);
-        Ok(Some(Arc::new(EventMarker { tail, end, start })))
+        let number = self.given.fetch_add(1, Ordering::AcqRel) + 1;
+        Ok(Some(Arc::new(EventMarker {
+            tail,
+            number,
+            end,
+            start,
+        })))
+    }
+
+    /// Whether all work so far has ended.
+    pub fn drain(&self, block: bool) -> Result<bool> {
+        let (context, stream, given) = (
+            self.context,
+            self.stream(),
+            self.given.load(Ordering::Acquire),
+        );
+        // SAFETY: the stream is live.
+        let has_ended = unsafe {
+            match block {
+                true => {
+                    context.has_ended("cuStreamSynchronize", || cu::cuStreamSynchronize(stream))
+                }
+                false => context.has_ended("cuStreamQuery", || cu::cuStreamQuery(stream)),
+            }
+        }?;
+        if has_ended {
+            self.passed.fetch_max(given, Ordering::AcqRel);
+        }
+        Ok(has_ended)
     }
 
     /// Records the open end, if there is one. The context must be current.
     fn close(&self) -> Result<()> {
         let mut open_end = self.open_end.lock();
+        open_end.take_if(|end| Arc::strong_count(end) == 1);
         if let Some(end) = &*open_end {
             let recorded = Recorded::new(self.context, self.stream(), false)?;
             end.get_or_init(|| recorded);
@@ -210,7 +245,14 @@ impl Anchor {
 
 impl Marker for EventMarker {
     fn reach(&self, block: bool) -> Result<bool> {
-        Ok(has_shut_down() || self.end()?.has_ended(block)?)
+        if self.number <= self.tail.passed.load(Ordering::Acquire) || has_shut_down() {
+            return Ok(true);
+        }
+        match self.end.get() {
+            // Only brief work has come since.
+            None if block => self.tail.drain(true),
+            _ => self.end()?.has_ended(block),
+        }
     }
 
     fn times(&self) -> Result<Option<Interval>> {

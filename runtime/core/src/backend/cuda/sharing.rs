@@ -5,10 +5,10 @@ use std::os::unix::fs::FileExt;
 use zerun_types::{Address, MemoryKind};
 
 use super::api as cu;
-use super::context::{Context, call};
+use super::context::{Context, call, check};
 use super::memory::Undo;
 use crate::backend::{Memory, SharedMemory};
-use crate::error::{Error, Result, unsupported};
+use crate::error::{Error, Result, invalid, unsupported};
 use crate::process::anonymous_file;
 
 pub(super) fn share(context: &Context, start: Address, kind: MemoryKind) -> Result<SharedMemory> {
@@ -38,11 +38,12 @@ pub(super) fn open(context: &'static Context, shared: &SharedMemory) -> Result<M
     let _entered = context.enter()?;
     // SAFETY: the result is live, and is closed once, when nothing uses it.
     unsafe {
-        call!(cuIpcOpenMemHandle_v2(
-            &mut base,
-            handle,
-            cu::CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS
-        ))?;
+        match cu::cuIpcOpenMemHandle_v2(&mut base, handle, cu::CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS) {
+            cu::CUDA_ERROR_INVALID_CONTEXT => {
+                Err(invalid!("the handle is damaged or this process's own"))
+            }
+            status => check("cuIpcOpenMemHandle_v2", status),
+        }?;
         let owner = Undo(context, move || call!(cuIpcCloseMemHandle(base)));
         Ok(Memory::new(
             Address(base.wrapping_add(shared.offset)),

@@ -155,16 +155,7 @@ impl Stream for GpuStream {
     }
 
     fn drain(&self, block: bool) -> Result<bool> {
-        let (context, stream) = (self.context, self.tail.stream());
-        // SAFETY: the stream is live.
-        unsafe {
-            match block {
-                true => {
-                    context.has_ended("cuStreamSynchronize", || cu::cuStreamSynchronize(stream))
-                }
-                false => context.has_ended("cuStreamQuery", || cu::cuStreamQuery(stream)),
-            }
-        }
+        self.tail.drain(block)
     }
 }
 

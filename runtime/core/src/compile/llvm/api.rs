@@ -13,6 +13,7 @@ pub(super) type LinkerCreator =
 
 pub(super) const SEVERITY_ERROR: c_int = 0;
 pub(super) const VERIFIER_RETURNS_STATUS: c_int = 2;
+pub(super) const LEVEL_DEFAULT: c_int = 2;
 pub(super) const LEVEL_AGGRESSIVE: c_int = 3;
 pub(super) const RELOC_DEFAULT: c_int = 0;
 pub(super) const RELOC_STATIC: c_int = 1;
@@ -75,6 +76,8 @@ functions! {
 
     fn LLVMCreatePassBuilderOptions() -> Ref;
     fn LLVMDisposePassBuilderOptions(Ref);
+    fn LLVMPassBuilderOptionsSetLoopVectorization(Ref, c_int);
+    fn LLVMPassBuilderOptionsSetSLPVectorization(Ref, c_int);
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
 
     fn LLVMOrcCreateLLJITBuilder() -> Ref;

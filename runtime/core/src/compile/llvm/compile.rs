@@ -70,7 +70,7 @@ impl Llvm {
             (api.LLVMContextSetDiagnosticHandler)(context.0, note_diagnostic, sink);
             let text = self.header(&target, machine) + &kernel.llvm_ir;
             let module = self.parse(&context, &text)?;
-            self.optimise(module, &target, kernel.llvm_passes)?;
+            self.optimise(module, &target, kernel)?;
             match output {
                 Output::OptimisedIr => self.take_text((api.LLVMPrintModuleToString)(module)).into(),
                 Output::Assembly => self.emit(module, &target, api::FILE_ASSEMBLY)?,
@@ -91,6 +91,11 @@ impl Llvm {
             _ if self.uses_old_linker(has_lines) => (api::RELOC_STATIC, api::CODE_MODEL_LARGE),
             _ => (api::RELOC_PIC, api::CODE_MODEL_DEFAULT),
         };
+        // On x86 the highest level adds only a second scheduler, which is quadratic in a block's length.
+        let level = match machine.architecture {
+            Architecture::X86 => api::LEVEL_DEFAULT,
+            _ => api::LEVEL_AGGRESSIVE,
+        };
         let triple = c_string(machine.architecture.triple())?;
         let (processor, features) = (c_string(&machine.processor)?, c_string(&machine.features)?);
         let (mut target, mut message) = (null_mut(), null_mut());
@@ -104,7 +109,7 @@ impl Llvm {
                 triple.as_ptr(),
                 processor.as_ptr(),
                 features.as_ptr(),
-                api::LEVEL_AGGRESSIVE,
+                level,
                 relocation,
                 code_model,
             );
@@ -140,12 +145,14 @@ impl Llvm {
         Ok(module)
     }
 
-    unsafe fn optimise(&self, module: Ref, target: &Owned, passes: &str) -> Result<()> {
-        let passes = c_string(passes)?;
+    unsafe fn optimise(&self, module: Ref, target: &Owned, kernel: &Compiled) -> Result<()> {
+        let (passes, vectorises) = (c_string(kernel.llvm_passes)?, kernel.is_scalar.into());
         // SAFETY: the module is valid, and the options are freed once.
         unsafe {
             let options = (self.api.LLVMCreatePassBuilderOptions)();
             let options = Owned(options, self.api.LLVMDisposePassBuilderOptions);
+            (self.api.LLVMPassBuilderOptionsSetLoopVectorization)(options.0, vectorises);
+            (self.api.LLVMPassBuilderOptionsSetSLPVectorization)(options.0, vectorises);
             self.check((self.api.LLVMRunPasses)(
                 module,
                 passes.as_ptr(),

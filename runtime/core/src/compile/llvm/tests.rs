@@ -7,6 +7,7 @@ fn kernel(llvm_ir: &str) -> Compiled {
     Compiled {
         llvm_ir: llvm_ir.into(),
         llvm_passes: "default<O2>",
+        is_scalar: true,
         interface: Interface::default(),
         remarks: Vec::new(),
     }

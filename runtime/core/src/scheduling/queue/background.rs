@@ -34,9 +34,9 @@ pub(super) fn spawn(scheduler: &Arc<Scheduler>) -> Result<()> {
     let scheduler = Arc::clone(scheduler);
     let name = format!("zerun-queue-{}", scheduler.id);
     sync::spawn(&name, STACK_BYTES, move || {
-        let mut interval = SHORTEST_POLL_INTERVAL;
+        let (mut interval, mut submitted) = (SHORTEST_POLL_INTERVAL, 0);
         while scheduler.wait_for_work(&mut interval) {
-            if scheduler.work() {
+            if !scheduler.is_left_to_submitter(&mut submitted) && scheduler.work() {
                 interval = SHORTEST_POLL_INTERVAL;
             }
         }
@@ -64,6 +64,18 @@ impl Scheduler {
             self.was_woken.notify_one();
         }
         state.wake = state.wake.max(wake);
+    }
+
+    /// Whether to keep out of the way of a thread that has submitted since the last look, when the
+    /// count was `submitted`. It starts and retires the steps of an asynchronous stream itself, and
+    /// this thread goes on polling while any are started.
+    fn is_left_to_submitter(&self, submitted: &mut u64) -> bool {
+        let state = self.state.lock();
+        let is_busy = std::mem::replace(submitted, state.submitted) != state.submitted;
+        is_busy
+            && !self.stream.is_synchronous()
+            && !state.started.is_empty()
+            && self.has_retired(state.awaited)
     }
 
     /// Does all that can be done now, and tells whether that was anything.

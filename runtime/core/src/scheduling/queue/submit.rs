@@ -11,6 +11,7 @@ use crate::scheduling::{Action, Command, Task, Ticket};
 
 /// A longer submission is left to whoever waits for it, or to the queue's thread.
 const MOST_BRIEF_STEPS: usize = 64;
+const RETIRING_PERIOD: u64 = 32;
 
 impl Scheduler {
     pub fn submit(self: &Arc<Self>, commands: &[Arc<Command>]) -> Result<Ticket> {
@@ -21,6 +22,10 @@ impl Scheduler {
         let (last, is_awaited) = self.hold(commands, submission)?;
         if !self.stream.is_synchronous() {
             while self.start_next(|| false) {}
+            // Steps are cheapest to free on the core that made them.
+            if last.number() % RETIRING_PERIOD < commands.len() as u64 {
+                while self.retire_next(false) {}
+            }
         } else if commands.len() <= MOST_BRIEF_STEPS {
             for _ in commands {
                 if !self.start_brief_step() {
