@@ -6,8 +6,6 @@ use std::io::Write;
 
 #[path = "../../runtime/cli/src/commands/remap/camera/mod.rs"]
 mod camera;
-#[path = "../../runtime/cli/src/text.rs"]
-mod text;
 
 mod terminal {
     pub fn note(_: impl std::fmt::Display) {}

@@ -2,16 +2,10 @@
 
 #![no_main]
 
-#[allow(dead_code)]
-#[path = "../../runtime/cli/src/commands/render/scene.rs"]
-mod scene;
-#[path = "../../runtime/cli/src/text.rs"]
-mod text;
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     std::fs::write(&path, bytes).unwrap();
-    if let Ok(scene) = scene::Scene::read(&path) {
+    if let Ok(scene) = zerun_imaging::Scene::read(&path) {
         _ = (scene.frame(), scene.styles());
     }
 });

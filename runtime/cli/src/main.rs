@@ -6,7 +6,6 @@ mod filter;
 mod options;
 mod repeat;
 mod terminal;
-mod text;
 
 use std::process::ExitCode;
 

@@ -54,11 +54,15 @@ pub use backend::{
 };
 pub use checking::{Checker, Declaration, EndProcess, Order, Reporter, start_report};
 pub use commands::{ImageRegion, List};
-pub use compile::{Output, host_isa, inspect, trusted_folder, warm_up_compiler};
+pub use compile::{
+    Output, host_isa, inspect, installed_at, shipped_llvm, trusted_folder, warm_up_compiler,
+};
 pub use demangle::demangled;
 pub use device_id::{DeviceId, Family};
 pub use error::{Error, Result};
-pub use process::{Interval, contain_panic, fork, now, raw_now, with_default_floats};
+pub use process::{
+    Interval, contain_panic, file_mapped_at, fork, now, raw_now, with_default_floats,
+};
 pub use resources::{Allocation, Argument, Context, Device, Image, Kernel, Module, ModulePart};
 pub use scheduling::{
     Access, Dependencies, Event, EventOptions, Label, Queue, SharedEvents, Ticket, Usage, Use,

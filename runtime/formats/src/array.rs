@@ -100,16 +100,6 @@ impl Array {
             .map_or(stored, |scale| stored.scaled(scale))
     }
 
-    /// The values that the samples at `indices` stand for.
-    pub fn values(&self, indices: impl Iterator<Item = usize>) -> Vec<f32> {
-        let scale = self.layout.scale.as_ref();
-        let (slope, offset) = scale.map_or((1.0, 0.0), |it| (it.slope, it.offset));
-        with_sample!(self.layout.sample_type, T => {
-            let stored: &[T] = cast_slice(self.bytes());
-            indices.map(|index| (stored[index].to_f64() * slope + offset) as f32).collect()
-        })
-    }
-
     /// Moves the samples to `target`, freeing their memory on the way. Another float type rounds
     /// them; another integer type must hold them exactly.
     ///
@@ -139,6 +129,20 @@ impl Array {
         let mut samples = zeroed(self.layout.count()).map_err(|problem| problem.of(&self.path))?;
         self.move_into(&mut samples)?;
         Ok(samples)
+    }
+}
+
+impl Layout {
+    /// The values that the samples at `indices` stand for.
+    ///
+    /// # Panics
+    /// If `samples` is not aligned, or lacks one of them.
+    pub fn values(&self, samples: &[u8], indices: impl Iterator<Item = usize>) -> Vec<f32> {
+        let (slope, offset) = self.scale().map_or((1.0, 0.0), |it| (it.slope, it.offset));
+        with_sample!(self.sample_type, T => {
+            let stored: &[T] = cast_slice(samples);
+            indices.map(|index| (stored[index].to_f64() * slope + offset) as f32).collect()
+        })
     }
 }
 

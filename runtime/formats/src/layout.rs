@@ -122,6 +122,12 @@ impl Layout {
         self
     }
 
+    /// With voxels of this size along x, y and z.
+    pub fn spaced(mut self, spacing: [f64; 3]) -> Self {
+        self.geometry = Geometry::unoriented(spacing.map(Some), Default::default());
+        self
+    }
+
     pub fn sample_type(&self) -> Scalar {
         self.sample_type
     }

@@ -8,10 +8,12 @@ mod fields;
 mod profiler;
 mod session;
 mod summary;
+mod switch;
 mod table;
 mod trace;
 mod trace_file;
 
 pub use profiler::Profiler;
 pub use session::{Error, Session, Settings};
+pub use switch::Switch;
 pub use table::table;

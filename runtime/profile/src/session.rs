@@ -4,10 +4,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use tracing::{Level, Metadata};
+use tracing::{Level, Metadata, Subscriber};
+use tracing_subscriber::Layer;
 use tracing_subscriber::filter::{EnvFilter, ParseError, dynamic_filter_fn, filter_fn};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
+use tracing_subscriber::registry::LookupSpan;
 
 use crate::{Profiler, trace_file};
 
@@ -73,13 +75,7 @@ pub struct Session {
 
 impl Session {
     pub fn start(settings: Settings) -> Result<Self, Error> {
-        let log = log_filter()?.map(|filter| {
-            let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
-            let log = log
-                .with_ansi(io::stderr().is_terminal())
-                .log_internal_errors(false);
-            log.with_span_events(FmtSpan::CLOSE).with_filter(filter)
-        });
+        let log = log()?;
         let profiler = match &settings.trace {
             Some(path) => {
                 let profiler = Profiler::adding_to_trace(path);
@@ -123,13 +119,22 @@ fn has_thread_variables() -> bool {
 }
 
 /// Events at the trace level are dumps, such as the compiler's of its IR.
-fn is_profiled(metadata: &Metadata<'_>) -> bool {
+pub(crate) fn is_profiled(metadata: &Metadata<'_>) -> bool {
     metadata.is_span() || *metadata.level() <= Level::DEBUG
 }
 
-fn log_filter() -> Result<Option<EnvFilter>, Error> {
-    let text = zerun_core::Settings::get().log.clone();
-    let parse =
-        |text: String| EnvFilter::try_new(&text).map_err(|error| Error::Filter(text, error));
-    text.map(parse).transpose()
+/// The layer that `ZERUN_LOG` asks for.
+pub(crate) fn log<S: Subscriber + for<'a> LookupSpan<'a>>() -> Result<Option<impl Layer<S>>, Error>
+{
+    let Some(text) = zerun_core::Settings::get().log.clone() else {
+        return Ok(None);
+    };
+    let filter = EnvFilter::try_new(&text).map_err(|error| Error::Filter(text, error))?;
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .log_internal_errors(false);
+    Ok(Some(
+        log.with_span_events(FmtSpan::CLOSE).with_filter(filter),
+    ))
 }

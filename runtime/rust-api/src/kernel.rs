@@ -160,7 +160,12 @@ impl<'a> Launch<'a> {
 
     /// Passes a scalar, a vector or a struct by value.
     pub fn value<T: Pod>(self, value: T) -> Self {
-        self.pass(Argument::Value(bytemuck::bytes_of(&value).to_vec()))
+        self.value_bytes(bytemuck::bytes_of(&value))
+    }
+
+    /// Passes a value whose type is known only at run time, as its bytes.
+    pub fn value_bytes(self, bytes: &[u8]) -> Self {
+        self.pass(Argument::Value(bytes.to_vec()))
     }
 
     /// Passes a pointer to this much local memory for each group.

@@ -51,3 +51,22 @@ fn many_files_go_to_a_folder() {
 fn cameras_are_read_as_people_have_them() {
     run("cameras");
 }
+
+#[test]
+fn a_small_job_does_not_start_a_gpu() {
+    let folder = tempfile::tempdir().unwrap();
+    let layout = Layout::image(2, 2, 1, Scalar::U8);
+    let input = save(folder.path(), "in.npy", &layout, &[1u8; 4]);
+    let looks_for_gpus = |name: &str, options: &[&str]| {
+        let mut command = zerun(name);
+        command.env("ZERUN_LOG", "debug").env_remove("ZERUN_DEVICE");
+        command.arg(&input).arg(folder.path().join("out.png"));
+        let output = command.args(options).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("family=\"cuda\"")
+    };
+    for name in ["label", "exclude-edges", "render"] {
+        assert!(!looks_for_gpus(name, &[]), "{name}");
+    }
+    assert!(looks_for_gpus("label", &["--repeat", "1"]));
+}

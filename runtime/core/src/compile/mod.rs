@@ -10,6 +10,6 @@ mod workers;
 
 pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
-pub use llvm::Output;
+pub use llvm::{Output, installed_at, shipped_llvm};
 pub use service::warm_up_compiler;
 pub(crate) use service::{Artifact, Build, Compiler, ProgramSource, cached};

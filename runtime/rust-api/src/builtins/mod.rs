@@ -6,6 +6,8 @@ mod copy;
 mod generate;
 mod image_copy;
 mod labels;
+#[cfg(feature = "ndarray")]
+mod ndarrays;
 mod pitched;
 pub mod raycast;
 mod remap;
@@ -15,5 +17,7 @@ pub use components::{ComponentCount, Connectivity, LabelOptions};
 pub use generate::{SequenceElement, TaskElement};
 pub use image_copy::ImagePart;
 pub use labels::{ExcludeOptions, LabelCounts, Labels};
+#[cfg(feature = "ndarray")]
+pub use ndarrays::Element;
 pub use pitched::Pitched;
 pub use remap::{Border, Interpolation, Picture, Positions, Precision, RemapOptions};

@@ -1,10 +1,7 @@
 //! `zerun render`
 
-mod drawing;
-mod field;
-mod overview;
-mod placement;
-mod scene;
+mod part;
+mod picture;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,14 +11,13 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 use zerun::Device;
 use zerun_formats::{Destination, Role};
+use zerun_imaging::{Field, Overview, Scene, Wishes};
 
 use super::files::{FileArguments, Product, Task};
 use crate::options::{Options, WrongCall};
 use crate::repeat::Timing;
-use drawing::Drawing;
-use field::{Field, PartArguments};
-use overview::Wishes;
-use scene::Scene;
+use part::PartArguments;
+use picture::Picture;
 
 /// Draw a volume, as a scene file (.toml) says or in a view that is chosen for it
 #[derive(clap::Args)]
@@ -74,11 +70,11 @@ impl Render {
 
     fn render(&self, device: &Device, task: &Task<'_>) -> Result<Report> {
         let name = || task.input.display().to_string();
-        let (drawing, saved) = if is_scene(task.input) {
+        let (picture, saved) = if is_scene(task.input) {
             self.refuse_options_of_volumes()?;
-            let drawing =
-                Scene::read(task.input).and_then(|it| Drawing::of_scene(device, task, &it));
-            (drawing.with_context(name)?, None)
+            let picture =
+                Scene::read(task.input).and_then(|it| Picture::of_scene(device, task, &it));
+            (picture.with_context(name)?, None)
         } else {
             let scene_file = self
                 .save_scene
@@ -86,20 +82,20 @@ impl Render {
                 .map(scene_destination)
                 .transpose()?;
             let (scene, field) = self.choose_scene(device, task)?;
-            let drawing = Drawing::new(device, task, &scene, &vec![field; scene.source.len()]);
+            let picture = Picture::new(device, task, &scene, vec![field; scene.source.len()]);
             let text = scene_file
                 .as_ref()
                 .map(|file| text_at(file.path(), scene))
                 .transpose()?;
-            (drawing.with_context(name)?, scene_file.zip(text))
+            (picture.with_context(name)?, scene_file.zip(text))
         };
-        task.check(&drawing.layout(task.output.format()))?;
-        let timing = task.run(&drawing.list)?;
-        drawing.write(task)?;
+        task.check(&picture.layout(task.output.format()))?;
+        let timing = task.run(&picture.list)?;
+        picture.write(task)?;
         if let Some((file, text)) = saved {
             file.write_text(&text)?;
         }
-        let [width, height] = drawing.size;
+        let [width, height] = picture.size;
         Ok(Report {
             width,
             height,
@@ -128,14 +124,20 @@ impl Render {
         let whole = task.read(Role::Volume)?;
         let mut source = self.part.source_for(task, whole.layout())?;
         source.axes = self.files.axes.input_axes.as_ref().map(ToString::to_string);
-        let part = field::select(whole, &source)?;
+        let part = source.select(whole)?;
         task.progress("Choosing a view");
         let wishes = Wishes {
             size: self.size,
             is_projection: self.mip,
         };
-        let scene = overview::scene_for(task, &part, &source, wishes);
-        Ok((scene, Field::upload(device, part)?))
+        let overview = Overview::of(part.layout(), part.bytes(), &source, wishes);
+        if overview.is_empty {
+            task.note(
+                task.output.path(),
+                "is empty, as every value is 0 or not finite",
+            );
+        }
+        Ok((overview.scene, Field::upload(device, part)?))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use libloading::Library;
+use zerun_core::file_mapped_at;
 
 /// The name that programs link to, and that SYCL opens.
 pub const VERSIONED: &str = "libze_loader.so.1";
@@ -29,17 +30,6 @@ impl Loader {
         let path = file_mapped_at(address)?;
         Some(Self { path, is_recent })
     }
-}
-
-fn file_mapped_at(address: u64) -> Option<PathBuf> {
-    let mappings = fs::read_to_string("/proc/self/maps").ok()?;
-    mappings.lines().find_map(|line| {
-        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
-        let [start, end] = [start, end].map(|hex| u64::from_str_radix(hex, 16).ok());
-        (start?..end?)
-            .contains(&address)
-            .then_some(line[line.find('/')?..].into())
-    })
 }
 
 /// An `LD_LIBRARY_PATH` under which both names lead to a recent loader, if only one does now. The

@@ -16,8 +16,6 @@ use crate::driver_library;
 use crate::options::{Options, WrongCall};
 use witness::Witness;
 
-const IMMEDIATE_LISTS: &str = "UR_L0_USE_IMMEDIATE_COMMANDLISTS";
-
 /// Run a Level Zero or SYCL program on zerun's driver
 ///
 /// The program sees the cuda devices, or the cpu if there are none, or with --device that one alone.
@@ -61,14 +59,13 @@ impl Run {
             self.checking.pass_to(&mut program)?;
         } else {
             program.envs(chosen_device(options)?.map(|id| ("ZERUN_DEVICE", id.to_string())));
-            // DPC++'s older adapter does this for the recent GPUs that it knows. It saves a fence
-            // and a list for each command.
-            if std::env::var_os(IMMEDIATE_LISTS).is_none() {
-                program.env(IMMEDIATE_LISTS, "1");
-            }
         }
         let driver = driver_library::unpacked()?;
         program.env("ZE_ENABLE_ALT_DRIVERS", &driver);
+        // The unpacked driver lies outside the prefix.
+        if Settings::get().llvm.is_none() {
+            program.envs(zerun_core::shipped_llvm().map(|path| ("ZERUN_LLVM", path)));
+        }
         let library_path = loader::library_path_with_alias(&driver);
         program.envs(library_path.clone().map(|path| ("LD_LIBRARY_PATH", path)));
         program.envs(self.cpus.map(|n| ("ZERUN_CPUS", n.to_string())));

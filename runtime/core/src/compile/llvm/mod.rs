@@ -5,6 +5,7 @@ mod compile;
 mod link;
 mod machine;
 mod search;
+mod shipped;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ use api::{Api, Ref};
 pub use compile::Output;
 pub(crate) use link::Linked;
 pub(crate) use machine::{Machine, best_isa, supports};
+pub use shipped::{installed_at, shipped_llvm};
 
 pub(crate) struct Llvm {
     api: Api,
@@ -50,7 +52,8 @@ impl Llvm {
                 format!("ZERUN_LLVM is `{path}`, which is not a usable libLLVM: {cause}")
             });
         }
-        let found = search::candidates().find_map(|path| Self::open(&path).ok());
+        let mut candidates = shipped_llvm().into_iter().chain(search::candidates());
+        let found = candidates.find_map(|path| Self::open(&path).ok());
         // Whoever names a library has chosen it. This one may have come with `rustup update`.
         if let Some(llvm) = &found
             && llvm.version > *search::VERSIONS.end()

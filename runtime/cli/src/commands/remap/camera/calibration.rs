@@ -4,10 +4,11 @@ use std::array;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
+use zerun_imaging::lens::{Camera, IDENTITY, Lens, Matrix};
 
+use super::Model;
 use super::entries::Entry;
 use super::keys::{NUMBERS, Role, may_change_the_model, model_named};
-use super::lens::{Camera, IDENTITY, Lens, Matrix, Model};
 use super::tree::{Node, shortened};
 
 const COEFFICIENTS: &[&str] = NUMBERS.split_at(14).0;

@@ -1,6 +1,6 @@
 //! What the keys of a camera file mean. `docs/cameras.md` lists them.
 
-use super::lens::Model;
+use super::Model;
 use super::tree::Node;
 
 /// The numbers that may stand alone. The coefficients come first, in OpenCV's order.

@@ -6,7 +6,6 @@
 mod calibration;
 mod entries;
 mod keys;
-mod lens;
 mod npz;
 mod syntax;
 mod tree;
@@ -14,11 +13,18 @@ mod tree;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use zerun_imaging::lens::Camera;
+use zerun_imaging::text;
 
-pub use lens::Camera;
-use lens::Model;
+use crate::terminal;
 
-use crate::{terminal, text};
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Model {
+    /// k1, k2, p1, p2 and up to ten more, as from cv2.calibrateCamera
+    Pinhole,
+    /// k1 to k4, as from cv2.fisheye.calibrate
+    Fisheye,
+}
 
 /// What a camera file may leave open.
 #[derive(clap::Args, Default)]

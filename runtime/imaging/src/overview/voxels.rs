@@ -4,12 +4,13 @@
 use std::array;
 
 use glam::{DMat3, DVec3};
-use zerun_formats::Array;
+use zerun_formats::Layout;
 
 use super::channel::{Channel, Reading};
 
 pub struct Voxels<'a> {
-    pub array: &'a Array,
+    pub layout: &'a Layout,
+    samples: &'a [u8],
     pub components: usize,
     pub extent: [usize; 3],
     /// From one end of the volume to the other along each axis, in world units.
@@ -19,8 +20,7 @@ pub struct Voxels<'a> {
 }
 
 impl<'a> Voxels<'a> {
-    pub fn new(array: &'a Array) -> Self {
-        let layout = array.layout();
+    pub fn new(layout: &'a Layout, samples: &'a [u8]) -> Self {
         let steps = layout.geometry().to_world().matrix3;
         let fit = |order: &[usize; 3]| -> f64 {
             (0..3)
@@ -45,12 +45,18 @@ impl<'a> Voxels<'a> {
         });
         let longest = edges.map(DVec3::length).into_iter().fold(0.0, f64::max);
         Self {
-            array,
+            layout,
+            samples,
             components: layout.channels(),
             extent: order.map(|axis| layout.extent()[axis]),
             edges: edges.map(|edge| edge * 2.0 / longest),
             stored,
         }
+    }
+
+    /// The values that the samples at `indices` stand for.
+    pub fn values(&self, indices: impl Iterator<Item = usize>) -> Vec<f32> {
+        self.layout.values(self.samples, indices)
     }
 
     pub fn channel(&self, reading: Reading) -> Channel<'_> {
@@ -137,7 +143,7 @@ impl<'a> Voxels<'a> {
 
     /// The indices in memory of the voxels of a row.
     pub fn row(&self, row: usize) -> impl Iterator<Item = usize> {
-        let [width, height, _] = self.array.layout().extent();
+        let [width, height, _] = self.layout.extent();
         let offset = move |axis: usize, at: usize| {
             self.mirrored(axis, at) * [1, width, width * height][self.stored_axis(axis)]
         };

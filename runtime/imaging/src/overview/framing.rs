@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use super::rounded;
-use crate::commands::render::scene::{Camera, List};
+use crate::scene::{Camera, List};
 
 const FOV_DEGREES: f64 = 25.0;
 /// The share of the picture's side that the subject takes.

@@ -13,10 +13,9 @@ mod voxels;
 use std::array;
 
 use glam::{DMat3, DVec3};
-use zerun_formats::Array;
+use zerun_formats::Layout;
 
 use super::scene::{Clip, Interpolation, List, Mode, Scene, Source};
-use crate::commands::files::Task;
 use channel::{Channel, Reading};
 use histogram::Histogram;
 use look::Look;
@@ -46,20 +45,35 @@ pub struct Wishes {
     pub is_projection: bool,
 }
 
-/// A scene for `volume`, which is the part of a file that `origin` names.
-pub fn scene_for(task: &Task<'_>, volume: &Array, origin: &Source, wishes: Wishes) -> Scene {
-    let voxels = &Voxels::new(volume);
-    let (looks, kind) = match (voxels.components, wishes.is_projection) {
-        (_, true) => (projection_looks(voxels), Kind::Projection),
-        (1, _) => scalar_look(voxels),
-        _ => (component_looks(voxels), Kind::Cloud),
-    };
-    if looks.iter().all(|look| look.foreground.share == 0.0) {
-        task.note(
-            task.output.path(),
-            "is empty, as every value is 0 or not finite",
-        );
+pub struct Overview {
+    pub scene: Scene,
+    /// Whether there is nothing to see.
+    pub is_empty: bool,
+}
+
+impl Overview {
+    /// For the aligned `samples` of a volume, which are the part of a file that `origin` names.
+    pub fn of(layout: &Layout, samples: &[u8], origin: &Source, wishes: Wishes) -> Self {
+        let voxels = &Voxels::new(layout, samples);
+        let (looks, kind) = match (voxels.components, wishes.is_projection) {
+            (_, true) => (projection_looks(voxels), Kind::Projection),
+            (1, _) => scalar_look(voxels),
+            _ => (component_looks(voxels), Kind::Cloud),
+        };
+        Self {
+            scene: scene_for(voxels, &looks, kind, origin, wishes),
+            is_empty: looks.iter().all(|look| look.foreground.share == 0.0),
+        }
     }
+}
+
+fn scene_for(
+    voxels: &Voxels<'_>,
+    looks: &[Look<'_>],
+    kind: Kind,
+    origin: &Source,
+    wishes: Wishes,
+) -> Scene {
     let longest = voxels.extent.into_iter().max().unwrap_or(1) as f64;
     let source = |look| source(origin, look, weight(look, kind, voxels));
     let mut scene = Scene {
@@ -77,7 +91,7 @@ pub fn scene_for(task: &Task<'_>, volume: &Array, origin: &Source, wishes: Wishe
         Kind::Mask => (scene.mode, scene.step) = (Mode::Iso, scene.step / 2.0),
         Kind::Projection => (scene.mode, scene.background) = (Mode::Mip, vec![0.0; 3]),
     }
-    aim(&mut scene, voxels, kind, subject(&looks));
+    aim(&mut scene, voxels, kind, subject(looks));
     scene
 }
 

@@ -8,14 +8,6 @@ pub type Matrix = [[f64; 3]; 3];
 
 pub const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Model {
-    /// k1, k2, p1, p2 and up to ten more, as from cv2.calibrateCamera
-    Pinhole,
-    /// k1 to k4, as from cv2.fisheye.calibrate
-    Fisheye,
-}
-
 #[derive(Debug)]
 pub enum Lens {
     /// k1, k2, p1, p2, k3 to k6 and s1 to s4, and what the sensor's tilt does to a point.
@@ -74,7 +66,7 @@ pub struct Camera {
 }
 
 impl Camera {
-    pub(super) fn new(
+    pub fn new(
         matrix: Matrix,
         lens: Lens,
         rectification: Matrix,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zerun::raycast::{self, Frame, Sampling, Style, Transfer, Viewport};
 
@@ -153,16 +154,28 @@ impl Scene {
             let (number, _) = line_of(text, error.inner());
             anyhow!("line {number}: {}", explain(&error))
         })?;
-        let count = scene.source.len();
-        ensure!(
-            (1..=MOST_SOURCES).contains(&count),
-            "there are {count} [[source]] tables, but there must be 1 to {MOST_SOURCES}"
-        );
+        scene.check_sources()?;
         let unnamed = |source: &Source| source.file.as_os_str().is_empty();
         if let Some(index) = scene.source.iter().position(unnamed) {
             bail!("source {}: file is missing", index + 1);
         }
         Ok(scene)
+    }
+
+    /// Takes a table as a scene file has it. The sources need name no files.
+    pub fn of_table(table: toml::Table) -> Result<Self> {
+        let scene: Self = from_table(table)?;
+        scene.check_sources()?;
+        Ok(scene)
+    }
+
+    fn check_sources(&self) -> Result<()> {
+        let count = self.source.len();
+        ensure!(
+            (1..=MOST_SOURCES).contains(&count),
+            "there are {count} [[source]] tables, but there must be 1 to {MOST_SOURCES}"
+        );
+        Ok(())
     }
 
     pub fn frame(&self) -> Result<Frame> {
@@ -233,6 +246,10 @@ impl Camera {
 }
 
 impl Source {
+    pub fn of_table(table: toml::Table) -> Result<Self> {
+        from_table(table)
+    }
+
     /// Whether both draw the same part of the same file.
     pub fn has_voxels_of(&self, other: &Self) -> bool {
         (&self.file, &self.axes, self.time, &self.channels)
@@ -257,6 +274,10 @@ impl Source {
         style.check()?;
         Ok(style)
     }
+}
+
+fn from_table<T: DeserializeOwned>(table: toml::Table) -> Result<T> {
+    serde_path_to_error::deserialize(table).map_err(|error| anyhow!(explain(&error)))
 }
 
 /// The number and the text of the line on which `error` starts.

@@ -7,7 +7,6 @@ use zerun_formats::Layout;
 
 use super::field::Field;
 use super::scene::Scene;
-use crate::commands::files::Task;
 
 /// How far apart two files may put a voxel, in voxels. They round their spacing.
 const TOLERANCE: f64 = 0.05;
@@ -16,11 +15,13 @@ pub struct Placement {
     pub volume: Volume,
     /// How each source's axes lie in the volume.
     pub orders: Vec<AxisOrder>,
+    /// What the scene does that its author may not want.
+    pub remarks: Vec<&'static str>,
 }
 
 impl Placement {
     /// The volume is that of the first source that says most about its place.
-    pub fn of(task: &Task<'_>, scene: &Scene, fields: &[Field]) -> Result<Self> {
+    pub fn of(scene: &Scene, fields: &[Field]) -> Result<Self> {
         let rank = |&index: &usize| {
             let geometry = fields[index].layout.geometry();
             (
@@ -55,24 +56,28 @@ impl Placement {
         let Grid {
             extent, directions, ..
         } = grid(reference, world);
+        let mut remarks = Vec::new();
         let Some(spacing) = scene.spacing else {
             let volume = Volume::new(extent).directions(directions);
-            return Ok(Self { volume, orders });
+            return Ok(Self {
+                volume,
+                orders,
+                remarks,
+            });
         };
         if world.matrix3.determinant() < 0.0 {
-            task.note(
-                task.input,
-                "draws a mirror image; remove spacing from it to draw the scan as it lies",
-            );
+            remarks
+                .push("draws a mirror image; remove spacing from it to draw the scan as it lies");
         }
         if fields.iter().any(|field| field.layout.scale().is_some()) {
-            task.note(
-                task.input,
-                "draws stored numbers; remove spacing from it to draw their values",
-            );
+            remarks.push("draws stored numbers; remove spacing from it to draw their values");
         }
         let volume = Volume::new(extent).spacing(spacing.0);
-        Ok(Self { volume, orders })
+        Ok(Self {
+            volume,
+            orders,
+            remarks,
+        })
     }
 }
 

@@ -61,15 +61,13 @@ impl Channel<'_> {
 
     /// The values of the voxels at `indices`.
     fn values(&self, indices: impl Iterator<Item = usize>) -> Vec<f32> {
-        let Voxels {
-            array, components, ..
-        } = *self.voxels;
+        let (voxels, components) = (self.voxels, self.voxels.components);
         let component = |index: usize| move |voxel: usize| voxel * components + index;
         match self.reading {
-            Reading::Component(index) => array.values(indices.map(component(index))),
-            Reading::Negated => array.values(indices).into_iter().map(|x| -x).collect(),
+            Reading::Component(index) => voxels.values(indices.map(component(index))),
+            Reading::Negated => voxels.values(indices).into_iter().map(|x| -x).collect(),
             Reading::Length => {
-                let all = array
+                let all = voxels
                     .values(indices.flat_map(|voxel| voxel * components..(voxel + 1) * components));
                 let length = |voxel: &[f32]| voxel.iter().fold(0.0, |sum, x| x.hypot(sum));
                 all.chunks(components).map(length).collect()
@@ -79,7 +77,7 @@ impl Channel<'_> {
 
     /// All rows, as they lie in memory.
     fn stored_rows(&self) -> impl Iterator<Item = Vec<f32>> {
-        let [width, height, depth] = self.voxels.array.layout().extent();
+        let [width, height, depth] = self.voxels.layout.extent();
         (0..height * depth).map(move |row| self.values(row * width..(row + 1) * width))
     }
 
@@ -127,7 +125,7 @@ impl Channel<'_> {
     }
 
     pub fn foreground(&self, holds: impl Fn(f64) -> bool) -> Foreground {
-        let [width, height, depth] = self.voxels.array.layout().extent();
+        let [width, height, depth] = self.voxels.layout.extent();
         let cells = self.voxels.extent.map(|side| side.min(CELLS));
         // What each stored coordinate adds to the index of its cell.
         let [columns, rows, slices] = [0, 1, 2].map(|stored| {
