@@ -26,14 +26,20 @@ static Round current_round(global const State *state, Job job) {
     return (Round){.words = state->id_bits < job.small_ids ? state->id_bits / 32 + 1 : 0};
 }
 
+// An id can lie past the table only if the caller changes the input meanwhile. That spoils the
+// result, but must not reach other memory.
+static uint within_table(uint key, Round round) {
+    return min(key, round.words * 32 - 1);
+}
+
 // The key of a voxel that is not background.
 static uint key_of(uint id, global const uchar *output, ulong voxel, Round round, Job job) {
     uint key = id >> round.shift;
-    if (FIRST_ROUND || job.round <= 1) {
-        return key;
+    if (!FIRST_ROUND && job.round > 1) {
+        uint rank = ((global const uint *)output)[voxel];
+        key = (rank - 1) << round.digit_bits | (key & ((1u << round.digit_bits) - 1));
     }
-    uint rank = ((global const uint *)output)[voxel];
-    return (rank - 1) << round.digit_bits | (key & ((1u << round.digit_bits) - 1));
+    return within_table(key, round);
 }
 
 kernel void labels_clear(global State *state, global Word *table, Job job) {
@@ -89,7 +95,8 @@ kernel void labels_mark(global State *state, global Word *table, Job job,
             uint id = ids[at];
             bool may_be_first = (id != 0) & (id != earlier[at]) & (at == 0 || id != ids[at - 1]);
             if (may_be_first && !follows_same_id(input, first + at, id, job)) {
-                mark(state, table, key_of(id, output, first + at, round, job), job);
+                uint key = FIRST_ROUND ? id : key_of(id, output, first + at, round, job);
+                mark(state, table, key, job);
             }
         }
     }
@@ -211,7 +218,7 @@ kernel void labels_relabel(global const State *state, global Word *table, Job jo
         for (int at = 0; at < VECTOR; at++) {
             uint id = ids[at];
             if (FIRST_ROUND) {
-                ids[at] = new_ids[id];
+                ids[at] = new_ids[within_table(id, round)];
             } else if (id != 0) {
                 ids[at] = new_id(table, id, key_of(id, output, first + at, round, job), round, job);
             }

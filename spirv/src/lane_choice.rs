@@ -77,6 +77,8 @@ fn names_lanes(f: &Function) -> bool {
     let cfg = Cfg::new(f);
     let is_about_lanes = |value: Value| match f.op(value) {
         Op::Input(input) => matches!(input, Input::Lane | Input::SubGroupId),
+        // It serves the first lane only, so its author has counted on their number.
+        Op::Prefetch => true,
         op => op.is_convergent() && op != Op::Barrier,
     };
     let used = cfg.order.iter().flat_map(|&block| f.uses(block));

@@ -74,7 +74,9 @@ static void unite_by_ids(global Word *starts, global const uint *foreground, For
                                       : alike_neighbours(input, voxel, 1, ~0u, job);
         for (uint needed = neighbours->needed[alike]; needed != 0; needed &= needed - 1) {
             uint other = voxel - neighbours->distances[ctz(needed)];
-            note_contact(forest, rank_in(own_starts, bit) - 1, rank_of(starts, other) - 1);
+            // It lies before the first run only if the caller changes the input meanwhile.
+            uint other_run = max(rank_of(starts, other), 1u) - 1;
+            note_contact(forest, rank_in(own_starts, bit) - 1, other_run);
         }
     }
 }

@@ -115,3 +115,24 @@ def test_a_dlpack_capsule_is_used_in_place():
     tensors = [_engine.native.Tensor.from_dlpack(it.__dlpack__()) for it in (out, mask)]
     assert _engine.native.label(*tensors, 1, False) == 2
     assert out.tolist() == [[1, 0, 2]]
+
+
+@pytest.mark.parametrize("call", [zerun.label, zerun.exclude_edges])
+def test_an_input_that_another_thread_changes_harms_only_its_result(rng, call):
+    small = rng.integers(0, 50, (32, 128, 128), np.uint32)
+    huge = rng.integers(0, 2**31, small.shape, np.uint32) * (small > 25)
+    ids, expected, has_ended = small.copy(), call(small), threading.Event()
+
+    def scribble():
+        while not has_ended.is_set():
+            for values in (huge, 0, small):
+                ids[...] = values
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(scribble)
+        try:
+            for _ in range(60):
+                call(ids)
+        finally:
+            has_ended.set()
+    assert_array_equal(call(ids), expected)

@@ -4,7 +4,10 @@
 use std::path::Path;
 use std::process::Command;
 
+use zerun_formats::{Layout, Scalar};
 use zerun_test_support::{output_of, python};
+
+use super::{save, zerun};
 
 fn run(module: &str) {
     let Some(python) = python() else { return };
