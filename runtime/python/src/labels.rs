@@ -24,9 +24,17 @@ pub fn exclude_edges(
     Ok((counts.kept()?, counts.removed()?))
 }
 
-/// Returns the number of pieces. A neighbour may be off along `steps` axes.
+/// Returns the number of pieces if it `counts`, as that is a read from the device. A neighbour
+/// may be off along `steps` axes.
 #[pyfunction]
-pub fn label(py: Python<'_>, out: &Tensor, ids: &Tensor, steps: u8, binary: bool) -> Result<u32> {
+pub fn label(
+    py: Python<'_>,
+    out: &Tensor,
+    ids: &Tensor,
+    steps: u8,
+    binary: bool,
+    counts: bool,
+) -> Result<Option<u32>> {
     let (output, input) = (out.packed_output()?, labels_of(ids)?);
     let connectivity = match steps {
         1 => Connectivity::Faces,
@@ -39,7 +47,7 @@ pub fn label(py: Python<'_>, out: &Tensor, ids: &Tensor, steps: u8, binary: bool
     let count = run(py, &out.device(), |list| {
         Ok(list.label_components(output, input, options)?)
     })?;
-    Ok(count.get()?)
+    Ok(counts.then(|| count.get()).transpose()?)
 }
 
 fn labels_of(ids: &Tensor) -> Result<Labels<'_>> {

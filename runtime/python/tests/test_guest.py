@@ -104,7 +104,7 @@ def test_the_native_module_checks_for_itself():
     frozen = native.Tensor(np.frombuffer(bytes(396), np.int32))
     for out in (small, frozen, big):
         with pytest.raises(ValueError):
-            native.label(out, big, 1, False)
+            native.label(out, big, 1, False, False)
     for array in (np.ones(4)[::-1], np.ones((4, 4)).T, np.ones(4, ">i4")):
         with pytest.raises(ValueError):
             native.Tensor(array)
@@ -113,7 +113,7 @@ def test_the_native_module_checks_for_itself():
 def test_a_dlpack_capsule_is_used_in_place():
     mask, out = np.array([[1, 0, 1]], np.uint8), np.zeros((1, 3), np.int32)
     tensors = [_engine.native.Tensor.from_dlpack(it.__dlpack__()) for it in (out, mask)]
-    assert _engine.native.label(*tensors, 1, False) == 2
+    assert _engine.native.label(*tensors, 1, False, True) == 2
     assert out.tolist() == [[1, 0, 2]]
 
 

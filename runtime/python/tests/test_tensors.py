@@ -50,7 +50,7 @@ def test_results_are_of_the_same_kind(kind, rng):
     for call, arrays, tolerance in [
         (zerun.remap, (image, pairs), 1),
         (lambda it: zerun.remap(it[3:, 2:-5], pairs, border="transparent"), (image,), 1),
-        (lambda it: zerun.remap(it[:, ::2, 1], pairs, "nearest"), (image.astype(np.int64),), 0),
+        (lambda it: zerun.remap(it[:, ::2, 1], pairs, None, 0), (image.astype(np.int64),), 0),
         (lambda it: zerun.undistort(it, camera, [0.1, 0, 0, 0]), (image,), 1),
         (zerun.label, (ids > 0,), 0),
         (zerun.label, (ids.astype(np.float32),), 0),
@@ -77,7 +77,7 @@ def test_work_follows_the_callers_stream_and_stays_on_the_gpu(kind, tmp_path):
     image, pairs = kind.of(np.zeros((8192, 8192), np.float32)), kind.of(np.zeros((4, 4, 2), "f"))
     mask = kind.of(np.eye(64, dtype=np.int32))
     scene = {"size": (16, 16), "source": [{"volume": image[:8]}]}
-    with zerun.trace(tmp_path / "trace.json") as profile:
+    with zerun.trace(tmp_path / "trace.json"):
         for turn in (1, 2):
             with kind.side_stream():
                 for _ in range(200):
@@ -85,11 +85,10 @@ def test_work_follows_the_callers_stream_and_stays_on_the_gpu(kind, tmp_path):
                 assert_array_equal(kind.numpy(zerun.remap(image, pairs)), 200 * turn)
         zerun.exclude_edges(zerun.label(mask))
         zerun.render(scene)
-    print(profile.summary)
-    events = json.loads((tmp_path / "trace.json").read_text())
-    names = {it["name"] for it in (events["traceEvents"] if isinstance(events, dict) else events)}
-    assert any("remap" in name for name in names)
-    assert not any("transfer" in name for name in names)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert any("remap" in it["name"] for it in events)
+    # Only the counts of objects cross the bus.
+    assert all(it["args"]["bytes"] <= 8 for it in events if it["name"] == "transfer")
 
 
 @needs_gpu

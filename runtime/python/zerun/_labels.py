@@ -45,14 +45,16 @@ def label(
     dtype = "int32" if math.prod(array.shape) < 2**31 else "uint32"
     result = Result(array, array.shape, dtype, out)
     if 0 in array.shape:
-        pieces, count = result.empty(), 0
-    else:
-        ids = _ids_of(array, "mask")[0].tensor().to(device)
-        joins_all = bool(binary) or array.dtype == "bool"
-        written, count = result.compute(
-            device, dtype, (ids,), lambda to: _engine.native.label(to, ids, steps, joins_all)
-        )
-        pieces = result.finish(written)
+        return (result.empty(), 0) if return_num else result.empty()
+    ids = _ids_of(array, "mask")[0].tensor().to(device)
+    joins_all = bool(binary) or array.dtype == "bool"
+    written, count = result.compute(
+        device,
+        dtype,
+        (ids,),
+        lambda to: _engine.native.label(to, ids, steps, joins_all, bool(return_num)),
+    )
+    pieces = result.finish(written)
     return (pieces, count) if return_num else pieces
 
 

@@ -26,8 +26,23 @@ static real relaxed_power(real base, real y) {
     return with_special_powers(base, y, result);
 }
 
+// The same for a positive, normal x and a normal result, which most lanes have. Otherwise it is 0.
+static real usual_power(real x, real y) {
+    signed_word above = as_word(x) - as_word(SQRT_HALF);
+    real n = above >> FRACTION_BITS, f = as_real(as_word(SQRT_HALF) + (above & FRACTION_MASK)) - 1;
+    real fraction = f * log2_series(f);
+    real whole = y * (n + fraction), sum = whole + ROUNDER;
+    real r = fma(y, fraction, fma(y, n, ROUNDER - sum));
+    word bits = as_word(fma(exp2_series(r), r, 1)) + (as_word(sum) << FRACTION_BITS);
+    return pick((x >= SMALLEST_NORMAL) & (x < INFINITE) & (fabs(whole) < 125), as_real(bits), 0);
+}
+
 real EXPORT(relaxed_pow)(real x, real y) {
-    return is_small_power(y) ? small_power(x, y) : signed_power(x, y, relaxed_power(fabs(x), y));
+    if (is_small_power(y)) {
+        return small_power(x, y);
+    }
+    real usual = usual_power(x, y);
+    return usual != 0 ? usual : signed_power(x, y, relaxed_power(fabs(x), y));
 }
 
 real EXPORT(relaxed_powr)(real x, real y) {

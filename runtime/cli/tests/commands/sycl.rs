@@ -139,7 +139,12 @@ fn programs_pass_under_fast_maths() {
     programs_pass(
         &oneapi,
         "fast",
-        &["geometry", "math_functions", "relaxed_maths", "standard_library"],
+        &[
+            "geometry",
+            "math_functions",
+            "relaxed_maths",
+            "standard_library",
+        ],
     );
 }
 

@@ -12,4 +12,4 @@ pub use cache::trusted_folder;
 pub use inspect::{host_isa, inspect};
 pub use llvm::{Output, installed_at, shipped_llvm};
 pub use service::warm_up_compiler;
-pub(crate) use service::{Artifact, Build, Compiler, ProgramSource, cached};
+pub(crate) use service::{Artifact, Build, Compiler, ProgramSource};

@@ -163,15 +163,6 @@ impl Build {
     }
 }
 
-/// What `make` gives, from the disk cache if that has it under `key`.
-pub(crate) fn cached(key: &impl Hash, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    let (cache, key) = (Cache::get(), digest(key));
-    match cache.and_then(|cache| cache.read(&key)) {
-        Some(known) => Ok(known),
-        None => make().inspect(|made| _ = cache.map(|cache| cache.write(&key, made))),
-    }
-}
-
 fn digest(value: &impl Hash) -> blake3::Hash {
     /// BLAKE3 is slow on a few bytes at a time.
     struct Bytes(Vec<u8>);
