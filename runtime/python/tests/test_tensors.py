@@ -56,6 +56,8 @@ def test_results_are_of_the_same_kind(kind, rng):
         (zerun.label, (ids.astype(np.float32),), 0),
         (zerun.exclude_edges, (ids,), 0),
         (zerun.exclude_edges, (ids > 0,), 0),
+        (zerun.exclude_edges, ((ids > 0) * np.uint16(65535),), 0),
+        (zerun.exclude_edges, (ids.astype(np.uint64),), 0),
         (lambda it: zerun.exclude_edges(it[3].T, "x"), (ids,), 0),
         (lambda it: zerun.exclude_edges(it, keep_ids=True), (ids << 40,), 0),
         (lambda it: zerun.render(it, (32, 32), mip=True), (ids.astype(np.float32),), 2),

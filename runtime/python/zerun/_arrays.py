@@ -58,6 +58,14 @@ class Array:
     def transposed(self) -> Array:
         return self.like(self.data.T)
 
+    def numbers(self) -> Array:
+        """The same values, in a type with which its library can compute."""
+        return self
+
+    def only(self, keep: Any) -> Array:
+        """A copy that is 0 wherever `keep` is false."""
+        return self.like(self.data * keep)
+
     def unique(self) -> tuple[Any, Any]:
         """The sorted values, and each element's place among them."""
         return np.unique(self.data, return_inverse=True)
@@ -142,6 +150,20 @@ class TorchGpuArray(Array):
 
     def transposed(self) -> Array:
         return self.like(self.data.permute(*reversed(range(len(self.shape)))))
+
+    def _signed(self) -> Any:
+        """PyTorch cannot compute with unsigned types of more than a byte."""
+        return self.data.view(getattr(sys.modules["torch"], self.dtype.removeprefix("u")))
+
+    def numbers(self) -> Array:
+        if self.dtype != "uint64":
+            return self
+        if (self._signed() < 0).any():
+            raise ValueError("a tensor of uint64 holds an id of 2**63 or more")
+        return self.like(self._signed())
+
+    def only(self, keep: Any) -> Array:
+        return self.like((self._signed() * keep).view(self.data.dtype))
 
     def unique(self) -> tuple[Any, Any]:
         values, places = self.data.unique(return_inverse=True)

@@ -111,7 +111,7 @@ def exclude_edges(
         scratch = Result(pieces, pieces.shape, pieces.dtype, None)
         survivors, counts = _exclude(scratch, pieces, edges, True, device)
     if is_mask or (are_ranks and keep_ids):
-        survivors = array.like(array.data * (survivors.data != 0))
+        survivors = array.only(survivors.data != 0)
 
     if is_turned:
         survivors = survivors.packed(array.dtype).transposed()
@@ -142,6 +142,7 @@ def _ids_of(array: Array, name: str) -> tuple[Array, bool]:
     """Ids in a type that the kernels take, and whether they are only the ranks of the values."""
     if array.dtype in _ID_TYPES:
         return array.packed(array.dtype), False
+    array = array.numbers()
     data = array.data
     if array.dtype.startswith("float"):
         misfits = data[(data != data.round()) | (abs(data) == math.inf)]
