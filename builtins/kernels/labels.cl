@@ -55,10 +55,7 @@ kernel void labels_clear(global State *state, global Word *table, Job job) {
     }
 }
 
-static void mark(global State *state, global Word *table, uint key, Job job) {
-    if (FIRST_ROUND) {
-        set_bits(&state->id_bits, key);
-    }
+static void mark(global Word *table, uint key, Job job) {
     if (!FIRST_ROUND || key < job.small_ids) {
         set_bits(&word_of(table, key)->marks, 1u << key % 32);
     }
@@ -83,6 +80,7 @@ kernel void labels_mark(global State *state, global Word *table, Job job,
         return;
     }
     Share share = share_of((job.voxels + VECTOR - 1) / VECTOR, job.share);
+    uint id_bits = 0;
     FOR_EACH_STEP(share) {
         ulong first = (share.next + get_local_id(0)) * VECTOR;
         uint ids[4], earlier[4] = {0};
@@ -96,9 +94,13 @@ kernel void labels_mark(global State *state, global Word *table, Job job,
             bool may_be_first = (id != 0) & (id != earlier[at]) & (at == 0 || id != ids[at - 1]);
             if (may_be_first && !follows_same_id(input, first + at, id, job)) {
                 uint key = FIRST_ROUND ? id : key_of(id, output, first + at, round, job);
-                mark(state, table, key, job);
+                mark(table, key, job);
+                id_bits |= id;
             }
         }
+    }
+    if (FIRST_ROUND && id_bits != 0) {
+        set_bits(&state->id_bits, id_bits);
     }
 }
 
@@ -217,12 +219,23 @@ kernel void labels_relabel(global const State *state, global Word *table, Job jo
         prefetch_past(input, first);
         for (int at = 0; at < VECTOR; at++) {
             uint id = ids[at];
-            if (FIRST_ROUND) {
+            if (FIRST_ROUND && AS_LANES) {
+                // Most lanes have the id of the first, and need no gather.
+                uint leading = load_id(input, share.next);
+                ids[at] = new_ids[within_table(leading, round)];
+                if (id != leading) {
+                    ids[at] = new_ids[within_table(id, round)];
+                }
+            } else if (FIRST_ROUND) {
                 ids[at] = new_ids[within_table(id, round)];
             } else if (id != 0) {
                 ids[at] = new_id(table, id, key_of(id, output, first + at, round, job), round, job);
             }
         }
-        store_ids(output, first, ids, job);
+        if (STREAMING) {
+            __builtin_nontemporal_store(ids[0], (global uint *)output + first);
+        } else {
+            store_ids(output, first, ids, job);
+        }
     }
 }

@@ -9,6 +9,8 @@ int __attribute__((overloadable, const)) __spirv_SpecConstant(int id, int fallba
 #define FIRST_ROUND __spirv_SpecConstant(3, 0)
 // Whether the work-items are the lanes of a CPU's vectors.
 #define AS_LANES __spirv_SpecConstant(4, 0)
+// Whether the output, of one 32-bit id for each work-item, bypasses the cache.
+#define STREAMING __spirv_SpecConstant(5, 0)
 
 #define MOST_ROUNDS 8
 

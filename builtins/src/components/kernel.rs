@@ -6,12 +6,8 @@ use super::interface::{self, constant};
 use super::scratch::{MARKS_AT, Scratch, WORD_BITS};
 use super::variants::*;
 use super::{Request, neighbours};
-use crate::labels::grid::{Grid, chunk_constant};
+use crate::labels::grid::{Grid, chunk_constant, streams};
 use crate::{Argument, DeviceTraits, Launch, Plan, Variant};
-
-const LINE_BYTES: u64 = 64;
-/// An output this large would not stay in a CPU's cache.
-const STREAMING_BYTES: u64 = 16 << 20;
 
 /// A seam is searched twice, so a CPU's share is several times as long. Several shares to a core
 /// even out pieces that lie unevenly.
@@ -278,9 +274,7 @@ impl<'a> Launcher<'a> {
 
     fn write(&self, output: &Region) -> Launch {
         let (at, grid) = (self.scratch, Grid::of_words(self.device, self.voxels));
-        let streaming = self.device.serial_groups
-            && output.alignment(LINE_BYTES) == LINE_BYTES
-            && output.bytes() >= STREAMING_BYTES;
+        let streaming = streams(self.device, output);
         let mut launch = launch(&WRITE, grid, &[at.starts, at.foreground, at.parents]);
         launch
             .arguments

@@ -1,9 +1,14 @@
 //! How the steps of a launch are divided among groups.
 
+use zerun_types::Region;
+
 use super::interface::{self, constant};
 use crate::DeviceTraits;
 
 const MOST_GROUPS: u64 = 1 << 30;
+const LINE_BYTES: u64 = 64;
+/// An output this large would not stay in a CPU's cache.
+const STREAMING_BYTES: u64 = 16 << 20;
 
 /// The most chunks that the table is cut into for counting.
 const CHUNKS: u64 = interface::CHUNKS as u64;
@@ -17,6 +22,13 @@ pub(crate) fn chunk_constant(device: &DeviceTraits) -> (u32, u64) {
     )
 }
 
+/// Whether stores of 32-bit ids to `output` should bypass the cache.
+pub(crate) fn streams(device: &DeviceTraits, output: &Region) -> bool {
+    device.serial_groups
+        && output.alignment(LINE_BYTES) == LINE_BYTES
+        && output.bytes() >= STREAMING_BYTES
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     pub group_size: u32,
@@ -28,7 +40,9 @@ pub(crate) struct Grid {
 impl Grid {
     /// The fastest way through `steps`.
     pub fn dense(device: &DeviceTraits, steps: u64) -> Self {
-        Self::new(device, steps, [16, 512], 32)
+        // Long shares stream better, as long as there are enough for every core.
+        let cpu_share = (steps / 256).clamp(512, 4096) as u32;
+        Self::new(device, steps, [16, cpu_share], 32)
     }
 
     /// Few groups, which cost little when there turns out to be nothing to do.

@@ -10,6 +10,7 @@ pub mod constant {
     pub const ID_BYTES: u32 = 0;
     pub const LEAST_CHUNK_WORDS: u32 = 16;
     pub const SIGNED: u32 = 1;
+    pub const STREAMING: u32 = 5;
     pub const VECTOR: u32 = 2;
 }
 

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use zerun_types::{Region, Scalar};
 
 use super::Request;
-use super::grid::{Grid, chunk_constant};
+use super::grid::{Grid, chunk_constant, streams};
 use super::interface::{self, constant};
 use super::table::{KEYS_PER_WORD, Table};
 use crate::registry::kernel_module;
@@ -53,6 +53,7 @@ pub(super) struct Launcher<'a> {
     table: Table,
     /// Why voxels move one at a time, unless they move by fours.
     obstacle: Option<String>,
+    streams: bool,
 }
 
 impl<'a> Launcher<'a> {
@@ -75,6 +76,7 @@ impl<'a> Launcher<'a> {
             device,
             table,
             obstacle,
+            streams: request.id_type.bytes() == 4 && streams(device, &volumes[1]),
         }
     }
 
@@ -192,6 +194,7 @@ impl<'a> Launcher<'a> {
         launch.constants.extend([
             (constant::FIRST_ROUND, (round == 0).into()),
             (constant::AS_LANES, self.device.serial_groups.into()),
+            (constant::STREAMING, (round == 0 && self.streams).into()),
         ]);
         if round == 0 {
             launch.traffic_bytes = volumes * voxels * self.request.id_type.bytes();

@@ -69,6 +69,15 @@ def test_a_mask_loses_only_the_pieces_on_its_edges(labels, value):
     assert not zerun.exclude_edges(mask, one_object=True).any()
 
 
+def test_a_large_aligned_output_is_whole(rng):
+    ids = np.repeat(rng.integers(0, 900, 2**22 // 37 + 1, np.uint32), 37)
+    room = np.full(len(ids) + 32, 7, np.uint32)
+    first = -room.ctypes.data % 64 // 4
+    out = zerun.exclude_edges(ids, keep_ids=True, out=room[first : first + len(ids)])
+    assert_array_equal(out, np.where(np.isin(ids, ids[[0, -1]]), 0, ids))
+    assert (room[first + len(ids) :] == 7).all()
+
+
 def test_axes_are_letters_or_numbers(labels):
     expected = np.where(np.isin(labels, labels[[0, -1]]), 0, labels)
     for axes in ("z", 0, [-3]):

@@ -89,8 +89,10 @@ def test_work_follows_the_callers_stream_and_stays_on_the_gpu(kind, tmp_path):
         zerun.render(scene)
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert any("remap" in it["name"] for it in events)
-    # Only the counts of objects cross the bus.
-    assert all(it["args"]["bytes"] <= 8 for it in events if it["name"] == "transfer")
+    # The builtins' own tables go to the device, and only counts of objects come back.
+    transfers = [it["args"] for it in events if it["name"] == "transfer"]
+    assert all(it["bytes"] <= 8 for it in transfers if it.get("to") != "device"), transfers
+    assert all(it["bytes"] < 64 << 10 for it in transfers), transfers
 
 
 @needs_gpu

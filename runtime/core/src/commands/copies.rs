@@ -244,7 +244,7 @@ impl List {
             "one side is on a device that is no peer",
         );
         // SAFETY: the command keeps both sides alive, or whoever appended it does.
-        let copy = move || unsafe { owner.transfer(&transfer) }.map(|()| Work::Nothing);
+        let copy = move || unsafe { owner.transfer(&transfer, None) }.map(|()| Work::Nothing);
         command.push(Action::Late(Box::new(copy)), label);
     }
 

@@ -172,7 +172,7 @@ impl Device {
     /// The destination is live, and nothing else uses it during the call.
     pub unsafe fn write(&self, destination: Address, data: &[u8]) -> Result<()> {
         // SAFETY: the slice is borrowed, and the caller vouches for the destination.
-        unsafe { self.transfer(&Transfer::from_host(destination, data)?) }
+        unsafe { self.transfer(&Transfer::from_host(destination, data)?, Some("device")) }
     }
 
     /// Fills `data` from memory of any kind, at once and beside whatever the queues are doing.
@@ -181,12 +181,13 @@ impl Device {
     /// The source is live, and nothing writes it during the call.
     pub unsafe fn read(&self, source: Address, data: &mut [u8]) -> Result<()> {
         // SAFETY: the slice is borrowed, and the caller vouches for the source.
-        unsafe { self.transfer(&Transfer::to_host(data, source)?) }
+        unsafe { self.transfer(&Transfer::to_host(data, source)?, Some("host")) }
     }
 
-    pub(crate) unsafe fn transfer(&self, transfer: &Transfer) -> Result<()> {
+    /// `to` is the direction that a trace shows, if it is known.
+    pub(crate) unsafe fn transfer(&self, transfer: &Transfer, to: Option<&str>) -> Result<()> {
         fork::check()?;
-        let _span = tracing::debug_span!("transfer", bytes = transfer.source.bytes()).entered();
+        let _span = tracing::debug_span!("transfer", bytes = transfer.source.bytes(), to).entered();
         // SAFETY: the caller vouches for both sides.
         unsafe { self.backend().transfer(transfer) }
     }
