@@ -82,6 +82,8 @@ def test_axes_are_letters_or_numbers(labels):
     expected = np.where(np.isin(labels, labels[[0, -1]]), 0, labels)
     for axes in ("z", 0, [-3]):
         assert_array_equal(zerun.exclude_edges(labels, axes, keep_ids=True), expected)
+    with pytest.raises(TypeError, match="True, False, False"):
+        zerun.exclude_edges(labels, (True, False, False))
 
 
 def test_labels_can_be_cleared_in_place_and_counted(labels):

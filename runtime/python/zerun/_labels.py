@@ -1,9 +1,10 @@
 """Labelling connected pieces, and excluding the objects on an edge."""
 
 import math
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from . import _engine
 from ._arrays import Array, array_of
@@ -173,7 +174,11 @@ def _steps(connectivity: int | None, array: Array) -> int:
 def _edges(axes: str | int | Sequence[int], count: int) -> list[bool]:
     """Whether each axis of the array has edges."""
     if not isinstance(axes, str):
-        chosen = [operator.index(it) for it in (axes if isinstance(axes, Iterable) else [axes])]
+        chosen = list(axes) if isinstance(axes, Iterable) else [axes]
+        if not all(isinstance(it, int | np.integer) and type(it) is not bool for it in chosen):
+            raise TypeError(
+                f"axes is {axes!r}, but must be letters, as in 'xy', or numbers of axes"
+            )
         if not all(-count <= axis < count for axis in chosen):
             raise ValueError(f"axes is {axes!r}, but the labels have {count} axes")
         return [axis in chosen or axis - count in chosen for axis in range(count)]
