@@ -59,6 +59,8 @@ pub struct CpuTarget {
     pub checks: Option<Checks>,
     /// Whether the gather instruction beats loading lane by lane.
     pub fast_gather: bool,
+    /// Whether the scatter instruction beats storing lane by lane.
+    pub fast_scatter: bool,
 }
 
 /// AVX512-FP16 marks the Intel cores whose gathers no microcode update has slowed. AMD's are slow.
@@ -68,6 +70,19 @@ fn has_fast_gather(isa: Isa) -> bool {
     #[cfg(not(target_arch = "x86_64"))]
     let recent = false;
     recent && isa == Isa::Avx512
+}
+
+/// AMD's cores run it as long microcode.
+fn has_fast_scatter(isa: Isa) -> bool {
+    // Asked once, since a virtual machine takes microseconds to answer.
+    #[cfg(target_arch = "x86_64")]
+    let is_intel = {
+        static IS_INTEL: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+        *IS_INTEL.get_or_init(|| std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu")
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let is_intel = false;
+    is_intel && isa == Isa::Avx512
 }
 
 impl CpuTarget {
@@ -82,6 +97,7 @@ impl CpuTarget {
             layout: LaneLayout::new(lanes, group_size),
             free_within: None,
             fast_gather: has_fast_gather(isa),
+            fast_scatter: has_fast_scatter(isa),
             checks: None,
         }
     }

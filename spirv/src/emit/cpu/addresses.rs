@@ -221,7 +221,7 @@ impl Emitter<'_> {
         let known = known.find(|(terms, _)| *terms == at.terms);
         let spilled = known.map(|(_, place)| place.clone()).unwrap_or_else(|| {
             let indices = self.indices_for_all_lanes(&at.index);
-            let place = self.w.slot_with(&indices).address;
+            let place = self.spill(&[indices]);
             // Loading an index is quicker than extracting it, which LLVM would do if it saw through this.
             let disguise = format_args!(r#"call ptr asm "", "=r,0"({place}) nounwind readnone"#);
             let place = self.w.value(Ty::PTR, disguise);

@@ -34,20 +34,15 @@ impl Emitter<'_> {
         }
         let spill = |&operand| {
             let lanes = self.vector(operand);
-            self.w.slot_with(&lanes)
+            self.spill(&[lanes])
         };
         let operands: Vec<_> = operands.iter().map(spill).collect();
         let (results, at) = (self.w.slot(self.all_lanes(ty)), self.scattered(pointer));
         let each_lane = |e: &mut Self, atomic, stand_in: Option<&Reg>| {
             e.for_each_running_lane(&at, |e, lane, address| {
-                let mut own = Vec::new();
-                for operand in &operands {
-                    let place = e.lane_place(&operand.address, lane, ty);
-                    own.push(e.w.load(ty, &place));
-                }
+                let own = Vec::from_iter(operands.iter().map(|all| e.load_lane(all, lane, ty)));
                 let old = e.one_atomic(atomic, ty, stand_in.unwrap_or(address), &own);
-                let place = e.lane_place(&results.address, lane, ty);
-                e.w.store(&old, &place);
+                e.set_lane(&results, lane, &old);
             });
         };
         if is_joint {

@@ -81,16 +81,12 @@ impl Emitter<'_> {
             e.w.set(&result, &wide);
         };
         let by_lane = |e: &mut Self| {
-            let [dividends, divisors] = [a, &divisors].map(|it| e.w.slot_with(it));
+            let operands = [a, &divisors].map(|it| e.spill(std::slice::from_ref(it)));
             e.for_each_bit(&e.mask.clone(), |e, lane| {
-                let [x, y] =
-                    [&dividends, &divisors].map(|it| e.lane_place(&it.address, lane, Ty::I64));
-                let [dividend, divisor] = [&x, &y].map(|place| e.w.load(Ty::I64, place));
-                let own = arithmetic::divide_safely(&mut e.w, op, &dividend, &divisor);
-                e.w.store(&own, &x);
+                let [x, y] = operands.each_ref().map(|it| e.load_lane(it, lane, Ty::I64));
+                let own = arithmetic::divide_safely(&mut e.w, op, &x, &y);
+                e.set_lane(&result, lane, &own);
             });
-            let all = e.w.get(&dividends);
-            e.w.set(&result, &all);
         };
         self.if_else(Likely(&all_fit), narrowly, by_lane);
         self.w.get(&result)

@@ -14,11 +14,15 @@ use crate::ir::{Access, Hint};
 const BLOCK: u32 = 4;
 
 impl Emitter<'_> {
-    pub(super) fn gather(&mut self, access: Access, part: Ty, at: &Scattered) -> Vec<Reg> {
-        let word = self.word_for(part);
+    /// Whether the gather instruction is the way to load such parts.
+    pub(super) fn has_gather(&self, access: Access, part: Ty) -> bool {
         // For words of 8 bytes, separate loads measure as fast or faster.
-        if self.target.fast_gather && word.bytes() == 4 && access.hint != Hint::Volatile {
-            let all = self.gather_instruction(word, at);
+        self.target.fast_gather && part.bytes() == 4 && access.hint != Hint::Volatile
+    }
+
+    pub(super) fn gather(&mut self, access: Access, part: Ty, at: &Scattered) -> Vec<Reg> {
+        if self.has_gather(access, part) {
+            let all = self.gather_instruction(self.word_for(part), at);
             let all = self.w.cast(Conversion::BitCast, &all, self.all_lanes(part));
             return self.columns_of(&all);
         }

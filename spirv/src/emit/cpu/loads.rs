@@ -14,6 +14,9 @@ use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Access, Hint, Op, Space, Value};
 
+/// The longest step of a span that is worth its masks.
+const MASKED_STEP: i64 = 4;
+
 impl Emitter<'_> {
     pub(super) fn load(&mut self, value: Value, access: Access) -> Reg {
         // Unaligned instructions cost nothing, and spare a kernel that overstates its alignment.
@@ -43,12 +46,17 @@ impl Emitter<'_> {
             e.w.set(&result, &loaded);
         };
         let masked = |e: &mut Self, running: &Reg| {
-            let loaded = e.load_masked(result.ty, &at.first, running);
+            let loaded = match e.span_step(access, part, &at) {
+                Some(step) if step != 1 => {
+                    e.load_span(access, part, &at.first, step, Some(running))
+                }
+                _ => e.load_masked(result.ty, &at.first, running),
+            };
             e.w.set(&result, &loaded);
         };
         let by_lane = |e: &mut Self| {
             let lanes = e.scattered(pointer);
-            let loaded = if at.guessed {
+            let loaded = if at.guessed || e.has_gather(access, part) {
                 let columns = e.gather(access, part, &lanes);
                 e.in_memory_order(&columns)
             } else {
@@ -81,14 +89,14 @@ impl Emitter<'_> {
             };
         }
         if let Some(step) = self.span_step(access, part, at) {
-            return self.load_span(access, part, &at.first, step);
+            return self.load_span(access, part, &at.first, step, None);
         }
         let addresses = self.strided_lanes(at);
         let columns = self.load_each(access, part, &addresses);
         self.in_memory_order(&columns)
     }
 
-    fn load_masked(&mut self, ty: Ty, address: &Reg, mask: &Reg) -> Reg {
+    pub(super) fn load_masked(&mut self, ty: Ty, address: &Reg, mask: &Reg) -> Reg {
         let name = format!("llvm.masked.load.{}.p0", ty.mangled());
         let (align, rest) = (Ty::I32.constant(1), ty.named("undef"));
         self.w.call(ty, &name, &[address, &align, mask, &rest])
@@ -178,7 +186,10 @@ impl Emitter<'_> {
             _ => false,
         };
         let is_tried = self.is_whole() || self.masks_freely(access, part, at.stride);
-        if !native || is_tried || !is_dense(at, part) || access.hint == Hint::Volatile {
+        let step = self.span_step(access, part, at);
+        let is_near = is_dense(at, part)
+            || self.target.isa == Isa::Avx512 && step.is_some_and(|it| it.abs() <= MASKED_STEP);
+        if !native || is_tried || !is_near || access.hint == Hint::Volatile {
             return self.in_side_branch(by_lane);
         }
         let even = |e: &mut Self| {
@@ -201,8 +212,7 @@ impl Emitter<'_> {
         let result = self.w.slot(self.all_lanes(part));
         self.for_each_running_lane(at, |e, lane, address| {
             let loaded = access::load(&mut e.w, access, part, address);
-            let place = e.lane_place(&result.address, lane, part);
-            e.w.store(&loaded, &place);
+            e.set_lane(&result, lane, &loaded);
         });
         self.w.get(&result)
     }

@@ -13,9 +13,11 @@ mod division;
 mod gathers;
 mod groups;
 mod interleave;
+mod lane_loops;
 mod line_tables;
 mod loads;
 mod masks;
+mod scatters;
 mod shuffles;
 mod spans;
 mod stores;
@@ -35,7 +37,7 @@ use super::{access, arithmetic};
 use crate::analysis::{Cfg, Loops, Shape, Shapes};
 use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
 use crate::{CpuTarget, ENTRY_POINT, Interface, LaneLayout};
-use addresses::{Scattered, Term};
+use addresses::Term;
 use workspace::State;
 
 /// Returns the text and the remarks, and completes `interface`. `f` must be in loop form.
@@ -286,23 +288,5 @@ impl Emitter<'_> {
             Ty::PTR => self.w.offset(first, &Ty::I64.times(lanes).sequence(steps)),
             _ => self.w.binary(Opcode::Add, &same, &same.ty.sequence(steps)),
         }
-    }
-
-    /// Writes a loop over the running lanes. `body` gets the lane and its address.
-    fn for_each_running_lane(&mut self, at: &Scattered, body: impl FnOnce(&mut Self, &Reg, &Reg)) {
-        let indices = self.w.slot_with(&at.index);
-        self.for_each_bit(&self.mask.clone(), |e, lane| {
-            let place = e.lane_place(&indices.address, lane, at.index.ty.times(1));
-            let index = e.w.load(at.index.ty.times(1), &place);
-            let offset = at.offset(&mut e.w, &index);
-            let address = at.address(&mut e.w, &offset);
-            body(e, lane, &address);
-        });
-    }
-
-    /// Where a lane's `part` lies in a vector in memory.
-    fn lane_place(&mut self, vector: &Reg, lane: &Reg, part: Ty) -> Reg {
-        let bytes = self.w.binary_with(Opcode::Mul, lane, part.bytes() as i64);
-        self.w.offset(vector, &bytes)
     }
 }

@@ -17,6 +17,14 @@ struct Piece {
     indices: Vec<Option<u32>>,
 }
 
+impl Piece {
+    /// For each of its elements, the lane that it serves.
+    fn owners(&self) -> impl Iterator<Item = Option<u32>> {
+        let owner = |index| self.indices.iter().position(|&it| it == Some(index));
+        (0..self.indices.len() as u32).map(move |index| owner(index).map(|lane| lane as u32))
+    }
+}
+
 impl Emitter<'_> {
     /// The lanes' distance in elements, if it is short enough.
     pub(super) fn span_step(&self, access: Access, part: Ty, at: &Strided) -> Option<i64> {
@@ -46,32 +54,49 @@ impl Emitter<'_> {
         (low..=high).step_by(lanes as usize).map(piece).collect()
     }
 
-    /// All lanes must run.
-    pub(super) fn load_span(&mut self, access: Access, part: Ty, first: &Reg, step: i64) -> Reg {
+    /// Without `running`, all lanes must run.
+    pub(super) fn load_span(
+        &mut self,
+        access: Access,
+        part: Ty,
+        first: &Reg,
+        step: i64,
+        running: Option<&Reg>,
+    ) -> Reg {
         let (ty, lanes) = (self.all_lanes(part), self.target.lanes);
         let mut result = ty.named("poison");
-        for Piece { start, indices } in self.pieces(step) {
-            let address = self.w.offset_by(first, start * part.bytes() as i64);
-            let loaded = access::load(&mut self.w, access, ty, &address);
+        for piece in self.pieces(step) {
+            let address = self.w.offset_by(first, piece.start * part.bytes() as i64);
+            let loaded = match running {
+                None => access::load(&mut self.w, access, ty, &address),
+                Some(running) => {
+                    let wanted = self.mask_of(&piece, running);
+                    self.load_masked(ty, &address, &wanted)
+                }
+            };
             let pick = |(lane, index): (u32, Option<u32>)| index.map_or(lane, |it| lanes + it);
-            result = self
-                .w
-                .shuffle(&result, Some(&loaded), (0..).zip(indices).map(pick));
+            let picks = (0..).zip(piece.indices).map(pick);
+            result = self.w.shuffle(&result, Some(&loaded), picks);
         }
         result
     }
 
-    /// All lanes must run, and the instruction set have masked stores.
-    pub(super) fn store_span(&mut self, data: &Reg, first: &Reg, step: i64) {
-        let (lanes, bytes) = (self.target.lanes, data.ty.times(1).bytes() as i64);
-        for Piece { start, indices } in self.pieces(step) {
-            let lane_at = |index| indices.iter().position(|&it| it == Some(index));
-            let sources: Vec<_> = (0..lanes).map(lane_at).collect();
-            let picks = sources.iter().map(|lane| lane.unwrap_or(0) as u32);
+    /// The instruction set must have masked stores.
+    pub(super) fn store_span(&mut self, data: &Reg, first: &Reg, step: i64, running: &Reg) {
+        let bytes = data.ty.times(1).bytes() as i64;
+        for piece in self.pieces(step) {
+            let picks = piece.owners().map(|lane| lane.unwrap_or(0));
             let placed = self.w.shuffle(data, None, picks);
-            let written = sources.iter().map(|lane| lane.is_some().into());
-            let address = self.w.offset_by(first, start * bytes);
-            self.store_masked(&placed, &address, &Ty::BOOL.times(lanes).sequence(written));
+            let written = self.mask_of(&piece, running);
+            let address = self.w.offset_by(first, piece.start * bytes);
+            self.store_masked(&placed, &address, &written);
         }
+    }
+
+    /// Which of a piece's elements belong to a running lane.
+    fn mask_of(&mut self, piece: &Piece, running: &Reg) -> Reg {
+        let picks = piece.owners().map(|lane| lane.unwrap_or(running.ty.count));
+        self.w
+            .shuffle(running, Some(&running.ty.constant(0)), picks)
     }
 }

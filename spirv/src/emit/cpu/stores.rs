@@ -3,14 +3,13 @@
 use zerun_types::Isa;
 
 use super::Emitter;
-use super::addresses::Scattered;
 use super::interleave::Interleaved;
 use super::loads::is_dense;
 use crate::analysis::{Byte, byte_origins};
 use crate::emit::access;
 use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
-use crate::emit::structured::Condition::{Likely, Unbiased};
+use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::emit::writer::STREAMING;
@@ -39,7 +38,10 @@ impl Emitter<'_> {
         self.remark_on_stride(value, span_step.is_some(), part, &at);
         let masked = |e: &mut Self, running: &Reg| {
             let data = data.whole(&mut e.w);
-            e.store_masked(&data, &at.first, running);
+            match span_step {
+                Some(step) if step != 1 => e.store_span(&data, &at.first, step, running),
+                _ => e.store_masked(&data, &at.first, running),
+            }
         };
         let even = |e: &mut Self| {
             if e.needs_mask(access, part, &at) {
@@ -50,16 +52,20 @@ impl Emitter<'_> {
                     let address = e.w.offset_by(&at.first, index * piece.ty.bytes() as i64);
                     e.store_wide(access, &piece, &address);
                 }
-            } else if let Some(step) = span_step {
-                let data = data.whole(&mut e.w);
-                e.store_span(&data, &at.first, step);
+            } else if span_step.is_some() {
+                masked(e, &e.all_lanes(Ty::BOOL).constant(1));
             } else {
                 let (addresses, data) = (e.strided_lanes(&at), data.whole(&mut e.w));
                 e.store_each(access, part, &data, &addresses);
             }
         };
         let by_lane = |e: &mut Self| {
-            let (lanes, pieces) = (e.scattered(pointer), data.pieces(&mut e.w));
+            let lanes = e.scattered(pointer);
+            if e.has_scatter(access, part) {
+                let data = data.whole(&mut e.w);
+                return e.scatter(access, part, &data, &lanes);
+            }
+            let pieces = data.pieces(&mut e.w);
             e.store_in_loop(access, part, &pieces, &lanes);
         };
         let usual = self.whole_and_even(access, part, &at);
@@ -158,47 +164,5 @@ impl Emitter<'_> {
             |w| w.line(stream),
             |w| access::store(w, Access { hint, ..access }, data, pointer),
         );
-    }
-
-    fn scatter(&mut self, access: Access, part: Ty, data: &Reg, at: &Scattered) {
-        let whole = (!self.is_whole()).then(|| self.all_running());
-        let each = |e: &mut Self| {
-            let addresses = e.in_side_branch(|e| e.scattered_lanes(at));
-            e.store_each(access, part, data, &addresses);
-        };
-        let in_loop = |e: &mut Self| e.store_in_loop(access, part, std::slice::from_ref(data), at);
-        match whole {
-            Some(whole) => self.if_else(Unbiased(&whole), each, in_loop),
-            None => each(self),
-        }
-    }
-
-    fn store_each(&mut self, access: Access, part: Ty, data: &Reg, addresses: &[Reg]) {
-        let word = self.word_for(part);
-        let words = self.w.cast(Conversion::BitCast, data, self.all_lanes(word));
-        for (lane, address) in (0..).zip(addresses) {
-            let piece = match word.count {
-                1 => self.w.extract_at(&words, lane),
-                count => self
-                    .w
-                    .shuffle(&words, None, lane * count..(lane + 1) * count),
-            };
-            access::store(&mut self.w, access, &piece, address);
-        }
-    }
-
-    fn store_in_loop(&mut self, access: Access, part: Ty, pieces: &[Reg], at: &Scattered) {
-        let data = self.w.slot(self.all_lanes(part));
-        for (index, piece) in (0..).zip(pieces) {
-            let place = self
-                .w
-                .offset_by(&data.address, index * piece.ty.bytes() as i64);
-            self.w.store(piece, &place);
-        }
-        self.for_each_running_lane(at, |e, lane, address| {
-            let place = e.lane_place(&data.address, lane, part);
-            let piece = e.w.load(part, &place);
-            access::store(&mut e.w, access, &piece, address);
-        });
     }
 }
