@@ -97,6 +97,20 @@ impl Shapes {
         })
     }
 
+    /// For all work-items of a group, whose sub-groups run one after the other. So only what does
+    /// not depend on memory that can change is uniform.
+    pub fn of_whole_group(f: &Function, cfg: &Cfg, loops: &Loops) -> Self {
+        let shapes = Self::unknown(f, Alignments::new(f, cfg, WARP_SIZE));
+        shapes.solve(f, cfg, loops, LaneLayout::Packed, |op| match op {
+            Op::Input(input) => matches!(
+                input,
+                Input::Lane | Input::SubGroupId | Input::PrivateMemory
+            ),
+            Op::Param | Op::Restore(_) => false,
+            _ => !op.is_pure() || matches!(op, Op::PointsInto(_)),
+        })
+    }
+
     fn solve(
         mut self,
         f: &Function,
@@ -107,13 +121,14 @@ impl Shapes {
     ) -> Self {
         for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
             self.shapes[value] = match f.op(value) {
+                op if always_varies(op) => Some(Shape::Varying),
                 Op::Input(Input::Lane) => Some(Shape::Linear(1)),
                 Op::Input(Input::LocalId(_)) if layout == LaneLayout::Packed => {
                     Some(Shape::Varying)
                 }
                 Op::Input(Input::LocalId(0)) => Some(Shape::Linear(1)),
                 Op::Input(_) | Op::Const(_) | Op::Undef => Some(Shape::UNIFORM),
-                op => always_varies(op).then_some(Shape::Varying),
+                _ => None,
             };
         }
         let mut divergent = f.blocks.companion(false);

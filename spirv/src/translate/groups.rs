@@ -7,11 +7,13 @@ use spirv::{GroupOperation, Op as Spv};
 
 use super::lanes::{has_bit, lanes_counted, shuffle, vote};
 use super::{Operation, Outcome, Translator};
-use crate::MAX_GROUP_SIZE;
 use crate::error::{Result, unsupported};
-use crate::ir::{Access, Binary, Cast, Compare, Hint, Input, Op, Scope, Space, Type, Value};
+use crate::ir::{
+    Access, Binary, Builder, Cast, Compare, Hint, Input, Op, Scope, Space, Type, Value,
+};
 use crate::passes::copy_bytes;
 use crate::read::{Id, Instruction};
+use crate::{MAX_GROUP_SIZE, Target};
 
 impl<'p> Translator<'p, '_> {
     pub(super) fn group(&mut self, Operation { i, .. }: Operation<'_>) -> Outcome {
@@ -109,12 +111,9 @@ impl<'p> Translator<'p, '_> {
         if self.is_sub_group(i.id(0)?)? {
             return Ok(vec![outcome]);
         }
-        let (op, count) = (
-            if all { Binary::And } else { Binary::Or },
-            self.sub_group_count(),
-        );
+        let op = if all { Binary::And } else { Binary::Or };
         Ok(vec![self.as_number(outcome, |this, x| {
-            this.across_sub_groups(op, x, count)
+            this.across_sub_groups(op, x, false)
         })?])
     }
 
@@ -125,10 +124,7 @@ impl<'p> Translator<'p, '_> {
         let total = shuffle(&mut self.b, scan, last, members);
         let within = match GroupOperation::from_u32(kind) {
             Some(GroupOperation::Reduce) if sub_group => return Ok(total),
-            Some(GroupOperation::Reduce) => {
-                let count = self.sub_group_count();
-                return self.across_sub_groups(op, total, count);
-            }
+            Some(GroupOperation::Reduce) => return self.across_sub_groups(op, total, false),
             Some(GroupOperation::InclusiveScan) => scan,
             Some(GroupOperation::ExclusiveScan) => self.shifted_up(op, scan, 1, members),
             other => return Err(unsupported!("the group operation {other:?}")),
@@ -136,8 +132,7 @@ impl<'p> Translator<'p, '_> {
         if sub_group {
             return Ok(within);
         }
-        let id = self.b.input(Input::SubGroupId);
-        let before = self.across_sub_groups(op, total, id)?;
+        let before = self.across_sub_groups(op, total, true)?;
         Ok(self.b.binary(op, before, within))
     }
 
@@ -171,24 +166,53 @@ impl<'p> Translator<'p, '_> {
         Ok(self.b.offset_by(local, offset))
     }
 
-    /// Combines the `x` of the first `count` sub-groups. All lanes of a sub-group hold the same.
-    fn across_sub_groups(&mut self, op: Binary, x: Value, count: Value) -> Result<Value> {
+    /// Combines the `x` of all sub-groups, or of those before this one. All lanes of a sub-group
+    /// hold the same.
+    fn across_sub_groups(&mut self, op: Binary, x: Value, is_scan: bool) -> Result<Value> {
         let (exchange, access) = (self.exchange()?, Access::new(Space::Local, 8));
-        let (ty, b) = (self.b.ty(x), &mut self.b);
-        let (id, identity) = (b.input(Input::SubGroupId), b.bits(ty, op.identity(ty)));
-        let slot = b.element(exchange, id, 8);
-        b.store(access, slot, &[x]);
-        self.collective_barrier();
+        let (ty, id) = (self.b.ty(x), self.b.input(Input::SubGroupId));
+        // On a CPU the sub-groups share a thread, so the first does the work of all.
+        let is_serial = matches!(self.target, Some(Target::Cpu(_))) && !self.b.checked;
+        let count = match is_scan && !is_serial {
+            true => id,
+            false => self.sub_group_count(),
+        };
         let b = &mut self.b;
-        let total = b.variable(identity);
-        b.repeat_times(count, |b, index| {
-            let slot = b.element(exchange, index, 8);
-            let (so_far, next) = (b.get(total), b.load(access, ty, slot));
-            let sum = b.binary(op, so_far, next);
-            b.set(total, sum);
+        let identity = b.bits(ty, op.identity(ty));
+        let own = b.element(exchange, id, 8);
+        b.store(access, own, &[x]);
+        self.collective_barrier();
+        let combine = |b: &mut Builder<'_>, leaves_sums: bool| {
+            let total = b.variable(identity);
+            b.repeat_times(count, |b, index| {
+                let slot = b.element(exchange, index, 8);
+                let (so_far, next) = (b.get(total), b.load(access, ty, slot));
+                if leaves_sums {
+                    b.store(access, slot, &[so_far]);
+                }
+                let sum = b.binary(op, so_far, next);
+                b.set(total, sum);
+            });
+            total
+        };
+        if !is_serial {
+            let total = combine(&mut self.b, false);
+            self.collective_barrier();
+            return Ok(self.b.get(total));
+        }
+        let is_first = self.b.compare_with(Compare::Eq, id, 0);
+        self.b.when(is_first, |b| {
+            let total = combine(b, is_scan);
+            if !is_scan {
+                let total = b.get(total);
+                b.repeat_times(count, |b, index| {
+                    let slot = b.element(exchange, index, 8);
+                    b.store(access, slot, &[total]);
+                });
+            }
         });
         self.collective_barrier();
-        Ok(self.b.get(total))
+        Ok(self.b.load(access, ty, own))
     }
 
     fn broadcast(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {

@@ -10,7 +10,7 @@
 //! the constant for all lanes.
 
 use super::Emitter;
-use crate::analysis::{Cfg, Loops, maybe_undefined};
+use crate::analysis::{Cfg, Loops, edge_on_resuming, maybe_undefined};
 use crate::emit::opcodes::{Opcode, Predicate};
 use crate::emit::plain::Machine;
 use crate::emit::structured::Condition::Unbiased;
@@ -104,6 +104,13 @@ impl Layout<'_, '_> {
             }
             End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
             End::Jump(edge) => self.follow(edge),
+            End::Branch(..)
+                if let Some(schedule) = &self.e.state.schedule
+                    && self.loops.innermost[block].is_none()
+                    && let Some(edge) = edge_on_resuming(self.e.f, block, schedule.point) =>
+            {
+                self.follow(edge);
+            }
             End::Branch(condition, edges) if self.e.shapes.is_uniform(*condition) => {
                 let (mut holds, mask) = (self.e.scalar(*condition), self.e.mask.clone());
                 if self.maybe_undefined[*condition] {
@@ -256,6 +263,10 @@ impl Layout<'_, '_> {
     fn run_waiting(&mut self, waiting: &[Block], start: &Start) {
         for &block in waiting {
             let arrival = self.arrivals[block].take().expect("it was expected");
+            if arrival.masks.is_empty() {
+                // It belongs to another region.
+                continue;
+            }
             self.departures -= arrival.masks.len();
             let has_all = self.departures == start.departures
                 || arrival.masks.iter().all(|mask| *mask == start.mask);

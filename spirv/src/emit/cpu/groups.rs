@@ -1,6 +1,7 @@
 //! The loops around the kernel's body: over groups, rounds between barriers, and sub-groups.
 
 use super::Emitter;
+use crate::analysis::Regions;
 use crate::emit::access;
 use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::structured::Condition::Unbiased;
@@ -12,7 +13,11 @@ use crate::{LaneLayout, header};
 
 impl Emitter<'_> {
     /// Writes the loops, with `body` inside and its inputs and mask set.
-    pub(super) fn for_each_sub_group(&mut self, body: impl FnOnce(&mut Self)) {
+    pub(super) fn for_each_sub_group(
+        &mut self,
+        regions: Option<&Regions>,
+        body: impl FnMut(&mut Self),
+    ) {
         self.inputs.extend([
             (Input::Arguments, Ty::PTR.named("%arguments")),
             (Input::Tables, Ty::PTR.named("@tables")),
@@ -22,22 +27,26 @@ impl Emitter<'_> {
         if self.state.takes_turns {
             return self.for_one_turn(body);
         }
-        self.for_each_group(|e| {
-            e.for_each_round(|e| {
-                let counter = e.w.slot_with(&Ty::I32.constant(0));
-                let counted_body = |e: &mut Self| {
-                    let id = e.w.get(&counter);
-                    let next = e.w.binary_with(Opcode::Add, &id, 1);
-                    e.w.set(&counter, &next);
-                    e.inputs.insert(Input::SubGroupId, id);
-                    e.with_state(body);
-                };
-                match e.target.layout {
-                    LaneLayout::WholeRows | LaneLayout::Rows => e.along_rows(counted_body),
-                    LaneLayout::Packed => e.across_rows(counted_body),
-                }
-            });
+        self.for_each_group(|e| match regions {
+            Some(regions) => e.for_each_region(regions, body),
+            None => e.for_each_round(|e| e.along_group(|e| e.with_state(body))),
         });
+    }
+
+    /// The loop over one group's sub-groups.
+    pub(super) fn along_group(&mut self, body: impl FnOnce(&mut Self)) {
+        let counter = self.w.slot_with(&Ty::I32.constant(0));
+        let counted_body = |e: &mut Self| {
+            let id = e.w.get(&counter);
+            let next = e.w.binary_with(Opcode::AddNoWrap, &id, 1);
+            e.w.set(&counter, &next);
+            e.inputs.insert(Input::SubGroupId, id);
+            body(e);
+        };
+        match self.target.layout {
+            LaneLayout::WholeRows | LaneLayout::Rows => self.along_rows(counted_body),
+            LaneLayout::Packed => self.across_rows(counted_body),
+        }
     }
 
     /// A field of the header, as an `i64`.

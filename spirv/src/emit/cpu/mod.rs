@@ -17,6 +17,7 @@ mod lane_loops;
 mod line_tables;
 mod loads;
 mod masks;
+mod regions;
 mod scatters;
 mod shuffles;
 mod spans;
@@ -34,7 +35,7 @@ use super::structured::Control;
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use super::{access, arithmetic};
-use crate::analysis::{Cfg, Loops, Shape, Shapes};
+use crate::analysis::{Cfg, Loops, Regions, Shape, Shapes};
 use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
 use crate::{CpuTarget, ENTRY_POINT, Interface, LaneLayout};
 use addresses::Term;
@@ -99,7 +100,11 @@ fn emit_with(
         emitter.w.declare(line_tables::metadata(f, name));
         emitter.w.location = Some(line_tables::location(0));
     }
-    emitter.for_each_sub_group(|emitter| match target.lanes {
+    let has_regions = target.lanes > 1 && !f.checked && !interface.waits;
+    let regions = has_regions
+        .then(|| Regions::new(f, cfg, loops, shapes))
+        .flatten();
+    emitter.for_each_sub_group(regions.as_ref(), |emitter| match target.lanes {
         1 => emit_blocks(emitter, f, cfg),
         _ => control::emit_masked(emitter, cfg, loops),
     });

@@ -6,8 +6,10 @@
 use std::collections::BTreeMap;
 
 use super::Emitter;
+use super::regions::Schedule;
 use crate::analysis::{Cfg, Shapes};
 use crate::emit::opcodes::{Conversion, Opcode, Predicate};
+use crate::emit::plain::Machine;
 use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
@@ -29,6 +31,10 @@ pub struct State {
     /// The offset of two `i32`: where to go on, and the lanes that do.
     progress: u64,
     pub round: Option<Round>,
+    /// Takes the place of `round` if each region has a loop of its own.
+    pub schedule: Option<Schedule>,
+    /// The slots that are kept once for the group.
+    pub shared_slots: BTreeMap<u32, Slot>,
 }
 
 /// One pass over the sub-groups, from a barrier to the next.
@@ -77,6 +83,8 @@ impl State {
             slots,
             progress,
             round: None,
+            schedule: None,
+            shared_slots: BTreeMap::new(),
         }
     }
 }
@@ -103,8 +111,6 @@ impl Emitter<'_> {
 
     /// Finds the sub-group's state, and runs `body` unless the sub-group has ended.
     pub(super) fn with_state(&mut self, body: impl FnOnce(&mut Self)) {
-        let offset = self.header_field(Ty::I32, header::STATE_OFFSET);
-        let states = self.w.offset(&self.inputs[&Input::LocalMemory], &offset);
         let zero = Ty::I32.constant(0);
         let Some(is_first) = self
             .state
@@ -112,18 +118,12 @@ impl Emitter<'_> {
             .as_ref()
             .map(|round| round.is_first.clone())
         else {
+            let first = self.first_state();
             self.inputs
-                .extend([(Input::PrivateMemory, states), (Input::ResumePoint, zero)]);
+                .extend([(Input::PrivateMemory, first), (Input::ResumePoint, zero)]);
             return body(self);
         };
-        let id = self
-            .w
-            .cast(Conversion::ZExt, &self.inputs[&Input::SubGroupId], Ty::I64);
-        let offset = self
-            .w
-            .binary_with(Opcode::Mul, &id, self.state.bytes as i64);
-        self.inputs
-            .insert(Input::PrivateMemory, self.w.offset(&states, &offset));
+        self.find_own_state();
         let [point, mask] = self.progress();
         let (saved_point, saved_mask) = (self.w.load(Ty::I32, &point), self.w.load(Ty::I32, &mask));
         self.w.store(&zero, &mask);
@@ -139,27 +139,50 @@ impl Emitter<'_> {
         self.if_then(Likely(&alive), body);
     }
 
+    fn first_state(&mut self) -> Reg {
+        let offset = self.header_field(Ty::I32, header::STATE_OFFSET);
+        self.w.offset(&self.inputs[&Input::LocalMemory], &offset)
+    }
+
+    pub(super) fn find_own_state(&mut self) {
+        let (first, w) = (self.first_state(), &mut self.w);
+        let id = w.cast(Conversion::ZExt, &self.inputs[&Input::SubGroupId], Ty::I64);
+        let offset = w.binary_with(Opcode::Mul, &id, self.state.bytes as i64);
+        self.inputs
+            .insert(Input::PrivateMemory, w.offset(&first, &offset));
+    }
+
     fn in_state(&mut self, offset: u64) -> Reg {
         self.w
             .offset_by(&self.inputs[&Input::PrivateMemory], offset as i64)
     }
 
-    fn progress(&mut self) -> [Reg; 2] {
+    pub(super) fn progress(&mut self) -> [Reg; 2] {
         [0, 4].map(|field| self.in_state(self.state.progress + field))
     }
 
-    pub(super) fn note_suspension(&mut self, point: u32) {
+    pub(super) fn note_progress(&mut self, point: &Reg) {
         self.state.suspends_in_part |= !self.is_whole();
         let [point_field, mask_field] = self.progress();
-        self.w.store(&Ty::I32.constant(point.into()), &point_field);
+        self.w.store(point, &point_field);
         self.w.store(&self.mask, &mask_field);
+    }
+
+    pub(super) fn note_suspension(&mut self, point: u32) {
+        if let Some(schedule) = self.state.schedule.clone() {
+            return self.leave_region(&schedule, point);
+        }
+        self.note_progress(&Ty::I32.constant(point.into()));
         if let Some(round) = &self.state.round {
             self.w.set(&round.any_suspended, &Ty::BOOL.constant(1));
         }
     }
 
     pub(super) fn save(&mut self, slot: u32, value: Value) {
-        if let Some(&offset) = self.state.slots.get(&slot) {
+        if let Some(shared) = self.state.shared_slots.get(&slot).cloned() {
+            let reg = self.scalar(value);
+            self.w.set(&shared, &reg);
+        } else if let Some(&offset) = self.state.slots.get(&slot) {
             let reg = self.shaped(value, self.shapes.of_slot(slot));
             let stored = Ty::from(self.f.ty(value).max(Type::I8)).times(reg.ty.count);
             let (reg, place) = (
@@ -171,6 +194,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn restore(&mut self, slot: u32, value: Value) -> Reg {
+        if let Some(reg) = self
+            .state
+            .schedule
+            .as_ref()
+            .and_then(|it| it.restored.get(&slot))
+        {
+            return reg.clone();
+        }
         let (ty, shape) = (self.f.ty(value), self.shapes.of_slot(slot));
         let (held, stored) = (self.holder(ty, shape), self.holder(ty.max(Type::I8), shape));
         let place = self.in_state(self.state.slots[&slot]);
