@@ -50,6 +50,12 @@ static real scale(real x, int exponent) {
     return x * power_of_two(first) * power_of_two(exponent - first);
 }
 
+// The same for the integer in a sum with ROUNDER. The translator puts an instruction in place of
+// the call where there is one.
+__attribute__((noinline)) real EXPORT(scale_by_sum)(real x, real sum) {
+    return scale(x, rounded_integer(sum));
+}
+
 // Splits a positive, finite x into a power of two and a factor in [least, 2 · least).
 static real split(real x, real least, int *exponent) {
     bool subnormal = x < SMALLEST_NORMAL;

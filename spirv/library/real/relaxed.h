@@ -22,7 +22,7 @@ static real relaxed_power(real base, real y) {
     real whole = within(y * (n + fraction), EXP2_LIMIT);
     real sum = whole + ROUNDER;
     real r = pick(fabs(whole) < EXP2_LIMIT, fma(y, fraction, fma(y, n, ROUNDER - sum)), 0);
-    real result = scale(fma(exp2_series(r), r, 1), rounded_integer(sum));
+    real result = EXPORT(scale_by_sum)(fma(exp2_series(r), r, 1), sum);
     return with_special_powers(base, y, result);
 }
 

@@ -73,6 +73,7 @@ pub fn binary(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
         Binary::FMin => return w.intrinsic("minnum", &[a, b]),
         Binary::FMax => return w.intrinsic("maxnum", &[a, b]),
         Binary::CopySign => return w.intrinsic("copysign", &[a, b]),
+        Binary::Scale => unreachable!("only AVX-512 has {op:?}"),
         Binary::Add => Opcode::Add,
         Binary::Sub => Opcode::Sub,
         Binary::Mul => Opcode::Mul,

@@ -62,6 +62,10 @@ impl Ty {
         }
     }
 
+    pub fn zero(self) -> Reg {
+        self.named("zeroinitializer")
+    }
+
     /// An integer constant, the same in each element.
     pub fn constant(self, value: i64) -> Reg {
         self.sequence((0..self.count).map(|_| value))

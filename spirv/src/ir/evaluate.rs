@@ -72,6 +72,8 @@ fn float_binary(op: Binary, ty: Type, a: u64, b: u64) -> u64 {
         Binary::FSub => a - b,
         Binary::FMul => a * b,
         Binary::FDiv | Binary::NativeDiv => a / b,
+        // In two steps, as the power itself may be out of range.
+        Binary::Scale => a * (b / 2.0).floor().exp2() * (b / 2.0).ceil().exp2(),
         Binary::FMin => a.min(b),
         Binary::FMax => a.max(b),
         _ => a.copysign(b),

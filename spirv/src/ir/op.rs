@@ -225,7 +225,7 @@ pub enum Unary {
     Trunc,
     Rint,
     Sqrt,
-    /// Of an `F32`, to within two units in the last place.
+    /// Of an `F32`, or with AVX-512 of an `F64`, to within two units in the last place.
     InverseSqrt,
     /// These five are of an `F32`, and as accurate as NVIDIA's instructions. A CPU has none of them.
     NativeSqrt,
@@ -275,6 +275,8 @@ pub enum Binary {
     FDiv,
     /// On NVIDIA, of `F32`, to within two units in the last place.
     NativeDiv,
+    /// With AVX-512: times two to the power of a whole number, which is a float too.
+    Scale,
     FMin,
     FMax,
     CopySign,
@@ -285,7 +287,7 @@ impl Binary {
         use Binary::*;
         matches!(
             self,
-            FAdd | FSub | FMul | FDiv | NativeDiv | FMin | FMax | CopySign
+            FAdd | FSub | FMul | FDiv | NativeDiv | Scale | FMin | FMax | CopySign
         )
     }
 

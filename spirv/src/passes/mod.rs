@@ -17,6 +17,7 @@ pub mod mirrors;
 pub mod notices;
 pub mod pack_accesses;
 pub mod pauses;
+pub mod prefetches;
 pub mod private_memory;
 pub mod records;
 pub mod reducible;
@@ -143,6 +144,9 @@ pub fn prepare_for_cpu(f: &mut Function, target: CpuTarget) -> u64 {
         let loops = Loops::new(f, &cfg);
         let mut shapes = Shapes::new(f, &cfg, &loops, lanes, layout);
         if run!(f, sole_lanes::narrow_to_sole_lanes, &cfg, &loops, &shapes) {
+            shapes = Shapes::new(f, &cfg, &loops, lanes, layout);
+        }
+        if run!(f, prefetches::add_prefetches, &cfg, &loops, &shapes) {
             shapes = Shapes::new(f, &cfg, &loops, lanes, layout);
         }
         if run!(f, records::join_neighbours, &cfg, &shapes) {

@@ -24,6 +24,9 @@ impl<'p> Translator<'p, '_> {
             // The version that DPC++ links reports nothing: drivers are meant to replace it.
             Some("__devicelib_assert_fail") => self.fail_assertion(i.skip(1)).map(Some),
             Some("__devicelib_exit") => Ok(Some(self.end_work_item())),
+            Some("zerun_scale_by_sum_f32" | "zerun_scale_by_sum_f64") if self.has_avx512() => {
+                self.scale_by_sum(i.skip(1)).map(Some)
+            }
             Some(name) if let Some(name) = name.strip_prefix("llvm.") => {
                 self.intrinsic_of_any_width(without_types(name), ty, i.skip(1))
             }

@@ -1,11 +1,13 @@
 //! The OpenCL.std instructions. Those that are not primitives come from the device library.
 
 use spirv::{FPRoundingMode, Op as Spv, OpenclStd100Op as Std};
+use zerun_types::Isa;
 
 use super::composites::pick;
 use super::{Operation, Outcome, Translator, opencl_names, suffix};
+use crate::Target;
 use crate::error::{Result, malformed, unsupported};
-use crate::ir::{Access, Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
+use crate::ir::{Access, Binary, Builder, Cast, Compare, Op, Type, Unary, Value, float_bits};
 use crate::read::{Id, Instruction, library_function};
 
 impl<'p> Translator<'p, '_> {
@@ -42,7 +44,7 @@ impl<'p> Translator<'p, '_> {
         match op {
             _ if let Some(op) = unary(op) => self.map(i, |b, [x]| b.unary(op, x)),
             _ if let Some(op) = binary(op) => self.map(i, |b, [x, y]| b.binary(op, x, y)),
-            rsqrt | half_rsqrt | native_rsqrt if self.components(ty)?.0 == Type::F32 => {
+            rsqrt | half_rsqrt | native_rsqrt if self.has_inverse_sqrt(self.components(ty)?.0) => {
                 self.map(i, |b, [x]| b.unary(Unary::InverseSqrt, x))
             }
             fma if self.components(ty)?.0 == Type::F16 => self.try_map(i, Self::half_fma),
@@ -78,6 +80,29 @@ impl<'p> Translator<'p, '_> {
             nan => self.by_component("nan", Some(self.components(ty)?.0), i),
             _ => self.by_component(opencl_names::name(op), None, i),
         }
+    }
+
+    pub(super) fn has_avx512(&self) -> bool {
+        matches!(self.target, Some(Target::Cpu(cpu)) if cpu.isa == Isa::Avx512)
+    }
+
+    pub(super) fn has_inverse_sqrt(&self, ty: Type) -> bool {
+        ty == Type::F32 || ty == Type::F64 && self.has_avx512()
+    }
+
+    /// The library's `scale_by_sum`, whose sum holds the exponent in its lowest bits.
+    pub(super) fn scale_by_sum(&mut self, i: Instruction<'_>) -> Result<Vec<Value>> {
+        self.map(i, |b, [x, sum]| {
+            let ty = b.ty(x);
+            let digits = if ty == Type::F32 {
+                f32::MANTISSA_DIGITS
+            } else {
+                f64::MANTISSA_DIGITS
+            };
+            let rounder = b.bits(ty, float_bits(ty, (3u64 << (digits - 2)) as f64));
+            let exponent = b.binary(Binary::FSub, sum, rounder);
+            b.binary(Binary::Scale, x, exponent)
+        })
     }
 
     /// A double holds the product exactly, and rounds the sum harmlessly.

@@ -4,7 +4,7 @@ use spirv::{Decoration, FPFastMathMode, Op as Spv, OpenclStd100Op as Std};
 
 use super::{Operation, Outcome, Translator, opencl_names, suffix};
 use crate::Target;
-use crate::ir::{Binary, Type, Unary};
+use crate::ir::{Binary, Builder, Op, Type, Unary, Value};
 use crate::read::{Id, library_function};
 
 impl Translator<'_, '_> {
@@ -37,6 +37,10 @@ impl Translator<'_, '_> {
         let divide =
             |this: &mut Self, i| this.map(i, |b, [x, y]| b.binary(Binary::NativeDiv, x, y));
         let Some(function) = function else {
+            if i.op() == Spv::FDiv && is_fast && self.has_avx512() && self.has_inverse_sqrt(element)
+            {
+                return self.map(i, divide_by_root).map(Some);
+            }
             let is_cheaper = i.op() == Spv::FDiv && is_fast && has_hardware;
             return is_cheaper.then(|| divide(self, i)).transpose();
         };
@@ -72,4 +76,13 @@ impl Translator<'_, '_> {
         form.map(|form| self.by_component(&form, None, i))
             .transpose()
     }
+}
+
+/// Spares the divider both operations, if the divisor is a square root.
+fn divide_by_root(b: &mut Builder<'_>, [x, y]: [Value; 2]) -> Value {
+    let (Op::Unary(Unary::Sqrt), &[square]) = b.view(y) else {
+        return b.binary(Binary::FDiv, x, y);
+    };
+    let inverse = b.unary(Unary::InverseSqrt, square);
+    b.binary(Binary::FMul, x, inverse)
 }

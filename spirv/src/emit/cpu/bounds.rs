@@ -6,6 +6,7 @@ use super::Emitter;
 use crate::analysis::Shape;
 use crate::emit::opcodes::{Conversion, Opcode, Predicate};
 use crate::emit::plain::Machine;
+use crate::emit::structured::Condition::Unbiased;
 use crate::emit::structured::Control;
 use crate::emit::types::{Reg, Ty};
 use crate::ir::{Compare, Op, Type, Value};
@@ -70,13 +71,22 @@ impl Emitter<'_> {
 
     /// The lanes `n` for which `first + n`, which does not wrap round, is below `limit`.
     fn first_lanes(&mut self, first: &Reg, limit: &Reg) -> Reg {
-        let (w, lanes) = (&mut self.w, first.ty.constant(self.target.lanes.into()));
-        let count = w.intrinsic("usub.sat", &[limit, first]);
-        let count = w.intrinsic("umin", &[&count, &lanes]);
-        let count = w.cast(Conversion::ZExt, &count, Ty::I64);
-        let others = w.binary(Opcode::Shl, &Ty::I64.constant(-1), &count);
-        let others = w.cast(Conversion::Trunc, &others, Ty::I32);
-        w.binary_with(Opcode::Xor, &others, -1)
+        let (w, lanes) = (&mut self.w, i64::from(self.target.lanes));
+        let result = w.slot_with(&Ty::I32.constant(0));
+        let any = w.compare(Predicate::ULt, first, limit);
+        // Branches, so that LLVM can lead all lanes and none past the tests of the mask that follow.
+        w.if_then(Unbiased(&any), |w| {
+            w.set(&result, &Ty::I32.constant(-1));
+            let count = w.binary(Opcode::Sub, limit, first);
+            let all = w.compare_with(Predicate::UGt, &count, lanes - 1);
+            w.unless(&all, |w| {
+                let count = w.cast(Conversion::Trunc, &count, Ty::I32);
+                let others = w.binary(Opcode::Shl, &Ty::I32.constant(-1), &count);
+                let bits = w.binary_with(Opcode::Xor, &others, -1);
+                w.set(&result, &bits);
+            });
+        });
+        w.get(&result)
     }
 
     /// The lanes `n` for which `first + n`, wrapping round, is below `limit`.

@@ -37,7 +37,7 @@ impl Emitter<'_> {
             words.mangled(),
             addresses.ty.mangled()
         );
-        let (align, running, rest) = (Ty::I32.constant(1), self.running(), words.named("undef"));
+        let (align, running, rest) = (Ty::I32.constant(1), self.running(), words.zero());
         self.w
             .call(words, &name, &[&addresses, &align, &running, &rest])
     }

@@ -1,6 +1,8 @@
 //! Loads: one for all lanes, one wide load, or a load for each lane.
 //!
-//! A load of several elements gives one vector in the order of memory, lane after lane.
+//! A load of several elements gives one vector in the order of memory, lane after lane. Lanes
+//! that do not run get zeros or another lane's data. Stale bits would often be subnormal floats,
+//! with which Intel's cores compute a hundred times as slowly.
 
 use zerun_types::Isa;
 
@@ -98,7 +100,7 @@ impl Emitter<'_> {
 
     pub(super) fn load_masked(&mut self, ty: Ty, address: &Reg, mask: &Reg) -> Reg {
         let name = format!("llvm.masked.load.{}.p0", ty.mangled());
-        let (align, rest) = (Ty::I32.constant(1), ty.named("undef"));
+        let (align, rest) = (Ty::I32.constant(1), ty.zero());
         self.w.call(ty, &name, &[address, &align, mask, &rest])
     }
 
@@ -209,7 +211,7 @@ impl Emitter<'_> {
 
     /// A loop over the lanes. It is slow but short, which suits a path that seldom runs.
     fn load_in_loop(&mut self, access: Access, part: Ty, at: &Scattered) -> Reg {
-        let result = self.w.slot(self.all_lanes(part));
+        let result = self.w.slot_with(&self.all_lanes(part).zero());
         self.for_each_running_lane(at, |e, lane, address| {
             let loaded = access::load(&mut e.w, access, part, address);
             e.set_lane(&result, lane, &loaded);

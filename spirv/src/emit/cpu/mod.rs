@@ -5,6 +5,7 @@
 
 mod addresses;
 mod atomics;
+mod avx512;
 mod blocks;
 mod bounds;
 mod checks;
@@ -36,7 +37,7 @@ use super::types::{Reg, Ty};
 use super::writer::Writer;
 use super::{access, arithmetic};
 use crate::analysis::{Cfg, Loops, Regions, Shape, Shapes};
-use crate::ir::{Cast, Function, Input, Op, Scope, Table, Type, Value};
+use crate::ir::{Binary, Cast, Function, Input, Op, Scope, Table, Type, Unary, Value};
 use crate::{CpuTarget, ENTRY_POINT, Interface, LaneLayout};
 use addresses::Term;
 use workspace::State;
@@ -201,7 +202,13 @@ impl Machine for Emitter<'_> {
             _ => {
                 let shape = self.shapes.of(value);
                 let args: Vec<_> = args.iter().map(|&arg| self.shaped(arg, shape)).collect();
-                arithmetic::compute(&mut self.w, self.f, value, &args)
+                match op {
+                    Op::Binary(Binary::Scale) => self.scale(&args[0], &args[1]),
+                    Op::Unary(Unary::InverseSqrt) if self.target.isa == Isa::Avx512 => {
+                        self.inverse_sqrt(self.f.ty(value), &args[0])
+                    }
+                    _ => arithmetic::compute(&mut self.w, self.f, value, &args),
+                }
             }
         };
         self.define(value, result);
