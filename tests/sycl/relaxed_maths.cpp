@@ -39,6 +39,8 @@ int main() {
     WITHIN(0.01f, 100, TINY, native::divide(y, x), y / x, 2.5);
     WITHIN(0.01f, 100, TINY, native::recip(x), 1 / x, 2.5);
     WITHIN(0, 1e6f, TINY, native::sqrt(x), std::sqrt(x), 3);
+    WITHIN(1e-3f, 1e6f, TINY, y / sycl::sqrt(x), y / std::sqrt(x), 2.5);
+    WITHIN(1e-3f, 1e6f, TINY, native::rsqrt(x), 1 / std::sqrt(x), 2);
     WITHIN(-80, 80, TINY, sycl::exp(x), std::exp(x), 3);
     WITHIN(-80, 80, TINY, native::exp(x), std::exp(x), 3 + 2 * std::fabs(x));
     WITHIN(-120, 120, TINY, native::exp2(x), std::exp2(x), 3);

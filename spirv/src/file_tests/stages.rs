@@ -68,6 +68,10 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
             let cfg = Cfg::new(f);
             sole_lanes::narrow_to_sole_lanes(f, &cfg, &Loops::new(f, &cfg), &shapes_of(f));
         }
+        "add_prefetches" => {
+            let cfg = Cfg::new(f);
+            prefetches::add_prefetches(f, &cfg, &Loops::new(f, &cfg), &shapes_of(f));
+        }
         "promote" => variables::promote(f),
         _ if let Some(pass) = stage.strip_suffix(" and clean") => {
             run(pass, parsed);
@@ -198,6 +202,12 @@ fn analyse(stage: &str, Parsed { f, values, blocks }: &Parsed) -> Vec<String> {
                         .filter(|&block| shapes.is_reconvergence_point(block)),
                 ),
             ]
+        }
+        "regions" => {
+            let regions = Regions::new(f, &cfg, &loops, &shapes_of(f)).unwrap();
+            let describe = |it: &Region| format!("{} shares {:?}", it.point, it.shared_slots);
+            let step = format!("in step: {}", regions.are_in_step);
+            regions.all.iter().map(describe).chain([step]).collect()
         }
         "shapes" => {
             let shapes = shapes_of(f);

@@ -114,7 +114,10 @@ impl LaterTrip<'_> {
         } else {
             let args = b.args(value).to_vec();
             let is_cheap = match op {
-                Op::Load(access) => access.count == 1 && b.pointer_root(args[0]).1.is_some(),
+                Op::Load(access) => {
+                    let (root, offset) = b.pointer_root(args[0]);
+                    access.count == 1 && offset.is_some() && b.op(root).is_floating()
+                }
                 Op::Binary(op) => !op.is_integer_division(),
                 _ => !matches!(op, Op::Part(_)),
             };

@@ -1,6 +1,7 @@
-//! What a variable's declaration asks for.
+//! What a variable's declaration asks for, and accesses by some of the lanes.
 
 use super::{gives, kernel};
+use crate::front_end::from_opencl;
 
 #[test]
 fn a_local_variable_starts_as_its_initializer() {
@@ -43,4 +44,34 @@ fn variables_are_aligned_beyond_their_block() {
         &[1u32; 64],
         &[0; 64],
     );
+}
+
+#[test]
+fn lanes_that_do_not_run_leave_their_records_alone() {
+    const ITEMS: usize = 64;
+    for (element, bytes) in [("uchar", 1), ("ushort", 2), ("uint", 4), ("ulong", 8)] {
+        let kernel_for = |step: isize| {
+            let first = if step < 0 {
+                -step * (ITEMS as isize - 1)
+            } else {
+                0
+            };
+            let source = format!(
+                "kernel void k(global {element} *data) {{
+                    long id = get_global_id(0);
+                    if (id * id % 5 < 2) data[{first} + id * {step}] += 1 + id;
+                }}"
+            );
+            (first, from_opencl(&source, "-O2"))
+        };
+        for step in [-3, -1, 2, 4, 7, 20] {
+            let (first, spirv) = kernel_for(step);
+            let data = Vec::from_iter((0..20 * ITEMS * bytes).map(|index| (index % 101) as u8));
+            let mut expected = data.clone();
+            for id in (0..ITEMS as isize).filter(|id| id * id % 5 < 2) {
+                expected[(first + id * step) as usize * bytes] += 1 + id as u8;
+            }
+            gives(spirv, ITEMS as u64, &data, &expected);
+        }
+    }
 }

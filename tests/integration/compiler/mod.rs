@@ -4,6 +4,7 @@ mod atomics;
 mod calls;
 mod control_flow;
 mod failures;
+mod groups;
 mod memory;
 mod odd_integers;
 mod sub_groups;
