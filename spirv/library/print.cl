@@ -22,7 +22,7 @@ static bool ends_conversion(char letter) {
 }
 
 // Copies `text` and its terminator to `out + at`, unless `out` is null. Returns where it ends.
-static uint put_text(global char *out, uint at, const char *text) {
+static uint put_text(volatile global char *out, uint at, const char *text) {
     do {
         if (out)
             out[at] = *text;
@@ -32,8 +32,10 @@ static uint put_text(global char *out, uint at, const char *text) {
 }
 
 // Puts the format, then the text of each `%s` that is not null.
-static uint put_texts(global char *out, const char *format, const Scalar *scalars, uint count) {
+static uint put_texts(volatile global char *out, const char *format, const Scalar *scalars, uint count) {
     uint end = put_text(out, 0, format);
+    if (count == 0)
+        return end;
     uint next = 0, components = 0;
     bool in_conversion = false, in_vector_size = false;
     for (char letter; (letter = *format) && next < count; format++) {
@@ -54,23 +56,27 @@ static uint put_texts(global char *out, const char *format, const Scalar *scalar
     return end;
 }
 
+// Only the first `searched` scalars can be texts. For none, the format need not be read, which is
+// most of the code.
 int zerun_printf(global Buffer *buffer, uint capacity, const char *format, const Scalar *scalars,
-                 uint count) {
+                 uint count, uint searched) {
     uint head_bytes = 8 + count * sizeof(Scalar);
-    uint bytes = (head_bytes + put_texts(0, format, scalars, count) + 7) & ~7;
+    uint bytes = (head_bytes + put_texts(0, format, scalars, searched) + 7) & ~7;
     if (atomic_load_explicit(&buffer->used_bytes, memory_order_relaxed) > capacity)
         return -1;
     uint start = atomic_fetch_add_explicit(&buffer->used_bytes, bytes, memory_order_relaxed);
-    global ulong *record = (global ulong *)(buffer + 1) + start / 8;
+    // On a CPU, volatile stores are loops over the lanes, which are short and compile quickly.
+    volatile global ulong *record = (global ulong *)(buffer + 1) + start / 8;
     if (start + bytes > capacity) {
         if (start < capacity)
             record[0] = 0;
         return -1;
     }
     record[0] = (ulong)count << 32 | bytes;
-    for (uint i = 0; i < count; i++)
-        ((global Scalar *)(record + 1))[i] = scalars[i];
-    put_texts((global char *)record + head_bytes, format, scalars, count);
+#pragma nounroll
+    for (uint i = 0; i < 2 * count; i++)
+        record[1 + i] = ((const ulong *)scalars)[i];
+    put_texts((volatile global char *)record + head_bytes, format, scalars, searched);
     return 0;
 }
 

@@ -20,7 +20,10 @@ pub fn read_in_place(f: &mut Function) -> bool {
             && !uses.accesses.iter().any(stores)
             && let (Op::Copy { bytes, align }, &[to, from]) = f.view(copy)
             && to == alloca
-            && matches!(f.op(alloca), Op::Alloca { bytes: size, align: wanted } if size == bytes && wanted <= align)
+            && let Op::Alloca { bytes: size, align: wanted } = f.op(alloca)
+            && wanted <= align
+            // C++ leaves out the padding at a struct's end, which lies within its last word.
+            && (size == bytes || size == bytes.next_multiple_of(wanted.min(8).into()))
             && let (root, Some(offset)) = f.pointer_root(from)
             && matches!(f.op(root), Op::Input(Input::Arguments | Input::Tables))
         {

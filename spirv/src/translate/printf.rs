@@ -20,8 +20,17 @@ impl<'p> Translator<'p, '_> {
         let capacity = self
             .b
             .bits(Type::I32, PRINT_BUFFER_BYTES - HEADER_BYTES as u64);
-        let count = self.b.bits(Type::I32, scalars.len() as u64);
-        let arguments = [self.print_buffer(), capacity, format, array, count];
+        let last_pointer = scalars.iter().rposition(|&x| self.b.ty(x) == Type::Ptr);
+        let [count, searched] = [scalars.len(), last_pointer.map_or(0, |last| last + 1)]
+            .map(|number| self.b.bits(Type::I32, number as u64));
+        let arguments = [
+            self.print_buffer(),
+            capacity,
+            format,
+            array,
+            count,
+            searched,
+        ];
         self.library("zerun_printf", &arguments)
     }
 

@@ -16,10 +16,12 @@ use crate::ir::{Op, Type, Value};
 
 /// With fewer tests to save, a copy is not worth compiling.
 const MIN_ACCESSES: usize = 2;
+const MOST_ANALYSED_ACCESSES: usize = 64;
 
 impl Emitter<'_> {
     pub(super) fn body(&mut self, body: &[Value]) {
         self.spilled_indices.clear();
+        self.hide_from_dependence_analysis(body);
         let mut late = HashSet::new();
         let is_early = |&value: &Value| {
             let (op, args) = self.f.view(value);
@@ -83,6 +85,15 @@ impl Emitter<'_> {
         for (&value, slot) in results.iter().zip(&slots) {
             let reg = self.w.get(slot);
             self.define(value, reg);
+        }
+    }
+
+    /// LLVM compares all pairs of accesses in an innermost loop, unless it holds an unknown call.
+    fn hide_from_dependence_analysis(&mut self, body: &[Value]) {
+        let is_access = |&&value: &&Value| matches!(self.f.op(value), Op::Load(_) | Op::Store(_));
+        if body.iter().filter(is_access).count() > MOST_ANALYSED_ACCESSES {
+            self.w
+                .line(r#"call void asm sideeffect "", ""() nounwind inaccessiblememonly"#);
         }
     }
 

@@ -27,6 +27,7 @@ impl Emitter<'_> {
         };
         let in_loop = |e: &mut Self| e.store_in_loop(access, part, std::slice::from_ref(data), at);
         match whole {
+            _ if access.hint == Hint::Volatile => in_loop(self),
             Some(whole) => self.if_else(Unbiased(&whole), each, in_loop),
             None => each(self),
         }

@@ -54,6 +54,9 @@ impl Emitter<'_> {
                 }
             } else if span_step.is_some() {
                 masked(e, &e.all_lanes(Ty::BOOL).constant(1));
+            } else if e.has_scatter(access, part) {
+                let (lanes, data) = (e.scattered(pointer), data.whole(&mut e.w));
+                e.scatter(access, part, &data, &lanes);
             } else {
                 let (addresses, data) = (e.strided_lanes(&at), data.whole(&mut e.w));
                 e.store_each(access, part, &data, &addresses);
