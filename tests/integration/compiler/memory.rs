@@ -75,3 +75,29 @@ fn lanes_that_do_not_run_leave_their_records_alone() {
         }
     }
 }
+
+#[test]
+fn a_load_by_some_lanes_stays_before_their_store() {
+    let source = "kernel void k(global uint *data) {
+        local uint shared[32];
+        uint id = get_local_id(0), kept = data[id];
+        shared[id] = 100 + id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (kept % 3 != 0) {
+            data[id] = 0;
+        } else {
+            uint taken = shared[id];
+            shared[id] = kept;
+            kept = taken;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        data[id] = 1000 * kept + shared[id];
+    }";
+    let data = Vec::from_iter(0..32u32);
+    let result = |&id: &u32| match id % 3 {
+        0 => 1000 * (100 + id) + id,
+        _ => 1000 * id + 100 + id,
+    };
+    let expected = Vec::from_iter(data.iter().map(result));
+    gives(from_opencl(source, "-O0"), 32, &data, &expected);
+}

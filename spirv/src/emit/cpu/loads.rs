@@ -101,7 +101,10 @@ impl Emitter<'_> {
     pub(super) fn load_masked(&mut self, ty: Ty, address: &Reg, mask: &Reg) -> Reg {
         let name = format!("llvm.masked.load.{}.p0", ty.mangled());
         let (align, rest) = (Ty::I32.constant(1), ty.zero());
-        self.w.call(ty, &name, &[address, &align, mask, &rest])
+        let loaded = self.w.call(ty, &name, &[address, &align, mask, &rest]);
+        // LLVM 22 would move the load down to a blend by the same mask, even past a store to its
+        // address (llvm-project issue 215453).
+        self.w.freeze(&loaded)
     }
 
     /// Whether a dense access just takes the mask, with no test for a full one. That saves code, but
