@@ -16,6 +16,10 @@ const MAX_DEPTH: u32 = 4;
 pub fn narrow_to_sole_lanes(f: &mut Function, cfg: &Cfg, loops: &Loops, shapes: &Shapes) -> bool {
     let (homes, mut narrowed) = (cfg.homes(f), BTreeSet::new());
     for &block in &cfg.order {
+        // Such a block uses new values, which have no shapes.
+        if narrowed.contains(&block) {
+            continue;
+        }
         let End::Branch(condition, edges) = &f.blocks[block].end else {
             continue;
         };
@@ -25,7 +29,7 @@ pub fn narrow_to_sole_lanes(f: &mut Function, cfg: &Cfg, loops: &Loops, shapes: 
         };
         // Lanes that leave a loop in different trips go on together.
         let stays = |&to: &Block| loops.left(block, to).next().is_none();
-        if narrowed.contains(&block) || cfg.incoming[entry].len() > 1 || !stays(&entry) {
+        if cfg.incoming[entry].len() > 1 || !stays(&entry) {
             continue;
         }
         let region = reachable([entry], |at| {
