@@ -22,7 +22,14 @@ pub fn held(f: &Function, regs: &Table<Value, Option<Reg>>, value: Value) -> Reg
 }
 
 /// Writes all of `f`. Where it returns, the code goes on behind it.
-pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
+///
+/// `needs_freezing` must hold at least for each condition that may be undefined.
+pub fn emit_blocks(
+    machine: &mut impl Machine,
+    f: &Function,
+    cfg: &Cfg,
+    needs_freezing: impl Fn(Value) -> bool,
+) {
     let w = machine.writer();
     let mut targets = f.blocks.companion(None);
     for &block in &cfg.order {
@@ -61,10 +68,12 @@ pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
             End::Call(_) | End::Leave => unreachable!("calls are lowered first"),
             End::Jump(edge) => follow(machine, &targets, edge, metadata(edge)),
             End::Branch(condition, [yes, no]) => {
-                let condition = machine.scalar(*condition);
-                let condition = machine.writer().freeze(&condition);
+                let mut holds = machine.scalar(*condition);
+                if needs_freezing(*condition) {
+                    holds = machine.writer().freeze(&holds);
+                }
                 let sides = [(); 2].map(|()| machine.writer().label());
-                machine.writer().branch(&condition, sides, "");
+                machine.writer().branch(&holds, sides, "");
                 for (side, edge) in sides.into_iter().zip([yes, no]) {
                     machine.writer().start(side);
                     follow(machine, &targets, edge, metadata(edge));

@@ -1,5 +1,6 @@
 //! What the compiler says about modules. The conformance suite runs the code that it makes.
 
+mod branches;
 mod damaged;
 mod honoured;
 mod interface;

@@ -32,7 +32,7 @@ pub fn emit_ptx(f: &Function, lanes: u32, argument_bytes: u32) -> String {
     thread.w.define_tables(GLOBAL, &f.tables);
     let local = format!("@local = external addrspace({SHARED}) global [0 x i8], align 256");
     thread.w.declare(local);
-    emit_blocks(&mut thread, f, &Cfg::new(f));
+    emit_blocks(&mut thread, f, &Cfg::new(f), |_| true);
     let parameter = format!("ptr byval([{argument_bytes} x i8]) align 16 %arguments");
     let signature =
         format!("define ptx_kernel void @{ENTRY_POINT}({parameter}) convergent nounwind");
