@@ -9,6 +9,8 @@ pub struct DeviceTraits {
     /// Each group runs from start to end on one core, a vector of work-items at a time, so
     /// launches want few groups that stream through memory. False on GPUs.
     pub serial_groups: bool,
+    /// A CPU shuffles the words of 16 work-items within one register.
+    pub wide_shuffles: bool,
     /// Cores on a CPU, multiprocessors on a GPU.
     pub compute_units: u32,
     pub max_group_size: u32,

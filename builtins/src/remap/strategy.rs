@@ -2,7 +2,7 @@
 
 use zerun_types::{Region, Scalar};
 
-use super::{Regions, Request};
+use super::{Regions, Request, interface};
 use crate::registry::kernel_module;
 use crate::{DeviceTraits, KernelModule, Variant};
 
@@ -18,7 +18,15 @@ const fn variant(name: &'static str, chosen_when: &'static str) -> Variant {
     }
 }
 
-static LANES: Variant = variant("remap.lanes", "on a CPU, at any alignment");
+static LANES: Variant = variant("remap.lanes", "on a CPU otherwise, at any alignment");
+static WINDOWS: Variant = Variant {
+    module: &kernel_module!("remap_windows"),
+    entry_point: "remap_windows",
+    ..variant(
+        "remap.windows",
+        "on a CPU with AVX-512, for pixels of up to 4 bytes and filters up to cubic",
+    )
+};
 static QUADS: Variant = variant(
     "remap.quads",
     "on a GPU, for small pixels, if maps and destination are aligned to four of them",
@@ -30,7 +38,8 @@ static PIXELS: Variant = variant(
 static BYTES: Variant = variant("remap.bytes", "on a GPU, at any alignment");
 static CHANNEL_GROUPS: Variant = variant("remap.channel_groups", "for more than four channels");
 
-pub(crate) static VARIANTS: &[&Variant] = &[&LANES, &QUADS, &PIXELS, &BYTES, &CHANNEL_GROUPS];
+pub(crate) static VARIANTS: &[&Variant] =
+    &[&WINDOWS, &LANES, &QUADS, &PIXELS, &BYTES, &CHANNEL_GROUPS];
 
 const CPU_GROUP_ITEMS: u64 = 1024;
 /// A multiple of the lanes of every CPU.
@@ -69,7 +78,7 @@ pub(super) struct Strategy {
 
 pub(super) fn choose(request: &Request, regions: &Regions, device: &DeviceTraits) -> Strategy {
     let mut strategy = if device.serial_groups {
-        for_cpu(request, regions)
+        for_cpu(request, regions, device)
     } else {
         for_gpu(request, regions)
     };
@@ -117,7 +126,7 @@ pub(super) fn for_channel_groups(
 
 /// A CPU takes any access at any address, and a gather costs it one load for each lane, whatever
 /// the size. So a row of taps is rounded up to the fewest loads.
-fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
+fn for_cpu(request: &Request, regions: &Regions, device: &DeviceTraits) -> Strategy {
     let run_bytes = match request.taps() * request.pixel_bytes() {
         bytes @ ..=16 => bytes.next_power_of_two().max(4),
         bytes => bytes.next_multiple_of(16),
@@ -127,9 +136,16 @@ fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
         3 => usable_alignment(&regions.destination, request, request.element_type.bytes()),
         _ => 1,
     };
+    let (variant, reason) = match suits_windows(request, device) {
+        true => (&WINDOWS, "a register holds 16 pixels of the source"),
+        false => (
+            &LANES,
+            "the device runs work-items as the lanes of a vector",
+        ),
+    };
     Strategy {
-        variant: &LANES,
-        reason: "the device runs work-items as the lanes of a vector".into(),
+        variant,
+        reason: reason.into(),
         block: [1, 1],
         group_size: cpu_group_size(request.size[0]),
         fetch: Fetch {
@@ -145,6 +161,19 @@ fn for_cpu(request: &Request, regions: &Regions) -> Strategy {
             && regions.destination.bytes() >= STREAMING_BYTES,
         in_groups: false,
     }
+}
+
+/// Shuffles across two registers cost more than the loads that they save.
+fn suits_windows(request: &Request, device: &DeviceTraits) -> bool {
+    let ([width, height], pixel_bytes) = (request.source_size, request.pixel_bytes());
+    device.wide_shuffles
+        && device
+            .max_group_size
+            .is_multiple_of(interface::WINDOW_LANES)
+        && pixel_bytes <= 4
+        && request.taps() <= 4
+        && request.taps() < height
+        && width * pixel_bytes >= interface::MOST_WINDOW_BYTES.into()
 }
 
 /// A CPU streams along a row, which it cuts into equal parts. Only short rows share a group.

@@ -59,6 +59,7 @@ unsafe extern "C" fn zerunBuiltinsCreate(
             kernels: Kernels::default(),
             traits: DeviceTraits {
                 serial_groups: false,
+                wide_shuffles: false,
                 compute_units: report.compute_units(),
                 max_group_size: report.compute.maxTotalGroupSize,
                 images: report.images.is_some(),

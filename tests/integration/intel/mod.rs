@@ -21,6 +21,7 @@ fn c_cases() -> &'static Path {
 /// What the planners know of an Intel GPU.
 const GPU: DeviceTraits = DeviceTraits {
     serial_groups: false,
+    wide_shuffles: false,
     compute_units: 32,
     max_group_size: 256,
     images: true,

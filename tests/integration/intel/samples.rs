@@ -29,6 +29,13 @@ pub fn launches() -> Vec<Launch> {
         copies(&CPU),
         image_copies(&CPU, true),
         remaps(&CPU, 1),
+        remaps(
+            &DeviceTraits {
+                wide_shuffles: true,
+                ..CPU
+            },
+            1,
+        ),
         labellings(&CPU),
     ] {
         launches.extend(launches_of(plans));

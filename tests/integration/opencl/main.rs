@@ -14,6 +14,7 @@ use zerun_builtins::DeviceTraits;
 /// What the planners know of an Intel GPU.
 const GPU: DeviceTraits = DeviceTraits {
     serial_groups: false,
+    wide_shuffles: false,
     compute_units: 32,
     max_group_size: 256,
     images: true,

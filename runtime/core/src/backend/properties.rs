@@ -19,6 +19,8 @@ pub struct Properties {
     pub shares_address_space: bool,
     /// Each group runs from start to end on one core.
     pub serial_groups: bool,
+    /// A CPU shuffles the words of 16 work-items within one register.
+    pub wide_shuffles: bool,
     /// Zero if unknown.
     pub clock_mhz: u32,
     /// Threads of a CPU, multiprocessors of a GPU.
@@ -95,6 +97,7 @@ impl Properties {
     pub fn traits(&self) -> DeviceTraits {
         DeviceTraits {
             serial_groups: self.serial_groups,
+            wide_shuffles: self.wide_shuffles,
             compute_units: self.compute_units,
             max_group_size: self.limits.group_items,
             images: self.images.is_some(),

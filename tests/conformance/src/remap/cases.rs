@@ -1,7 +1,7 @@
 //! Each kind of remap is another kernel to compile, so the cases share as many as they can.
 
-use zerun::Interpolation::{Linear, Nearest};
-use zerun::Scalar::{F32, I32, U8, U32};
+use zerun::Interpolation::{Cubic, Linear, Nearest};
+use zerun::Scalar::{F32, I32, U8, U16, U32};
 use zerun::{CommandList, Device, Edge, Picture, Pod, Positions, RemapOptions};
 
 use super::generate::INTERPOLATIONS;
@@ -13,6 +13,7 @@ use crate::{Outcome, Random};
 pub(crate) const CASES: &[Case] = cases![
     every_filter_under_every_border,
     bytes_of_any_channels_in_any_placement,
+    smooth_maps,
     more_than_four_channels,
     labels_of_32_bits,
     every_alignment_of_the_images,
@@ -55,6 +56,11 @@ fn sweep(device: &Device, random: &mut Random, kind: Kind, placement: Placement)
     for guard in [None, Some(Edge::Start), None, Some(Edge::End)] {
         solve::<u8>(device, &Problem::random(random, kind, placement), guard)?;
     }
+    solve::<u8>(
+        device,
+        &Problem::smooth(&mut Random::new(8), kind, placement),
+        None,
+    )?;
     Ok(())
 }
 
@@ -78,6 +84,24 @@ fn bytes_of_any_channels_in_any_placement(device: &Device) -> Check {
     for channels in 1..=4 {
         for placement in Placement::ALL {
             sweep(device, random, Kind::new(U8, channels, Linear), placement)?;
+        }
+    }
+    Ok(())
+}
+
+/// A device may load the taps of many pixels at once, but never from outside the source.
+fn smooth_maps(device: &Device) -> Check {
+    let random = &mut Random::new(7);
+    for (element_type, channels) in [(U8, 1), (U16, 1), (U8, 3), (F32, 1)] {
+        for (interpolation, placement) in [Nearest, Linear, Cubic].into_iter().zip(Placement::ALL) {
+            let kind = Kind::new(element_type, channels, interpolation);
+            for edge in [Edge::Start, Edge::End, Edge::End] {
+                solve::<u8>(
+                    device,
+                    &Problem::smooth(random, kind, placement),
+                    Some(edge),
+                )?;
+            }
         }
     }
     Ok(())

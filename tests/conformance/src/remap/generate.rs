@@ -99,11 +99,45 @@ impl Problem {
         let size = [random.within(1..=150), random.within(1..=8)];
         let size = random.pick(&[size, size, size, [size[0] / 8 + 1, 70]]);
         let positions = random_positions(random, &kind, source_size, size);
+        Self::placed(random, kind, placement, [source_size, size], &positions)
+    }
+
+    /// Adjacent pixels sample adjacent places, as under a lens. Rows run up to and along every edge.
+    pub fn smooth(random: &mut Random, kind: Kind, placement: Placement) -> Self {
+        let width = random.within(70..=200).div_ceil(kind.pixel_bytes());
+        let source_size = [width, random.within(2..=12)];
+        let size = [random.within(16..=100), 200];
+        let mut positions = Vec::new();
+        for y in 0..size[1] {
+            let scale = random.pick(&[0.0, 0.4, 0.9, 1.0, 1.05, 1.3, 2.1, 4.2, -1.0]);
+            let steps = [scale, random.pick(&[0.0, 0.03, -0.03, 0.1, -0.1])];
+            let start = source_size.map(|side| (side + 2) as f32 * random.unit() - 2.0);
+            positions.extend((0..size[0]).map(|x| {
+                [0, 1].map(|axis| {
+                    let origin = if kind.sampling.relative {
+                        [x, y][axis]
+                    } else {
+                        0
+                    };
+                    start[axis] + steps[axis] * x as f32 - origin as f32
+                })
+            }));
+        }
+        Self::placed(random, kind, placement, [source_size, size], &positions)
+    }
+
+    fn placed(
+        random: &mut Random,
+        kind: Kind,
+        placement: Placement,
+        [source_size, size]: [[usize; 2]; 2],
+        positions: &[[f32; 2]],
+    ) -> Self {
         let map_bytes = match kind.map_form {
             MapForm::Pairs | MapForm::Planes => 4,
             MapForm::Whole | MapForm::FixedPoint => 2,
         };
-        let maps = map_planes(kind.map_form, &positions, size[0]);
+        let maps = map_planes(kind.map_form, positions, size[0]);
         let maps = maps
             .into_iter()
             .map(|map| placement.place(random, map, map_bytes))

@@ -44,6 +44,7 @@ pub(super) fn properties(
         discrete: false,
         shares_address_space: true,
         serial_groups: true,
+        wide_shuffles: isa == Isa::Avx512 && lanes == 16,
         clock_mhz: processor.number("cpu MHz").unwrap_or(0) as u32,
         compute_units: threads,
         // Programs size their groups by this, and OpenMP takes a group of fewer for none.

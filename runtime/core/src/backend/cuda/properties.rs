@@ -56,6 +56,7 @@ impl Attributes {
             discrete: self.get(CU_DEVICE_ATTRIBUTE_INTEGRATED) == 0,
             shares_address_space: false,
             serial_groups: false,
+            wide_shuffles: false,
             clock_mhz: self.get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
             compute_units: self.get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
             sub_groups_per_unit: self.get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)

@@ -64,6 +64,7 @@ pub(super) unsafe fn describe(driver: ze_driver_handle_t, session: &Session) -> 
         discrete: general.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED == 0,
         shares_address_space: false,
         serial_groups: false,
+        wide_shuffles: false,
         clock_mhz: general.coreClockRate,
         compute_units: report.compute_units(),
         sub_groups_per_unit: general.numEUsPerSubslice * general.numThreadsPerEU,
