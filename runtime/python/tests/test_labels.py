@@ -56,6 +56,21 @@ def test_ids_beyond_32_bits_stay_apart(labels, dtype):
     assert_array_equal(zerun.exclude_edges(huge, keep_ids=True), kept, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", ">i2", "int64", ">i8", "uint64"])
+def test_ids_at_the_limit_of_each_width_stay_whole(dtype):
+    limits = np.iinfo(dtype)
+    ids = [
+        sign * 2**bits + step
+        for sign in (1, -1)
+        for bits in (0, 7, 8, 15, 16, 31, 32)
+        for step in (-1, 0)
+    ]
+    for id in (it for it in ids if limits.min <= it <= limits.max and it != 0):
+        given = np.array([3, 0, id, 0, 2, 0], dtype)
+        assert zerun.exclude_edges(given, keep_ids=True).tolist() == [0, 0, max(id, 0), 0, 2, 0]
+        assert zerun.label(given).tolist() == [1, 0, 2, 0, 3, 0]
+
+
 def test_huge_ids_keep_their_sign_where_there_is_no_zero():
     ids = np.array([-(2**40), 2**41, 5, -1, 2**42])
     assert zerun.exclude_edges(ids).tolist() == [0, 2, 1, 0, 0]

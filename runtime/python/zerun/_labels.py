@@ -12,6 +12,8 @@ from ._devices import Device, device_for
 from ._results import Result
 
 _ID_TYPES = ("bool", "uint8", "uint16", "uint32", "int32")
+# By the bytes that the largest id needs.
+_NARROWEST = ("uint8", "uint8", "uint16", "uint32", "uint32")
 # For each number of axes: the steps to a neighbour, by the number of neighbours.
 _STEPS: dict[int, dict[int, int]] = {1: {}, 2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
 
@@ -149,6 +151,12 @@ def _ids_of(array: Array, name: str) -> tuple[Array, bool]:
         misfits = data[(data != data.round()) | (abs(data) == math.inf)]
         if len(misfits):
             raise ValueError(f"{name} holds {float(misfits[0])}, but must hold whole numbers")
+    elif array.device == "cpu":
+        # The copy takes most of the time, so it is as narrow as can be. One pass tells, since a
+        # negative id has its top bit set.
+        most = int(data.view(data.dtype.str.replace("i", "u")).max())
+        if most < 2 ** min(8 * data.itemsize - 1, 32):
+            return array.copy(_NARROWEST[(most.bit_length() + 7) // 8]), False
     if array.dtype in ("int8", "int16") or -(2**31) <= int(data.min()) <= int(data.max()) < 2**31:
         return array.copy("int32"), False
     values, places = array.unique()
