@@ -209,7 +209,8 @@ impl ImageDescriptor {
 /// A launch, ready for the entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Packed {
-    pub arguments: Vec<u8>,
+    /// In words that are as aligned as the kernel expects.
+    pub arguments: Vec<u128>,
     /// All the local memory of one group.
     pub local_bytes: u64,
     /// On a CPU, the size of each thread's workspace.
@@ -236,7 +237,7 @@ impl Interface {
             let (wanted, given) = (kernel.parameters.len(), arguments.len());
             return Err(refuse(format!("it takes {wanted} arguments, not {given}")));
         }
-        let mut block = ArgumentBytes(vec![0; self.argument_bytes as usize]);
+        let mut block = ArgumentBytes(vec![0; self.argument_bytes.div_ceil(16) as usize]);
         let mut local_bytes = self.local_bytes;
         for (index, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
             let at = parameter.offset;
@@ -324,11 +325,11 @@ fn product([x, y, z]: [u32; 3]) -> Option<u64> {
 }
 
 /// The packed arguments, being filled in.
-struct ArgumentBytes(Vec<u8>);
+struct ArgumentBytes(Vec<u128>);
 
 impl ArgumentBytes {
     fn put<T: NoUninit>(&mut self, at: u32, values: &[T]) {
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        self.0[at as usize..][..bytes.len()].copy_from_slice(bytes);
+        bytemuck::cast_slice_mut(&mut self.0)[at as usize..][..bytes.len()].copy_from_slice(bytes);
     }
 }

@@ -8,7 +8,7 @@ use zerun_spirv::{Interface, LaunchShape, Packed, Target};
 use zerun_types::{Address, AllocationRequest, MemoryKind, Range};
 
 use super::traps::TrapFlags;
-use super::{Argument, Backend, KernelResources, Memory, Preparation, Transfer};
+use super::{Argument, Arguments, Backend, KernelResources, Memory, Preparation, Transfer};
 use crate::compile::{Artifact, Build, Compiler, ProgramSource};
 use crate::error::{Error, Result, invalid};
 
@@ -180,9 +180,12 @@ impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
         shape: &LaunchShape,
         arguments: &[Argument],
     ) -> Result<Packed> {
-        let arguments = arguments.iter().map(lower).collect::<Result<Vec<_>>>()?;
+        let mut plain = Arguments::new();
+        for argument in arguments {
+            plain.push(lower(argument)?);
+        }
         let signature = self.signature(kernel);
-        let packed = interface.pack(signature, shape, &arguments)?;
+        let packed = interface.pack(signature, shape, &plain)?;
         let (needed, limit) = (packed.local_bytes, backend.properties().limits.local_bytes);
         if needed > limit {
             let name = &signature.name;

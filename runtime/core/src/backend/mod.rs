@@ -135,6 +135,9 @@ pub struct SharedMemory {
     pub offset: u64,
 }
 
+/// Those of one launch, which seldom need the heap.
+pub(crate) type Arguments<T> = smallvec::SmallVec<[T; 8]>;
+
 /// A kernel's argument, with the engine's objects taken apart.
 #[derive(Clone, Copy)]
 pub(crate) enum Argument<'a> {

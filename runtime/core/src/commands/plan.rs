@@ -4,6 +4,7 @@ use zerun_builtins::{Launch, Plan};
 use zerun_types::{Address, AllocationRequest, MemoryKind, Range};
 
 use super::List;
+use crate::backend::Arguments;
 use crate::error::{Result, invalid};
 use crate::resources::{Allocation, Argument, Device, Image};
 use crate::scheduling::{Access, Action, Command, Dependencies, Label, Task, Usage};
@@ -82,20 +83,25 @@ struct Bindings<'a> {
 }
 
 impl Bindings<'_> {
-    fn arguments(&self, launch: &Launch) -> Result<Vec<Argument>> {
-        launch.arguments.iter().map(|a| self.bind(a)).collect()
+    /// Takes them out of the launch.
+    fn arguments(&self, launch: &mut Launch) -> Result<Arguments<Argument>> {
+        let mut bound = Arguments::new();
+        for argument in launch.arguments.drain(..) {
+            bound.push(self.bind(argument)?);
+        }
+        Ok(bound)
     }
 
-    fn bind(&self, argument: &zerun_builtins::Argument) -> Result<Argument> {
+    fn bind(&self, argument: zerun_builtins::Argument) -> Result<Argument> {
         use zerun_builtins::Argument as Planned;
         Ok(match argument {
-            Planned::Pointer(address) => Argument::Pointer(*address),
+            Planned::Pointer(address) => Argument::Pointer(address),
             Planned::Scratch(offset) => Argument::Pointer(Address(self.scratch.0 + offset)),
             Planned::Table(offset) => Argument::Pointer(Address(self.tables.0 + offset)),
-            Planned::Value(bytes) => Argument::Value(bytes.clone()),
-            Planned::Local(bytes) => Argument::Local(u64::from(*bytes)),
-            Planned::Image(index) => self.image(*index, None)?,
-            Planned::ImageRows { texel_bytes } => self.image(0, Some(*texel_bytes))?,
+            Planned::Value(bytes) => Argument::Value(bytes),
+            Planned::Local(bytes) => Argument::Local(bytes.into()),
+            Planned::Image(index) => self.image(index, None)?,
+            Planned::ImageRows { texel_bytes } => self.image(0, Some(texel_bytes))?,
         })
     }
 
@@ -152,7 +158,7 @@ impl List {
         }
         command.images.extend(images.iter().copied().cloned());
         let table_bytes = plan.tables.len();
-        let (tables, table_writes) = match self.workspace.take_tables(&plan.tables) {
+        let (tables, mut table_writes) = match self.workspace.take_tables(&plan.tables) {
             Some(known) => (Some(known), Vec::new()),
             None if table_bytes == 0 => (None, Vec::new()),
             None => place_tables(device, &mut plan).map(|(new, writes)| (Some(new), writes))?,
@@ -164,18 +170,19 @@ impl List {
             tables: tables.as_ref().map_or(Address(0), |it| it.span().start),
             images,
         };
-        let prepare = |launch: &Launch| -> Result<_> {
+        let prepare = |launch: &mut Launch| -> Result<_> {
             let kernel = device.builtin_kernels().kernel(device, launch)?;
             let work = kernel.prepare(&range_of(launch), &bindings.arguments(launch)?)?;
             Ok((kernel, work))
         };
         // These launches only upload the tables, so they get no label and stay out of profiles.
-        for launch in &table_writes {
+        for launch in &mut table_writes {
             let (action, label) = (Action::Ready(prepare(launch)?.1), None);
             command.tasks.push(Task { action, label });
         }
-        for launch in plan.launches {
-            let (kernel, work) = prepare(&launch)?;
+        command.tasks.reserve(plan.launches.len());
+        for mut launch in plan.launches {
+            let (kernel, work) = prepare(&mut launch)?;
             let label = Label {
                 variant: Some(launch.variant),
                 reason: launch.reason,

@@ -8,7 +8,7 @@ use zerun_types::{Address, Range, Sampler};
 
 use super::module::Loaded;
 use super::{Device, Image};
-use crate::backend::{self, KernelResources, Preparation, Work};
+use crate::backend::{self, Arguments, KernelResources, Preparation, Work};
 use crate::error::{Error, Result, invalid};
 use crate::process::{fork, with_default_floats};
 
@@ -30,7 +30,6 @@ pub struct Kernel {
     device: Device,
     module: Arc<Loaded>,
     index: usize,
-    name: Arc<str>,
 }
 
 impl Kernel {
@@ -48,7 +47,6 @@ impl Kernel {
             device: device.clone(),
             module: Arc::clone(module),
             index: index.ok_or_else(|| zerun_spirv::Error::NoSuchKernel(name.into()))?,
-            name: name.into(),
         })
     }
 
@@ -117,12 +115,12 @@ impl Kernel {
         } else {
             return Ok(());
         };
-        let kernel = self.name.to_string();
+        let kernel = self.name().to_string();
         Err(Error::GroupSize { kernel, size, rule })
     }
 
     pub(crate) fn name(&self) -> &Arc<str> {
-        &self.name
+        &self.module.kernel_names[self.index]
     }
 
     /// Checks a launch and compiles what it needs.
@@ -141,7 +139,7 @@ impl Kernel {
         if count.contains(&0) {
             return Ok(Work::Nothing);
         }
-        let arguments: Vec<_> = arguments.iter().map(Argument::lower).collect();
+        let arguments: Arguments<_> = arguments.iter().map(Argument::lower).collect();
         let prepare = || self.module.program.prepare(self.index, range, &arguments);
         with_default_floats(prepare).map(Work::Launch)
     }
@@ -165,7 +163,7 @@ impl Kernel {
     pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<()> {
         let parameters = &self.signature().parameters;
         let refuse = |problem| {
-            let kernel = self.name.to_string();
+            let kernel = self.name().to_string();
             Err(zerun_spirv::Error::Argument { kernel, problem }.into())
         };
         if parameters.len() != arguments.len() {
@@ -187,7 +185,7 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "kernel `{}`", self.name)
+        write!(f, "kernel `{}`", self.name())
     }
 }
 

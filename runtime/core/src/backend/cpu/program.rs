@@ -182,7 +182,7 @@ impl Program for CpuProgram {
         });
         Ok(Box::new(CpuLaunch {
             code,
-            arguments: bytemuck::pod_collect_to_vec(&packed.arguments),
+            arguments: packed.arguments,
             workspace_bytes: checked
                 .as_ref()
                 .map_or(packed.workspace_bytes, |it| 2 * it.workspace_bytes),

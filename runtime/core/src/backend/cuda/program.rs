@@ -148,10 +148,9 @@ impl Program for PtxProgram {
         for (first_group, group_count) in split(range.group_count)? {
             shape.first_group = first_group;
             let packed = module.pack(gpu, kernel, &code.interface, &shape, arguments)?;
-            let arguments = bytemuck::pod_collect_to_vec(&packed.arguments);
             grids.push(Grid {
                 group_count,
-                arguments,
+                arguments: packed.arguments,
             });
             local_bytes = packed.local_bytes as u32;
         }
