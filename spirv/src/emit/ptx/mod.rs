@@ -32,6 +32,7 @@ pub fn emit_ptx(f: &Function, lanes: u32, argument_bytes: u32) -> String {
     thread.w.define_tables(GLOBAL, &f.tables);
     let local = format!("@local = external addrspace({SHARED}) global [0 x i8], align 256");
     thread.w.declare(local);
+    // Freezing every condition is always right, and what fewer would gain on a GPU is unmeasured.
     emit_blocks(&mut thread, f, &Cfg::new(f), |_| true);
     let parameter = format!("ptr byval([{argument_bytes} x i8]) align 16 %arguments");
     let signature =
