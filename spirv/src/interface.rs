@@ -230,7 +230,7 @@ impl Interface {
         arguments: &[Argument<'_>],
     ) -> Result<Packed> {
         let refuse = |problem| {
-            let kernel = kernel.name.clone();
+            let kernel = kernel.name.to_string();
             Error::Argument { kernel, problem }
         };
         if arguments.len() != kernel.parameters.len() {

@@ -120,7 +120,10 @@ impl Module {
         constants: &[Specialization],
         target: Target,
     ) -> Result<Compiled> {
-        let index = self.kernels().iter().position(|found| found.name == kernel);
+        let index = self
+            .kernels()
+            .iter()
+            .position(|found| *found.name == *kernel);
         let index = index.ok_or_else(|| Error::NoSuchKernel(kernel.into()))?;
         self.translate(index, constants, target)?.compile()
     }

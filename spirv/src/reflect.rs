@@ -1,5 +1,7 @@
 //! What a module tells its user about its kernels and variables.
 
+use std::sync::Arc;
+
 use crate::header;
 use crate::interface::ImageDescriptor;
 use crate::target::WARP_SIZE;
@@ -7,7 +9,8 @@ use crate::target::WARP_SIZE;
 /// An entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
-    pub name: String,
+    /// Shared with the label of each launch.
+    pub name: Arc<str>,
     /// The index of the module that declares it, among those that were linked.
     pub module: usize,
     pub parameters: Vec<Parameter>,

@@ -79,7 +79,7 @@ impl Module {
 
     /// The names of its entry points.
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.0.kernels().map(|kernel| kernel.name.as_str())
+        self.0.kernels().map(|kernel| &*kernel.name)
     }
 
     /// The entry point of this name.

@@ -140,7 +140,7 @@ impl Compile {
     fn chosen<'a>(&self, kernels: &'a [Kernel]) -> Result<Vec<&'a Kernel>> {
         ensure!(!kernels.is_empty(), "there is no kernel");
         let wanted = self.kernel.as_deref().unwrap_or_default();
-        if let Some(exact) = kernels.iter().find(|kernel| kernel.name == wanted) {
+        if let Some(exact) = kernels.iter().find(|kernel| *kernel.name == *wanted) {
             return Ok(vec![exact]);
         }
         let chosen: Vec<_> = kernels
@@ -198,7 +198,7 @@ impl Compile {
             Some(Emit::Asm | Emit::Ptx) => (Some(through_llvm(Output::Assembly)?), "// "),
         };
         Ok(Entry {
-            kernel: kernel.name.clone(),
+            kernel: kernel.name.to_string(),
             sub_group_size: compiled.interface.sub_group_size,
             local_bytes: compiled.interface.local_bytes,
             private_bytes: compiled.interface.private_bytes,

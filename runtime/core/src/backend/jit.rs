@@ -136,7 +136,7 @@ impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
             Progress::Refused(error) => Err(error.clone()),
             Progress::Loaded(code) => Ok(Arc::clone(code)),
             Progress::Building(build) => {
-                let (name, cached) = (&self.signature(kernel).name, tracing::field::Empty);
+                let (name, cached) = (&*self.signature(kernel).name, tracing::field::Empty);
                 let _span = tracing::debug_span!("compile", kernel = name, cached).entered();
                 let code = Arc::new(load(build.finish()?)?);
                 *progress = Progress::Loaded(Arc::clone(&code));

@@ -42,7 +42,7 @@ impl Kernel {
     ) -> Result<Self> {
         let mut kernels = module.reflection.kernels().iter();
         let index =
-            kernels.position(|kernel| kernel.name == name && parts.contains(&kernel.module));
+            kernels.position(|kernel| *kernel.name == *name && parts.contains(&kernel.module));
         Ok(Self {
             device: device.clone(),
             module: Arc::clone(module),
@@ -120,7 +120,7 @@ impl Kernel {
     }
 
     pub(crate) fn name(&self) -> &Arc<str> {
-        &self.module.kernel_names[self.index]
+        &self.signature().name
     }
 
     /// Checks a launch and compiles what it needs.

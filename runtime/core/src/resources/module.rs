@@ -28,8 +28,6 @@ pub struct Module {
 pub(crate) struct Loaded {
     pub reflection: Arc<zerun_spirv::Module>,
     pub program: Box<dyn Program>,
-    /// Shared with the label of each launch.
-    pub kernel_names: Vec<Arc<str>>,
     /// The programs whose variables it shares.
     _libraries: Vec<Arc<Self>>,
 }
@@ -40,9 +38,7 @@ impl Loaded {
         source: ProgramSource,
         libraries: Vec<Arc<Self>>,
     ) -> Result<Arc<Self>> {
-        let kernels = source.module.kernels().iter();
         Ok(Arc::new(Self {
-            kernel_names: kernels.map(|kernel| kernel.name.as_str().into()).collect(),
             reflection: Arc::clone(&source.module),
             program: device.backend().load(source)?,
             _libraries: libraries,

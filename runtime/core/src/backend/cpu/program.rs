@@ -170,7 +170,7 @@ impl Program for CpuProgram {
         let packed = module.pack(cpu, kernel, &code.interface, &shape, arguments)?;
         let checked = cpu.0.checker.map(|_| {
             Arc::new(CheckedKernel {
-                name: module.signature(kernel).name.as_str().into(),
+                name: Arc::clone(&module.signature(kernel).name),
                 lines: Arc::clone(&code.lines),
                 sites: Arc::clone(&code.sites),
                 range: *range,

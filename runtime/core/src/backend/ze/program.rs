@@ -118,7 +118,7 @@ impl Program for NativeProgram {
             Ok(launch) => Ok(Box::new(launch)),
             Err(error) if error.code == ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION => {
                 Err(Error::GroupSize {
-                    kernel: self.reflection.kernels()[index].name.clone(),
+                    kernel: self.reflection.kernels()[index].name.to_string(),
                     size: range.group_size,
                     rule: error.to_string(),
                 })
