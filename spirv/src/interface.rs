@@ -11,6 +11,7 @@
 //!   [`Packed::local_bytes`] of dynamic shared memory.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 use std::ops::RangeInclusive;
 
@@ -56,6 +57,10 @@ pub struct Interface {
     pub joins_groups: bool,
     /// Whether its code depends on whether any sub-group is short.
     pub counts_lanes: bool,
+    /// On PTX, the indices of the pointer parameters that the kernel treats as `restrict`.
+    pub restricted: BTreeSet<usize>,
+    /// On PTX, whether it waits for the kernel in front of it, and so may start before that ends.
+    pub starts_early: bool,
     /// Whether any loop is left once the short ones are unrolled.
     pub loops: bool,
     /// On a CPU, whether a work-item may wait in a loop for another, so that they take turns.

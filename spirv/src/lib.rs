@@ -34,4 +34,4 @@ pub use module::{Compiled, Module, Specialization, Translated};
 pub use printing::take_printed;
 pub use read::Part;
 pub use reflect::{GlobalVariable, Globals, Kernel, Parameter, ParameterKind};
-pub use target::{CpuTarget, LaneLayout, Target, WARP_SIZE};
+pub use target::{CpuTarget, LaneLayout, PtxTarget, Target, WARP_SIZE};

@@ -51,6 +51,11 @@ impl Module {
         library_function("");
     }
 
+    /// Finds the end of this thread's stack, for which a main thread has to read all mappings.
+    pub fn measure_stack() {
+        with_stack(|| ());
+    }
+
     /// Reads one module.
     pub fn parse(spirv: &[u8]) -> Result<Self> {
         Self::link(&[spirv])
@@ -88,6 +93,11 @@ impl Module {
     pub fn variables_at(&self, module: usize, address: u64) -> u64 {
         let section = self.program.sections()[module];
         section.elsewhere.unwrap_or(address + section.offset)
+    }
+
+    /// Whether the variables of the module at this index are those of another program.
+    pub fn shares_variables(&self, module: usize) -> bool {
+        self.program.sections()[module].elsewhere.is_some()
     }
 
     /// What a kernel can call as a pointer to the exported function of this name.
@@ -174,6 +184,11 @@ impl Hash for Translated {
 }
 
 impl Translated {
+    /// What the kernel needs as far as its source tells. Compiling adds to that.
+    pub fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
     pub fn compile(self) -> Result<Compiled> {
         let name = self.signature.name.clone();
         contained(|| self.optimise_and_emit()).map_err(|error| error.in_kernel(&name))
@@ -207,7 +222,7 @@ impl Translated {
                 interface.sub_group_size = target.lanes();
                 prepared.private_bytes
             }
-            Target::Ptx { .. } => passes::prepare_for_ptx(&mut f),
+            Target::Ptx(_) => passes::prepare_for_ptx(&mut f),
         };
         let cfg = analysis::Cfg::new(&f);
         interface.traps = cfg
@@ -224,8 +239,8 @@ impl Translated {
                 interface.regroups = !interface.uses_groups && cpu.layout != LaneLayout::Packed;
                 emit::emit_cpu(&f, &signature.name, cpu, &mut interface)
             }
-            Target::Ptx { lanes, .. } => (
-                emit::emit_ptx(&f, lanes, interface.argument_bytes),
+            Target::Ptx(ptx) => (
+                emit::emit_ptx(&f, &signature, ptx, &mut interface),
                 Vec::new(),
             ),
         };

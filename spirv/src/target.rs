@@ -11,12 +11,7 @@ pub const WARP_SIZE: u32 = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Cpu(CpuTarget),
-    /// LLVM's `nvptx64-nvidia-cuda`. A sub-group is a warp, or an equal part of one.
-    Ptx {
-        lanes: u32,
-        /// Whether the groups are whole sub-groups.
-        is_whole: bool,
-    },
+    Ptx(PtxTarget),
 }
 
 impl Target {
@@ -26,21 +21,52 @@ impl Target {
     /// The size of a sub-group.
     pub fn lanes(self) -> u32 {
         match self {
-            Self::Cpu(CpuTarget { lanes, .. }) | Self::Ptx { lanes, .. } => lanes,
+            Self::Cpu(CpuTarget { lanes, .. }) | Self::Ptx(PtxTarget { lanes, .. }) => lanes,
         }
     }
 
-    /// For launching groups of `group_size` on NVIDIA.
+    /// For the usual launch of groups of `group_size` on NVIDIA.
     pub fn ptx(lanes: u32, group_size: [u32; 3]) -> Self {
-        let is_whole = group_size.iter().product::<u32>().is_multiple_of(lanes);
-        Self::Ptx { lanes, is_whole }
+        Self::Ptx(PtxTarget::new(lanes, group_size))
     }
 
     /// Whether no sub-group is short.
     pub(crate) fn is_whole(self) -> bool {
         match self {
             Self::Cpu(cpu) => cpu.layout == LaneLayout::WholeRows,
-            Self::Ptx { is_whole, .. } => is_whole,
+            Self::Ptx(ptx) => ptx.is_whole,
+        }
+    }
+}
+
+/// LLVM's `nvptx64-nvidia-cuda`, and what a launch promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PtxTarget {
+    /// A sub-group is a warp, or an equal part of one.
+    pub lanes: u32,
+    /// Whether the groups are whole sub-groups.
+    pub is_whole: bool,
+    /// Whether the launch is one grid with no offset, and at most [`Self::SMALL_IDS`] work-items
+    /// along each axis.
+    pub has_small_ids: bool,
+    /// Whether each [restricted](crate::Interface::restricted) argument points into an allocation
+    /// that no other pointer argument does.
+    pub keeps_restricted_apart: bool,
+    /// Whether the GPU has `sm_90`, so that a kernel can [start early](crate::Interface::starts_early).
+    pub may_start_early: bool,
+}
+
+impl PtxTarget {
+    pub const SMALL_IDS: u64 = 1 << 31;
+
+    /// The target for the usual launch of groups of `group_size`.
+    pub fn new(lanes: u32, group_size: [u32; 3]) -> Self {
+        Self {
+            lanes,
+            is_whole: group_size.iter().product::<u32>().is_multiple_of(lanes),
+            has_small_ids: true,
+            keeps_restricted_apart: true,
+            may_start_early: false,
         }
     }
 }

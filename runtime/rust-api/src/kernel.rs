@@ -165,7 +165,7 @@ impl<'a> Launch<'a> {
 
     /// Passes a value whose type is known only at run time, as its bytes.
     pub fn value_bytes(self, bytes: &[u8]) -> Self {
-        self.pass(Argument::Value(bytes.to_vec()))
+        self.pass(Argument::Value(bytes.into()))
     }
 
     /// Passes a pointer to this much local memory for each group.

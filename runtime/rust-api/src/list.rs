@@ -96,7 +96,7 @@ impl CommandList {
         let labels = self.core.last_labels().iter();
         let choices = labels.map(|label| Choice {
             variant: label.variant.map_or(&*label.name, |v| v.name).into(),
-            reason: label.reason.clone(),
+            reason: label.reason.to_string(),
             traffic_bytes: label.traffic_bytes,
         });
         choices.collect()

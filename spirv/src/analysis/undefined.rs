@@ -4,14 +4,15 @@
 //! LLVM learns nothing from a frozen condition, not even a loop's count, so the others are not.
 
 use super::Cfg;
-use crate::ir::{Binary, Cast, Function, Op, Space, Table, Value};
+use crate::ir::{Access, Atomic, Binary, Cast, Function, Op, Space, Table, Value};
 
 pub fn maybe_undefined(f: &Function, cfg: &Cfg) -> Table<Value, bool> {
     let mut doubts = f.values.companion(false);
     for value in cfg.order.iter().flat_map(|&block| f.uses(block)) {
         doubts[value] = f.op(value) == Op::Undef;
     }
-    let mut changed = true;
+    // LLVM takes global or local memory to be undefined only if it has seen such a value stored.
+    let (mut changed, mut is_doubt_stored) = (true, false);
     while std::mem::take(&mut changed) {
         for &block in &cfg.order {
             let data = &f.blocks[block];
@@ -21,8 +22,15 @@ pub fn maybe_undefined(f: &Function, cfg: &Cfg) -> Table<Value, bool> {
                 changed |= doubt != std::mem::replace(&mut doubts[param], doubt);
             }
             for &value in &data.body {
-                doubts[value] =
-                    !stays_defined(f, value) || f.args(value).iter().any(|&arg| doubts[arg]);
+                let has_doubtful_operand = f.args(value).iter().any(|&arg| doubts[arg]);
+                doubts[value] = has_doubtful_operand || !stays_defined(f, value, is_doubt_stored);
+                if let Op::Store(Access { space, .. }) | Op::Atomic(Atomic { space, .. }) =
+                    f.op(value)
+                    && space != Space::Private
+                    && f.args(value)[1..].iter().any(|&arg| doubts[arg])
+                {
+                    changed |= !std::mem::replace(&mut is_doubt_stored, true);
+                }
             }
         }
     }
@@ -30,12 +38,16 @@ pub fn maybe_undefined(f: &Function, cfg: &Cfg) -> Table<Value, bool> {
 }
 
 /// Whether the result is defined whenever the operands are.
-fn stays_defined(f: &Function, value: Value) -> bool {
+fn stays_defined(f: &Function, value: Value, is_doubt_stored: bool) -> bool {
     match f.view(value) {
         (Op::Binary(Binary::Shl | Binary::LShr | Binary::AShr), &[_, count]) => {
             (f.constant(count)).is_some_and(|count| count < f.ty(value).bits().into())
         }
-        (Op::Load(access), _) => access.space == Space::Constant,
+        (Op::Load(access), _) => match access.space {
+            Space::Constant => true,
+            Space::Global | Space::Local => !is_doubt_stored,
+            Space::Private | Space::Generic => false,
+        },
         (Op::Cast(Cast::FToS | Cast::FToU), _) => false,
         (op, _) => op.is_pure(),
     }

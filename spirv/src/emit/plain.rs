@@ -3,7 +3,7 @@
 use super::structured::Control;
 use super::types::Reg;
 use super::writer::{Label, Slot};
-use crate::analysis::{Cfg, Loops};
+use crate::analysis::{Cfg, Loop, Loops, maybe_undefined};
 use crate::ir::{Block, Edge, End, Function, Table, Value};
 
 /// A target's way of writing what lies inside blocks.
@@ -12,6 +12,11 @@ pub trait Machine: Control {
     fn define(&mut self, value: Value, reg: Reg);
     fn instruction(&mut self, value: Value);
     fn suspend(&mut self, point: u32);
+
+    /// What the jump back of a loop carries, if the module gives it no hint.
+    fn loop_metadata(&mut self, _cfg: &Cfg, _found: &Loop) -> Option<String> {
+        None
+    }
 }
 
 /// A value that is no input: a literal, or what `regs` holds for it.
@@ -22,14 +27,8 @@ pub fn held(f: &Function, regs: &Table<Value, Option<Reg>>, value: Value) -> Reg
 }
 
 /// Writes all of `f`. Where it returns, the code goes on behind it.
-///
-/// `needs_freezing` must hold at least for each condition that may be undefined.
-pub fn emit_blocks(
-    machine: &mut impl Machine,
-    f: &Function,
-    cfg: &Cfg,
-    needs_freezing: impl Fn(Value) -> bool,
-) {
+pub fn emit_blocks(machine: &mut impl Machine, f: &Function, cfg: &Cfg) {
+    let needs_freezing = maybe_undefined(f, cfg);
     let w = machine.writer();
     let mut targets = f.blocks.companion(None);
     for &block in &cfg.order {
@@ -38,7 +37,10 @@ pub fn emit_blocks(
         targets[block] = Some((w.label(), slots));
     }
     let (done, loops) = (w.label(), Loops::new(f, cfg));
-    let hint = |id| loops.unroll_hint(f, id).map(|count| w.unroll_hint(count));
+    let hint = |id| match loops.unroll_hint(f, id) {
+        Some(count) => Some(machine.writer().unroll_hint(count)),
+        None => machine.loop_metadata(cfg, &loops.all[id]),
+    };
     let hints: Vec<_> = (0..loops.all.len()).map(hint).collect();
     for (rank, &block) in cfg.order.iter().enumerate() {
         let (data, (label, slots)) = (&f.blocks[block], target(&targets, block));
@@ -69,7 +71,7 @@ pub fn emit_blocks(
             End::Jump(edge) => follow(machine, &targets, edge, metadata(edge)),
             End::Branch(condition, [yes, no]) => {
                 let mut holds = machine.scalar(*condition);
-                if needs_freezing(*condition) {
+                if needs_freezing[*condition] {
                     holds = machine.writer().freeze(&holds);
                 }
                 let sides = [(); 2].map(|()| machine.writer().label());

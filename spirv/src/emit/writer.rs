@@ -87,10 +87,34 @@ impl Writer {
                 count.min(MOST_UNROLLED)
             ),
         };
+        self.loop_metadata(&[&hint])
+    }
+
+    /// The same for a loop that is sure to end, and that NVIDIA's assembler may unroll further.
+    pub fn unroll_counted(&mut self, count: u32) -> String {
+        self.loop_metadata(&[
+            &format!(r#"!"llvm.loop.unroll.count", i32 {count}"#),
+            r#"!"llvm.loop.mustprogress""#,
+            r#"!"llvm.loop.unroll.followup_unrolled", !{!"llvm.loop.mustprogress"}"#,
+        ])
+    }
+
+    fn loop_metadata(&mut self, hints: &[&str]) -> String {
+        let hints: String = hints.iter().map(|hint| format!(", !{{{hint}}}")).collect();
+        format!(", !llvm.loop !{}", self.distinct_node(&hints))
+    }
+
+    /// Defines metadata that names itself, and then `rest`.
+    pub fn distinct_node(&mut self, rest: &str) -> u32 {
         self.names += 1;
         let node = FIRST_FREE_NODE + self.names;
-        self.declare(format!("!{node} = distinct !{{!{node}, !{{{hint}}}}}"));
-        format!(", !llvm.loop !{node}")
+        self.declare(format!("!{node} = distinct !{{!{node}{rest}}}"));
+        node
+    }
+
+    /// Adds metadata to the instruction that was written last.
+    pub fn attach(&mut self, metadata: &str) {
+        self.body.insert_str(self.body.len() - 1, metadata);
     }
 
     pub fn line(&mut self, text: impl Display) {

@@ -262,7 +262,7 @@ impl Group<'_> {
             }
             Op::PointsInto(Space::Local) => result = (args[0] / RANGE == LOCAL / RANGE).into(),
             Op::PointsInto(_) => result = (args[0] >= PRIVATE).into(),
-            Op::Object(_) => result = args[0],
+            Op::Object(_) | Op::Tabulated => result = args[0],
             Op::OfSoleLane if active.len() == 1 => result = args[0],
             Op::Unroll(_) => {}
             Op::ActiveLanes => result = active.iter().copied().map(bit).sum(),

@@ -40,6 +40,8 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         }
         "reach_private_mirrors" => mirrors::reach_private_mirrors(f),
         "reconverge_at_collectives" => collectives::reconverge_at_collectives(f),
+        "read_from_tables" => _ = constant_variables::read_from_tables(f),
+        "forget_copies" => constant_variables::forget_copies(f),
         "read_in_place" => _ = copies::read_in_place(f),
         "expand" => _ = copies::expand(f),
         "remove_dead_code" => dead_code::remove_dead_code(f),

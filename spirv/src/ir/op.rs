@@ -140,6 +140,8 @@ pub enum Op {
     Save(u32),
     Restore(u32),
 
+    /// Takes the address of a constant variable and that of its copy in the tables. Gives the first.
+    Tabulated,
     /// In a checked kernel: takes the address of a variable and its size, and gives the address.
     Object(Memory),
     /// Takes a condition, and `I64` to give the checker where it holds. Gives the lanes that it stops.
@@ -158,7 +160,8 @@ impl Op {
             Self::Load(access) => access.space == Space::Constant,
             Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Cast(_) => true,
             Self::Slice(_) | Self::Join | Self::Select | Self::Fma | Self::Mad => true,
-            Self::Offset | Self::PointsInto(_) | Self::Part(_) | Self::Object(_) => true,
+            Self::Offset | Self::PointsInto(_) | Self::Part(_) => true,
+            Self::Object(_) | Self::Tabulated => true,
             _ => self.is_floating(),
         }
     }

@@ -312,6 +312,7 @@ fn operation(text: &str) -> Result<Op> {
         "set" => Op::Set(fields.variable()?),
         "save" => Op::Save(fields.number()?),
         "restore" => Op::Restore(fields.number()?),
+        "tabulated" => Op::Tabulated,
         "object" => Op::Object(fields.variant()?),
         "notify" => Op::Notify(fields.event()?),
         name if let Ok(op) = variant(name) => Op::Unary(op),

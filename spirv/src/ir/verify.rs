@@ -109,7 +109,7 @@ fn well_typed(f: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::ActiveLanes, []) | (Op::Ballot, [Bool, I32]) | (Op::Shuffle, [I32, I32, I32]) => {
             ty == I32
         }
-        (Op::Object(_), [Ptr, I64]) => ty == Ptr,
+        (Op::Object(_), [Ptr, I64]) | (Op::Tabulated, [Ptr, Ptr]) => ty == Ptr,
         (Op::Notify(_), [Bool, operands @ ..]) => ty == I32 && operands.iter().all(|&it| it == I64),
         (Op::Get(variable), []) => ty == f.variables[variable],
         (Op::Set(variable), &[value]) => value == f.variables[variable],

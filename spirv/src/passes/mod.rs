@@ -4,6 +4,7 @@ pub mod active_lanes;
 pub mod barriers;
 pub mod bounds;
 pub mod collectives;
+pub mod constant_variables;
 pub mod copies;
 pub mod dead_code;
 pub mod definedness;
@@ -62,7 +63,7 @@ const PTX_STACK_BYTES: u64 = 16 << 10;
 pub fn optimise(f: &mut Function, target: Target) {
     let stack_bytes = match target {
         Target::Cpu(_) => CPU_STACK_BYTES,
-        Target::Ptx { .. } => PTX_STACK_BYTES,
+        Target::Ptx(_) => PTX_STACK_BYTES,
     };
     run!(f, subroutines::lower_calls, stack_bytes);
     run!(f, variables::promote);
@@ -75,7 +76,7 @@ pub fn optimise(f: &mut Function, target: Target) {
     run!(f, collectives::reconverge_at_collectives);
     let budgets = match target {
         Target::Cpu(_) => unroll::CPU_BUDGETS,
-        Target::Ptx { .. } => {
+        Target::Ptx(_) => {
             run!(f, lane_turns::keep_turns_in_step);
             unroll::PTX_BUDGETS
         }
@@ -87,6 +88,7 @@ pub fn optimise(f: &mut Function, target: Target) {
     if let Target::Cpu(_) = target {
         run!(f, unroll::forget_hints);
     }
+    run!(f, constant_variables::forget_copies);
     run!(f, infer_spaces::infer_spaces);
 }
 
@@ -162,7 +164,8 @@ pub fn prepare_for_cpu(f: &mut Function, target: CpuTarget) -> u64 {
 fn scalarise(f: &mut Function, unrolling: Option<unroll::Budgets>) {
     for _ in 0..MAX_ROUNDS {
         clean(f);
-        let changed = run!(f, copies::read_in_place)
+        let changed = run!(f, constant_variables::read_from_tables)
+            || run!(f, copies::read_in_place)
             || run!(f, split_allocas::split_allocas)
             || unrolling.is_some_and(|budgets| run!(f, unroll::unroll_loops, budgets));
         if !changed {

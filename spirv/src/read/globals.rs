@@ -13,6 +13,7 @@ use crate::error::{Result, check_limit};
 use crate::reflect::GlobalVariable;
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 32;
+const HOST_ACCESS: [u32; 2] = [Decoration::HostAccessINTEL as u32, PROVISIONAL_HOST_ACCESS];
 
 /// Where the variables of one module lie.
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +100,17 @@ impl Unit {
         Ok(chosen)
     }
 
+    /// The initializer of a variable that neither kernels nor the host may change, unless it holds
+    /// an address.
+    pub fn lasting_contents(&self, variable: Id) -> Option<Id> {
+        self.decoration(variable, Decoration::Constant)?;
+        let initializer = self.declaration(variable).ok()?.id(3).ok()?;
+        let is_exported = self.linkage(variable).is_some() && !self.is_linked_once(variable);
+        let is_decorated = |kind| self.decorations(variable, kind).next().is_some();
+        let is_open = is_exported || HOST_ACCESS.into_iter().any(is_decorated);
+        (!is_open && self.addresses_in(vec![initializer]).is_empty()).then_some(initializer)
+    }
+
     /// The variables whose addresses go into these constants.
     fn addresses_in(&self, mut pending: Vec<Id>) -> Vec<Id> {
         let mut seen = BTreeSet::new();
@@ -120,9 +132,8 @@ impl Unit {
     }
 
     fn host_names(&self, variable: Id) -> impl Iterator<Item = String> {
-        let kinds = [Decoration::HostAccessINTEL as u32, PROVISIONAL_HOST_ACCESS];
         let access =
-            kinds.map(|kind| Some(self.decorations(variable, kind).next()?.skip(1).string()));
+            HOST_ACCESS.map(|kind| Some(self.decorations(variable, kind).next()?.skip(1).string()));
         let linked = self.linkage(variable).map(|(name, _)| name);
         let names = access.into_iter().chain([linked, self.name(variable)]);
         names.flatten().collect::<BTreeSet<_>>().into_iter()

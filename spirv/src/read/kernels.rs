@@ -100,7 +100,17 @@ impl Unit {
 
     /// Whether a pointer parameter stands for a copy of what it points to.
     pub fn is_by_value(&self, parameter: Id) -> bool {
+        self.has_attribute(parameter, FunctionParameterAttribute::ByVal)
+    }
+
+    /// Whether a pointer parameter is declared `restrict`.
+    pub fn is_restricted(&self, parameter: Id) -> bool {
+        self.has_attribute(parameter, FunctionParameterAttribute::NoAlias)
+            || self.decoration(parameter, Decoration::Restrict).is_some()
+    }
+
+    fn has_attribute(&self, parameter: Id, attribute: FunctionParameterAttribute) -> bool {
         let mut attributes = self.decorations(parameter, Decoration::FuncParamAttr as u32);
-        attributes.any(|a| a.operands == [FunctionParameterAttribute::ByVal as u32])
+        attributes.any(|a| a.operands == [attribute as u32])
     }
 }

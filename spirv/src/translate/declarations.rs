@@ -11,10 +11,12 @@ use super::{Operand, Operation, Translator};
 use crate::checking::Memory;
 use crate::error::{Result, check_limit, malformed, unsupported};
 use crate::ir::{Access, Block, Cast, End, Function, Input, Op, Space, Type, Value};
-use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Section, Unit};
+use crate::read::{BLOCK_ALIGNMENT, Id, Instruction, Item, Program, Section, TypeInfo, Unit};
 use crate::{Specialization, header};
 
 const MAX_TABLE_BYTES: u64 = 64 << 20;
+/// Each kernel that reads a constant variable spells out its copy, even if its code is cached.
+const MAX_COPIED_BYTES: u64 = 4 << 10;
 const MAX_LOCAL_BYTES: u64 = 1 << 20;
 
 /// The first contents of the block of program-scope variables, were it at `address`.
@@ -117,6 +119,7 @@ impl<'p> Translator<'p, '_> {
         if let Some((section, offset)) = self.program.global_offset(variable) {
             let section = self.section_address(section);
             let start = self.b.offset_by(section, offset);
+            let start = self.tabulate(result, start, info)?;
             return Ok(self.object(Memory::Variable, start, bytes));
         }
         match class {
@@ -143,6 +146,26 @@ impl<'p> Translator<'p, '_> {
             }
             _ => Err(unsupported!("a variable of storage class {class:?}")),
         }
+    }
+
+    /// Lets loads from a small constant variable at `address` find its contents.
+    fn tabulate(&mut self, variable: Id, address: Value, info: &TypeInfo) -> Result<Value> {
+        let unit = self.unit();
+        let is_worth_it = info.bytes <= MAX_COPIED_BYTES
+            && self.b.tables.len() as u64 <= MAX_TABLE_BYTES / 64
+            && self.target.is_some()
+            && !self.b.checked;
+        if !is_worth_it {
+            return Ok(address);
+        }
+        let Some(contents) = unit.lasting_contents(variable) else {
+            return Ok(address);
+        };
+        let align = unit.static_alignment(variable, info)?;
+        let offset = self.add_table(info.bytes, align, Some(contents))?;
+        let tables = self.b.input(Input::Tables);
+        let copy = self.b.offset_by(tables, offset);
+        Ok(self.b.emit(Op::Tabulated, Type::Ptr, &[address, copy]))
     }
 
     fn section_address(&mut self, Section { offset, elsewhere }: Section) -> Value {

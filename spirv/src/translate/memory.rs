@@ -38,6 +38,7 @@ impl<'p> Translator<'p, '_> {
             Spv::Load => {
                 let pointer = self.pointer(i.id(0)?)?;
                 let access = with_operands(pointer.access, i.skip(1))?;
+                self.note_restriction(&pointer, i.skip(1));
                 return self.load(ty, pointer.address, access).map(Some);
             }
             Spv::Variable => self.private_variable(operation)?,
@@ -83,6 +84,13 @@ impl<'p> Translator<'p, '_> {
             pointee,
             access,
         })
+    }
+
+    /// Inlining a function leaves a scope on each access through one of its `restrict` parameters.
+    fn note_restriction(&mut self, pointer: &Pointer, operands: Instruction<'_>) {
+        if flags(operands).contains(MemoryAccess::ALIAS_SCOPE_INTEL_MASK) {
+            self.restricted.push(pointer.address);
+        }
     }
 
     fn descend(&mut self, mut address: Value, mut ty: Id, path: Instruction<'_>) -> Result<Value> {
@@ -186,6 +194,7 @@ impl<'p> Translator<'p, '_> {
 
     pub(super) fn store_statement(&mut self, i: Instruction<'_>) -> Result<()> {
         let pointer = self.pointer(i.id(0)?)?;
+        self.note_restriction(&pointer, i.skip(2));
         self.store(
             i.id(1)?,
             pointer.address,

@@ -32,6 +32,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op as Spv;
 
+use crate::analysis::pointer_parameter;
 use crate::checking::Memory;
 use crate::error::{Result, malformed, unsupported};
 use crate::interface::LOCAL_OFFSET_BITS;
@@ -84,6 +85,8 @@ struct Translator<'p, 'f> {
     fusable: HashSet<Value>,
     /// The addresses of objects that are decorated as volatile, and those derived from them.
     volatile: HashSet<Value>,
+    /// The pointers that the module treats as `restrict` somewhere.
+    restricted: Vec<Value>,
     /// The address of each local variable with an initializer, where that lies in the tables, and its size.
     initialized_locals: Vec<(Value, u64, u64)>,
     place_numbers: places::PlaceNumbers,
@@ -143,6 +146,7 @@ impl<'p, 'f> Translator<'p, 'f> {
             exchange_offset: None,
             fusable: HashSet::new(),
             volatile: HashSet::new(),
+            restricted: Vec::new(),
             initialized_locals: Vec::new(),
             place_numbers: None,
         }
@@ -174,12 +178,21 @@ impl<'p, 'f> Translator<'p, 'f> {
                 }
                 _ => {
                     let access = ir::Access::new(ir::Space::Constant, 16);
-                    scalars.extend(self.load(ty, place, access.at(parameter.offset.into()))?);
+                    let loaded = self.load(ty, place, access.at(parameter.offset.into()))?;
+                    if function.unit.is_restricted(id) {
+                        self.restricted.extend(&loaded);
+                    }
+                    scalars.extend(loaded);
                 }
             }
         }
         self.call(function, &scalars)?;
         self.initialize_locals();
+        if let Some(Target::Ptx(_)) = self.target {
+            let parameter =
+                |&pointer| pointer_parameter(&self.b, kernel, self.b.pointer_root(pointer).0);
+            self.interface.restricted = self.restricted.iter().filter_map(parameter).collect();
+        }
         Ok(())
     }
 

@@ -33,7 +33,7 @@ impl Translator<'_, '_> {
         // SPIR-V has no flag for approximate functions. DPC++ sets these two under its fast maths.
         let is_fast = mode.contains(FPFastMathMode::FAST)
             || mode.contains(FPFastMathMode::ALLOW_RECIP | FPFastMathMode::ALLOW_REASSOC);
-        let has_hardware = matches!(self.target, Some(Target::Ptx { .. })) && element == Type::F32;
+        let has_hardware = matches!(self.target, Some(Target::Ptx(_))) && element == Type::F32;
         let divide =
             |this: &mut Self, i| this.map(i, |b, [x, y]| b.binary(Binary::NativeDiv, x, y));
         let Some(function) = function else {

@@ -4,7 +4,7 @@ use spirv::BuiltIn;
 
 use super::Translator;
 use crate::error::{Result, unsupported};
-use crate::ir::{Access, Binary, Cast, Input, Space, Type, Value};
+use crate::ir::{Access, Binary, Cast, Input, NoWrap, Space, Type, Value};
 use crate::read::Id;
 use crate::{Target, header};
 
@@ -35,6 +35,7 @@ impl Translator<'_, '_> {
         Ok(match builtin {
             WorkDim => self.b.argument(Type::I32, header::DIMENSIONS),
             GlobalSize => self.global_size(axis),
+            GlobalOffset if self.has_small_ids() => self.b.bits(Type::I64, 0),
             GlobalOffset => self.along(axis, Type::I64, header::GLOBAL_OFFSET),
             NumWorkgroups => self.b.argument(Type::I32, header::GROUP_COUNT + 4 * axis),
             WorkgroupSize | EnqueuedWorkgroupSize => self.group_size(axis),
@@ -104,8 +105,20 @@ impl Translator<'_, '_> {
 
     fn id_from_zero(&mut self, axis: u32) -> Value {
         let (group, size) = (self.b.input(Input::GroupId(axis)), self.group_size(axis));
-        let (first, local) = (self.b.binary(Binary::Mul, group, size), self.local_id(axis));
-        self.b.binary(Binary::Add, first, local)
+        let local = self.local_id(axis);
+        if !self.has_small_ids() {
+            let first = self.b.binary(Binary::Mul, group, size);
+            return self.b.binary(Binary::Add, first, local);
+        }
+        let (b, signed, unsigned) = (&mut self.b, true, true);
+        let [group, size, local] = [group, size, local].map(|x| b.resize(Cast::ZExt, Type::I32, x));
+        let first = b.binary_without_wrap(Binary::Mul, [group, size], NoWrap { signed, unsigned });
+        let id = b.binary_without_wrap(Binary::Add, [first, local], NoWrap { signed, unsigned });
+        b.cast(Cast::ZExt, Type::I64, id)
+    }
+
+    fn has_small_ids(&self) -> bool {
+        matches!(self.target, Some(Target::Ptx(ptx)) if ptx.has_small_ids)
     }
 
     pub(super) fn local_index(&mut self) -> Value {

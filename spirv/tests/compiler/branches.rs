@@ -8,10 +8,15 @@ use crate::from_opencl;
 #[test]
 fn one_lane_freezes_only_what_may_be_undefined() {
     let target = Target::Cpu(CpuTarget::new(Isa::Avx2, 1, [1; 3]));
-    for (bound, is_frozen) in [("count", false), ("words[0]", true), ("1u << count", true)] {
+    for (bound, term, is_frozen) in [
+        ("count", "i", false),
+        ("words[0]", "i", false),
+        ("words[0]", "1u << i", true),
+        ("1u << count", "i", true),
+    ] {
         let Some(spirv) = from_opencl(&format!(
             "kernel void k(global uint *words, uint count) {{
-                for (uint i = 1; i < ({bound}); i++) words[i] += i;
+                for (uint i = 1; i < ({bound}); i++) words[i] += {term};
             }}"
         )) else {
             return;

@@ -4,6 +4,7 @@ mod branches;
 mod damaged;
 mod honoured;
 mod interface;
+mod ptx;
 mod refusals;
 mod remarks;
 

@@ -1,6 +1,6 @@
 //! What a variable's declaration asks for, and accesses by some of the lanes.
 
-use super::{gives, kernel};
+use super::{devices, gives, kernel, launch};
 use crate::front_end::from_opencl;
 
 #[test]
@@ -17,6 +17,25 @@ fn a_local_variable_starts_as_its_initializer() {
         &[0u32; 8192],
         &[34; 8192],
     );
+}
+
+#[test]
+fn a_constant_array_has_one_address_in_all_kernels() {
+    let source = "static global const short primes[] = {2, 3, 5, 7, 11, 13};
+        kernel void keep(global long *data) { data[0] = (long)&primes[data[1] + 1]; }
+        kernel void follow(global long *data) {
+            global const short *kept = (global const short *)data[0];
+            data[2 + get_global_id(0)] = 100 * (kept - primes) + *kept + primes[data[1]];
+        }";
+    let Some(spirv) = from_opencl(source, "-O2") else {
+        return;
+    };
+    for device in devices() {
+        let module = device.module(&spirv).unwrap();
+        let kept = launch(&device, &module, "keep", 32, &[3i64; 34]).unwrap();
+        let found = launch(&device, &module, "follow", 32, &kept).unwrap();
+        assert_eq!(found[2..], [418; 32]);
+    }
 }
 
 #[test]

@@ -125,6 +125,20 @@ impl<Key: Variant, Code: AsRef<Interface>> JitModule<Key, Code> {
         })
     }
 
+    /// As [`Self::interface`], for what translating the kernel finds out. It compiles nothing.
+    pub fn translated<T>(
+        &self,
+        kernel: usize,
+        key: Key,
+        look: impl FnOnce(&Interface) -> T,
+    ) -> Result<T> {
+        self.with_progress(kernel, key, |progress| match progress {
+            Progress::Refused(error) => Err(error.clone()),
+            Progress::Building(build) => Ok(look(build.translated())),
+            Progress::Loaded(code) => Ok(look((**code).as_ref())),
+        })
+    }
+
     /// The kernel's code for `key`. `load` is not asked again once it has succeeded.
     pub fn code(
         &self,

@@ -136,7 +136,7 @@ pub struct SharedMemory {
 }
 
 /// Those of one launch, which seldom need the heap.
-pub(crate) type Arguments<T> = smallvec::SmallVec<[T; 8]>;
+pub(crate) type Arguments<T> = smallvec::SmallVec<[T; 16]>;
 
 /// A kernel's argument, with the engine's objects taken apart.
 #[derive(Clone, Copy)]
@@ -173,13 +173,22 @@ pub(crate) trait Program: Send + Sync {
     fn resources(&self, kernel: usize) -> Result<KernelResources>;
 
     /// Makes a launch that any of the device's streams can start, any number of times.
-    fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque>;
+    fn prepare(
+        &self,
+        kernel: usize,
+        range: &Range,
+        arguments: &[Argument],
+        allocations: AllocationIds<'_>,
+    ) -> Result<Opaque>;
 
     /// The indices of pointer parameters that the kernel is known not to use.
     fn unused_pointers(&self, _kernel: usize, _range: &Range) -> Result<Vec<usize>> {
         Ok(Vec::new())
     }
 }
+
+/// Names the allocation that holds an address, if it is one of zerun's.
+pub(crate) type AllocationIds<'a> = &'a dyn Fn(Address) -> Option<u64>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Preparation {

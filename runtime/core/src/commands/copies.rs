@@ -1,6 +1,8 @@
 //! Copies and fills: by the builtins' kernels, or by a transfer where that is the only or the
 //! better way.
 
+use std::sync::{Arc, LazyLock};
+
 use zerun_builtins::copy::{self, ImageBox};
 use zerun_types::{AllocationRequest, MemoryKind, Region, Span, View};
 
@@ -248,22 +250,28 @@ impl List {
         command.push(Action::Late(Box::new(copy)), label);
     }
 
-    fn add_transfer(&self, command: &mut Command, transfer: Transfer, reason: &str) {
+    fn add_transfer(&self, command: &mut Command, transfer: Transfer, reason: &'static str) {
         let label = self.keep_sides(command, &transfer, reason);
         command.push(Action::Ready(Work::Transfer(transfer)), label);
     }
 
-    fn keep_sides(&self, command: &mut Command, transfer: &Transfer, reason: &str) -> Label {
+    fn keep_sides(
+        &self,
+        command: &mut Command,
+        transfer: &Transfer,
+        reason: &'static str,
+    ) -> Label {
         command.keep_memory(&self.context, transfer.destination.start());
         command.keep_memory(&self.context, transfer.source.start());
         label(reason, transfer.source.bytes().saturating_mul(2))
     }
 }
 
-fn label(reason: &str, traffic_bytes: u64) -> Label {
+fn label(reason: &'static str, traffic_bytes: u64) -> Label {
+    static NAME: LazyLock<Arc<str>> = LazyLock::new(|| "transfer".into());
     Label {
         reason: reason.into(),
         traffic_bytes,
-        ..Label::plain(&"transfer".into())
+        ..Label::plain(&NAME)
     }
 }

@@ -160,7 +160,7 @@ impl List {
     ) -> Result<()> {
         self.device.check_owns("the kernel", kernel.device())?;
         self.append("launch", dependencies, |list, command| {
-            let work = kernel.prepare(range, arguments)?;
+            let work = kernel.prepare(range, arguments, &list.context)?;
             command.push(Action::Ready(work), Label::plain(kernel.name()));
             command.keep(&list.context, kernel.needed(range, arguments)?);
             command.declare(|declared| declared.pointers = pointers(arguments));
@@ -191,12 +191,13 @@ impl List {
             command.keep_memory(&list.context, group_count);
             let label = Label::plain(kernel.name());
             let (kernel, range, arguments) = (kernel.clone(), *range, arguments.to_vec());
+            let context = list.context.clone();
             let decide = move || {
                 let mut range = range;
                 let count = bytemuck::bytes_of_mut(&mut range.group_count);
                 // SAFETY: the caller vouches for the address whenever the command runs.
                 unsafe { kernel.device().read(group_count, count) }?;
-                kernel.prepare(&range, &arguments)
+                kernel.prepare(&range, &arguments, &context)
             };
             command.push(Action::Late(Box::new(decide)), label);
             Ok(())

@@ -98,7 +98,7 @@ impl Bindings<'_> {
             Planned::Pointer(address) => Argument::Pointer(address),
             Planned::Scratch(offset) => Argument::Pointer(Address(self.scratch.0 + offset)),
             Planned::Table(offset) => Argument::Pointer(Address(self.tables.0 + offset)),
-            Planned::Value(bytes) => Argument::Value(bytes),
+            Planned::Value(bytes) => Argument::Value(bytes.into()),
             Planned::Local(bytes) => Argument::Local(bytes.into()),
             Planned::Image(index) => self.image(index, None)?,
             Planned::ImageRows { texel_bytes } => self.image(0, Some(texel_bytes))?,
@@ -172,7 +172,8 @@ impl List {
         };
         let prepare = |launch: &mut Launch| -> Result<_> {
             let kernel = device.builtin_kernels().kernel(device, launch)?;
-            let work = kernel.prepare(&range_of(launch), &bindings.arguments(launch)?)?;
+            let (range, arguments) = (range_of(launch), bindings.arguments(launch)?);
+            let work = kernel.prepare(&range, &arguments, &self.context)?;
             Ok((kernel, work))
         };
         // These launches only upload the tables, so they get no label and stay out of profiles.
@@ -185,7 +186,7 @@ impl List {
             let (kernel, work) = prepare(&mut launch)?;
             let label = Label {
                 variant: Some(launch.variant),
-                reason: launch.reason,
+                reason: launch.reason.into(),
                 traffic_bytes: launch.traffic_bytes,
                 ..Label::plain(kernel.name())
             };

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::List;
 use crate::checking::{Declaration, Order};
 use crate::error::{Result, invalid};
@@ -13,13 +15,13 @@ impl Queue {
     /// dropped or submitted again at once.
     pub fn submit(&self, lists: &[&List], fence: Option<&Event>) -> Result<Ticket> {
         fork::check()?;
-        let mut commands = Vec::new();
+        let mut commands = SmallVec::<[_; 8]>::new();
         for list in lists {
             self.device().check_owns("the list", list.device())?;
             let recorded = list.commands();
             let recorded =
                 recorded.ok_or_else(|| invalid!("an immediate list cannot be submitted"))?;
-            commands.extend_from_slice(recorded);
+            commands.extend(recorded.iter().cloned());
         }
         if fence.is_some() {
             let mut command = Command::new(Dependencies {

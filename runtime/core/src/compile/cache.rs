@@ -15,6 +15,8 @@ use crate::settings::Settings;
 
 /// Each of the 16 shards is trimmed on its own, so that a write never looks at every entry.
 const SHARD_BYTES: u64 = 16 << 20;
+/// An entry counts as at least this share of a shard, as it takes a block of the disk and some time.
+const MOST_ENTRIES: u64 = 4096;
 /// What the name of an entry starts with while it is being written.
 const DRAFT_PREFIX: &str = ".zerun-draft-";
 
@@ -58,10 +60,8 @@ impl Cache {
     fn try_write(&self, key: &Hash, contents: &[u8]) -> io::Result<()> {
         let shard = self.shard(key);
         create_private(&shard)?;
-        trim(
-            &shard,
-            self.shard_bytes.saturating_sub(contents.len() as u64),
-        )?;
+        let room = self.shard_bytes.saturating_sub(contents.len() as u64);
+        trim(&shard, room, self.shard_bytes / MOST_ENTRIES)?;
         let mut file = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, &shard)?;
         file.write_all(checksum(key, contents).as_bytes())?;
         file.write_all(contents)?;
@@ -137,12 +137,12 @@ impl Candidate {
 }
 
 /// Removes the entries that were used longest ago, until the rest take at most `room` bytes.
-fn trim(shard: &Path, mut room: u64) -> io::Result<()> {
+fn trim(shard: &Path, mut room: u64, least_bytes: u64) -> io::Result<()> {
     let entries = shard.read_dir()?.flatten();
     let mut files: Vec<_> = entries.filter_map(Candidate::new).collect();
     files.sort_by_key(|file| file.status.accessed().ok().max(file.status.modified().ok()));
     for file in files.iter().rev() {
-        match room.checked_sub(file.status.len()) {
+        match room.checked_sub(file.status.len().max(least_bytes)) {
             Some(left) => room = left,
             // Another process may have been quicker.
             None if file.is_ours() => _ = fs::remove_file(&file.path),

@@ -15,7 +15,7 @@ pub fn inspect(kernel: &Compiled, target: Target, output: Output) -> Result<Vec<
     let llvm = Llvm::get().map_err(Error::Unsupported)?;
     let machine = match target {
         Target::Cpu(cpu) => Machine::cpu(llvm, cpu.isa),
-        Target::Ptx { .. } => Machine::ptx(llvm, CAPABILITY),
+        Target::Ptx(_) => Machine::ptx(llvm, CAPABILITY),
     };
     llvm.compile(kernel, &machine, output)
 }

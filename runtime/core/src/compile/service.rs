@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use zerun_spirv::{Interface, Specialization, Target, Translated};
@@ -23,9 +23,24 @@ pub(crate) struct ProgramSource {
     pub follows_stored_pointers: bool,
     /// What the user chose for the kernels that require no size.
     pub sub_group_size: Option<u32>,
+    /// Of all that its kernels are translated from, once that is needed.
+    pub digest: OnceLock<blake3::Hash>,
+}
+
+impl ProgramSource {
+    fn digest(&self) -> blake3::Hash {
+        *self.digest.get_or_init(|| {
+            let part = |(index, spirv): (_, &Cow<'_, [u8]>)| {
+                (blake3::hash(spirv), self.module.shares_variables(index))
+            };
+            let parts: Vec<_> = self.binaries.iter().enumerate().map(part).collect();
+            digest(&(parts, &self.constants))
+        })
+    }
 }
 
 /// A kernel as an object file or as PTX.
+#[derive(Clone)]
 pub(crate) struct Artifact {
     pub interface: Interface,
     pub code: Vec<u8>,
@@ -39,9 +54,16 @@ pub(crate) struct Compiler {
 }
 
 /// A kernel on its way to machine code. Each step is taken once, by whoever needs it first.
-pub(crate) struct Build {
-    front: Arc<LazyLock<Result<Front>, MakeFront>>,
-    code: Job<Vec<u8>>,
+pub(crate) struct Build(Stage);
+
+enum Stage {
+    /// The cache knew the very module.
+    Cached(Artifact),
+    Translated {
+        interface: Interface,
+        front: Arc<LazyLock<Result<Front>, MakeFront>>,
+        code: Job<Vec<u8>>,
+    },
 }
 
 type MakeFront = Box<dyn FnOnce() -> Result<Front> + Send>;
@@ -66,35 +88,49 @@ pub fn warm_up_compiler() {
     });
     if !fork::is_unusable_child() {
         WARM_UP.start_ahead();
+        zerun_spirv::Module::measure_stack();
     }
 }
 
 impl Compiler {
-    /// Translates the kernel at this index, which finds most reasons to refuse it.
+    /// Translates the kernel at this index, which finds most reasons to refuse it. That takes longer
+    /// than all the rest of a cached kernel, so the cache also has a shortcut from the whole source.
     pub fn begin(&self, source: &ProgramSource, kernel: usize, target: Target) -> Result<Build> {
+        let shortcut = Cache::get().map(|_| self.cache_key(&(source.digest(), kernel, target)));
+        if let Some(artifact) = shortcut.and_then(Artifact::follow) {
+            return Ok(Build(Stage::Cached(artifact)));
+        }
         let translated = source.module.translate(kernel, &source.constants, target)?;
         let (compiler, name) = (self.clone(), source.module.kernels()[kernel].name.clone());
-        let make: MakeFront = Box::new(move || compiler.front(translated, &name, target));
+        let interface = translated.interface().clone();
+        let make: MakeFront = Box::new(move || compiler.front(translated, &name, target, shortcut));
         let front = Arc::new(LazyLock::new(make));
         let shared = Arc::clone(&front);
         let code = Job::new(move || {
-            let rest = (**shared)
-                .as_ref()
-                .map_err(Clone::clone)?
-                .rest
-                .lock()
-                .take();
+            let rest = forced(&shared)?.rest.lock().take();
             rest.expect("a job runs once")()
         });
-        Ok(Build { front, code })
+        Ok(Build(Stage::Translated {
+            interface,
+            front,
+            code,
+        }))
     }
 
     /// Reads the kernel from the cache, or prepares to compile it and write it there.
-    fn front(self, translated: Translated, kernel: &str, target: Target) -> Result<Front> {
+    fn front(
+        self,
+        translated: Translated,
+        kernel: &str,
+        target: Target,
+        shortcut: Option<blake3::Hash>,
+    ) -> Result<Front> {
+        // It covers only what the kernel reaches, so editing one leaves its neighbours in the cache.
         let key = self.cache_key(&translated);
-        if let Some(Artifact { interface, code }) =
-            Cache::get().and_then(|cache| Artifact::decode(&cache.read(&key)?))
-        {
+        if let Some((cache, shortcut)) = Cache::get().zip(shortcut) {
+            cache.write(&shortcut, key.as_bytes());
+        }
+        if let Some(Artifact { interface, code }) = Artifact::read(key) {
             return Ok(Front {
                 interface,
                 is_cached: true,
@@ -107,7 +143,7 @@ impl Compiler {
         }
         let output = match target {
             Target::Cpu(_) => Output::Object,
-            Target::Ptx { .. } => Output::Assembly,
+            Target::Ptx(_) => Output::Assembly,
         };
         let interface = compiled.interface.clone();
         let through_llvm = move || {
@@ -126,9 +162,8 @@ impl Compiler {
         })
     }
 
-    /// Covers all that the code depends on, so an entry of another release is never found. It
-    /// covers no more, so editing one kernel leaves the others of its module in the cache.
-    fn cache_key(&self, kernel: &Translated) -> blake3::Hash {
+    /// Adds all else that the code depends on, so an entry of another release is never found.
+    fn cache_key(&self, kernel: &impl Hash) -> blake3::Hash {
         let release = env!("CARGO_PKG_VERSION");
         let compilers = (
             release,
@@ -141,26 +176,49 @@ impl Compiler {
 
 impl Build {
     pub fn start_ahead(&self) {
-        self.code.start_ahead();
+        if let Stage::Translated { code, .. } = &self.0 {
+            code.start_ahead();
+        }
     }
 
-    fn front(&self) -> Result<&Front> {
-        (**self.front).as_ref().map_err(Clone::clone)
+    /// At least what the kernel's source tells. It compiles nothing.
+    pub fn translated(&self) -> &Interface {
+        match &self.0 {
+            Stage::Cached(Artifact { interface, .. }) | Stage::Translated { interface, .. } => {
+                interface
+            }
+        }
     }
 
     /// It does not wait for LLVM.
     pub fn interface(&self) -> Result<&Interface> {
-        Ok(&self.front()?.interface)
+        match &self.0 {
+            Stage::Cached(artifact) => Ok(&artifact.interface),
+            Stage::Translated { front, .. } => Ok(&forced(front)?.interface),
+        }
     }
 
     pub fn finish(&self) -> Result<Artifact> {
-        let front = self.front()?;
-        tracing::Span::current().record("cached", front.is_cached);
-        Ok(Artifact {
-            interface: front.interface.clone(),
-            code: self.code.wait()?.clone(),
-        })
+        let note = |is_cached: bool| _ = tracing::Span::current().record("cached", is_cached);
+        match &self.0 {
+            Stage::Cached(artifact) => {
+                note(true);
+                Ok(artifact.clone())
+            }
+            Stage::Translated { front, code, .. } => {
+                let front = forced(front)?;
+                note(front.is_cached);
+                Ok(Artifact {
+                    interface: front.interface.clone(),
+                    code: code.wait()?.clone(),
+                })
+            }
+        }
     }
+}
+
+fn forced(front: &LazyLock<Result<Front>, MakeFront>) -> Result<&Front> {
+    (**front).as_ref().map_err(Clone::clone)
 }
 
 fn digest(value: &impl Hash) -> blake3::Hash {
@@ -189,7 +247,12 @@ impl Artifact {
         Some([&interface[..], b"\n", &self.code].concat())
     }
 
-    fn decode(entry: &[u8]) -> Option<Self> {
+    fn follow(shortcut: blake3::Hash) -> Option<Self> {
+        Self::read(blake3::Hash::from_slice(&Cache::get()?.read(&shortcut)?).ok()?)
+    }
+
+    fn read(key: blake3::Hash) -> Option<Self> {
+        let entry = Cache::get()?.read(&key)?;
         let mut parts = entry.splitn(2, |&byte| byte == b'\n');
         Some(Self {
             interface: serde_json::from_slice(parts.next()?).ok()?,

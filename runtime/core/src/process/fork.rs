@@ -35,6 +35,7 @@ fn is_the_only_thread() -> bool {
     rustix::fs::stat(c"/proc/self/task").is_ok_and(|status| status.st_nlink == 3)
 }
 
+#[inline]
 pub fn is_unusable_child() -> bool {
     IS_UNUSABLE_CHILD.load(Relaxed)
 }
@@ -47,6 +48,7 @@ pub(crate) fn refusal() -> Error {
     Error::DeviceLost(REFUSAL.into())
 }
 
+#[inline]
 pub fn check() -> Result<()> {
     if is_unusable_child() {
         return Err(refusal());

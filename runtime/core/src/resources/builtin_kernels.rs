@@ -53,5 +53,6 @@ pub(crate) fn source(
         constants: vec![constants.iter().copied().collect()],
         follows_stored_pointers: false,
         sub_group_size: None,
+        digest: Default::default(),
     })
 }

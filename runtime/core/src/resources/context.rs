@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockReadGuard};
 use zerun_types::{Address, AllocationRequest, MemoryKind, Span};
 
 use super::allocation::WeakAllocation;
@@ -85,12 +85,12 @@ impl Context {
 
     /// The allocation that holds `address`.
     pub fn find(&self, address: Address) -> Option<Allocation> {
-        let table = self.0.read();
-        let (start, entry) = table.range(..=address).next_back()?;
-        if address.0 - start.0 >= entry.bytes {
-            return None;
-        }
-        entry.allocation.upgrade()
+        self.table().find(address)
+    }
+
+    /// For looking up several addresses. No allocation may be made or dropped while it is held.
+    pub(crate) fn table(&self) -> Table<'_> {
+        Table(self.0.read())
     }
 
     /// From `address` to the end of its allocation, or of the address space if it has none.
@@ -126,5 +126,24 @@ impl Context {
         if table.get(&start).is_some_and(|entry| entry.id == id) {
             table.remove(&start);
         }
+    }
+}
+
+pub(crate) struct Table<'a>(RwLockReadGuard<'a, BTreeMap<Address, Entry>>);
+
+impl Table<'_> {
+    /// The allocation that holds `address`.
+    pub fn find(&self, address: Address) -> Option<Allocation> {
+        self.entry(address)?.allocation.upgrade()
+    }
+
+    /// The id of that allocation.
+    pub fn id_at(&self, address: Address) -> Option<u64> {
+        Some(self.entry(address)?.id)
+    }
+
+    fn entry(&self, address: Address) -> Option<&Entry> {
+        let (start, entry) = self.0.range(..=address).next_back()?;
+        (address.0 - start.0 < entry.bytes).then_some(entry)
     }
 }

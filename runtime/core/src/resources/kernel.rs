@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use zerun_spirv::ParameterKind;
 use zerun_types::{Address, Range, Sampler};
 
 use super::module::Loaded;
-use super::{Device, Image};
+use super::{Context, Device, Image};
 use crate::backend::{self, Arguments, KernelResources, Preparation, Work};
 use crate::error::{Error, Result, invalid};
 use crate::process::{fork, with_default_floats};
@@ -16,7 +17,7 @@ use crate::process::{fork, with_default_floats};
 #[derive(Clone, Debug)]
 pub enum Argument {
     /// A scalar, vector or struct passed by value.
-    Value(Vec<u8>),
+    Value(SmallVec<[u8; 16]>),
     Pointer(Address),
     /// Local memory of this many bytes.
     Local(u64),
@@ -124,7 +125,12 @@ impl Kernel {
     }
 
     /// Checks a launch and compiles what it needs.
-    pub(crate) fn prepare(&self, range: &Range, arguments: &[Argument]) -> Result<Work> {
+    pub(crate) fn prepare(
+        &self,
+        range: &Range,
+        arguments: &[Argument],
+        context: &Context,
+    ) -> Result<Work> {
         self.check_group_size(range.group_size)?;
         self.check_arguments(arguments)?;
         let (count, most) = (
@@ -140,7 +146,10 @@ impl Kernel {
             return Ok(Work::Nothing);
         }
         let arguments: Arguments<_> = arguments.iter().map(Argument::lower).collect();
-        let prepare = || self.module.program.prepare(self.index, range, &arguments);
+        let (program, allocations) = (&self.module.program, |address| {
+            context.table().id_at(address)
+        });
+        let prepare = || program.prepare(self.index, range, &arguments, &allocations);
         with_default_floats(prepare).map(Work::Launch)
     }
 

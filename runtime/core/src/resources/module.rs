@@ -106,6 +106,7 @@ impl Module {
             constants: parts.iter().map(|part| part.constants.clone()).collect(),
             follows_stored_pointers: true,
             sub_group_size: Settings::get().sub_group_size.clone()?,
+            digest: Default::default(),
         };
         let module = Self {
             device: device.clone(),

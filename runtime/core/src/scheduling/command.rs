@@ -1,8 +1,10 @@
 //! Commands that are checked, compiled and ready to run.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use smallvec::SmallVec;
 use zerun_builtins::Variant;
 use zerun_types::Address;
 
@@ -30,7 +32,7 @@ pub struct Label {
     pub name: Arc<str>,
     /// None unless the kernel is a builtin.
     pub variant: Option<&'static Variant>,
-    pub reason: String,
+    pub reason: Cow<'static, str>,
     /// Bytes read plus bytes written, where that is known.
     pub traffic_bytes: u64,
 }
@@ -50,13 +52,13 @@ pub(crate) struct Task {
 pub(crate) struct Command {
     /// Links the command's `append` span to each of its runs.
     pub id: u64,
-    pub waits: Vec<Arc<EventState>>,
-    pub tasks: Vec<Task>,
+    pub waits: SmallVec<[Arc<EventState>; 2]>,
+    pub tasks: SmallVec<[Task; 1]>,
     pub signal: Option<Arc<EventState>>,
     pub reset: Option<Arc<EventState>>,
     pub uses: Vec<Use>,
     /// What the tasks point into.
-    pub allocations: Vec<Allocation>,
+    pub allocations: SmallVec<[Allocation; 8]>,
     pub images: Vec<Image>,
     /// Only on a checked device.
     pub declared: Option<Arc<Declared>>,
@@ -68,11 +70,11 @@ impl Command {
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             waits: dependencies.waits.iter().map(Event::state).collect(),
-            tasks: Vec::new(),
+            tasks: SmallVec::new(),
             signal: dependencies.signal.map(Event::state),
             reset: None,
             uses: dependencies.uses.to_vec(),
-            allocations: Vec::new(),
+            allocations: SmallVec::new(),
             images: Vec::new(),
             declared: None,
         }
@@ -83,8 +85,8 @@ impl Command {
         self.declared.as_mut().and_then(Arc::get_mut).map(change);
     }
 
-    pub fn push(&mut self, action: Action, label: Label) {
-        let label = Some(Arc::new(label));
+    pub fn push(&mut self, action: Action, label: impl Into<Arc<Label>>) {
+        let label = Some(label.into());
         self.tasks.push(Task { action, label });
     }
 
@@ -99,9 +101,10 @@ impl Command {
         context: &Context,
         arguments: impl IntoIterator<Item = &'a Argument>,
     ) {
+        let table = context.table();
         for argument in arguments {
             match argument {
-                Argument::Pointer(address) => self.keep_memory(context, *address),
+                Argument::Pointer(address) => self.allocations.extend(table.find(*address)),
                 Argument::Image(image) => self.images.push(image.clone()),
                 _ => {}
             }
@@ -114,7 +117,7 @@ impl Label {
         Self {
             name: Arc::clone(name),
             variant: None,
-            reason: String::new(),
+            reason: "".into(),
             traffic_bytes: 0,
         }
     }

@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
+use smallvec::SmallVec;
+
 use super::Ticket;
 use super::queue::{Scheduler, Waiters};
 use super::shared_events::SharedState;
@@ -41,7 +43,7 @@ pub(crate) struct Change {
 struct State {
     outcome: Option<Outcome>,
     /// Each queue's last step that sets it, in the order of submission.
-    sources: Vec<Ticket>,
+    sources: SmallVec<[Ticket; 1]>,
     /// Whether nothing but its sources can set it any more.
     is_orphaned: bool,
     /// The one that was started last.
@@ -153,7 +155,7 @@ impl Signal {
     /// Notes a step that will set it, and tells whether anyone is waiting already.
     pub fn add_source(&self, source: Ticket, is_the_only_one: bool) -> bool {
         let mut state = self.state.lock();
-        let is_needed = |known: &Ticket| !known.has_ended() && !known.shares_queue(&source);
+        let is_needed = |known: &mut Ticket| !known.has_ended() && !known.shares_queue(&source);
         state.sources.retain(is_needed);
         state.sources.push(source);
         state.is_orphaned |= is_the_only_one;

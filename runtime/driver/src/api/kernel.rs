@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use level_zero_sys::*;
 use parking_lot::Mutex;
+use smallvec::{SmallVec, smallvec};
 use zerun_core::{Address, Argument, Dependencies, Range};
 use zerun_spirv::ParameterKind;
 
@@ -71,16 +72,13 @@ impl Kernel {
             group_count,
             global_offset: state.global_offset,
         };
-        let arguments = state.arguments.iter().enumerate().map(|(index, argument)| {
-            argument.clone().ok_or_else(|| {
-                let kernel = &self.core;
-                refusal!(
-                    ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                    "argument {index} of {kernel:?} is not set"
-                )
-            })
-        });
-        Ok((range, arguments.collect::<Result<_>>()?))
+        if let Some(index) = state.arguments.iter().position(Option::is_none) {
+            let (code, kernel) = (ZE_RESULT_ERROR_INVALID_ARGUMENT, &self.core);
+            return Err(refusal!(code, "argument {index} of {kernel:?} is not set"));
+        }
+        let mut arguments = Vec::with_capacity(state.arguments.len());
+        arguments.extend(state.arguments.iter().flatten().cloned());
+        Ok((range, arguments))
     }
 }
 
@@ -147,13 +145,13 @@ pub(crate) fn set_argument(kernel: &Kernel, index: u32, value: ArgumentValue) ->
         (ParameterKind::Pointer, None) => Argument::Pointer(Address(0)),
         // Intel's driver takes an `int` for a `size_t` and the reverse, and programs rely on that.
         (ParameterKind::Value(8), Some(low @ [_, _, _, _])) => {
-            Argument::Value([low, &[0; 4]].concat())
+            Argument::Value(low.iter().copied().chain([0; 4]).collect())
         }
         (ParameterKind::Value(4), Some(&[a, b, c, d, 0, 0, 0, 0])) => {
-            Argument::Value(vec![a, b, c, d])
+            Argument::Value(smallvec![a, b, c, d])
         }
         (ParameterKind::Value(bytes @ (4 | 8)), None) if matches!(size, 4 | 8) => {
-            Argument::Value(vec![0; bytes as usize])
+            Argument::Value(smallvec![0; bytes as usize])
         }
         (kind, _) => {
             let expected = value_bytes(kind);
@@ -162,16 +160,19 @@ pub(crate) fn set_argument(kernel: &Kernel, index: u32, value: ArgumentValue) ->
                 ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                 "argument {index} of {core:?} takes {expected} bytes, not {size}"
             );
-            // SYCL passes a zero as null.
-            decode(kind, bytes.map_or_else(|| vec![0; size], <[u8]>::to_vec))?
+            match bytes {
+                Some(bytes) => decode(kind, bytes)?,
+                // SYCL passes a zero as null.
+                None => decode(kind, &SmallVec::<[u8; 16]>::from_elem(0, size))?,
+            }
         }
     };
     kernel.state.lock().arguments[index as usize] = Some(argument);
     Ok(())
 }
 
-fn decode(kind: ParameterKind, bytes: Vec<u8>) -> Result<Argument> {
-    let pointer = || bytemuck::pod_read_unaligned::<u64>(&bytes);
+fn decode(kind: ParameterKind, bytes: &[u8]) -> Result<Argument> {
+    let pointer = || bytemuck::pod_read_unaligned::<u64>(bytes);
     Ok(match kind {
         ParameterKind::Pointer => Argument::Pointer(Address(pointer())),
         ParameterKind::Image => {
@@ -183,7 +184,7 @@ fn decode(kind: ParameterKind, bytes: Vec<u8>) -> Result<Argument> {
             // SAFETY: the value for a sampler is a handle.
             Argument::Sampler(unsafe { look_up::<Sampler>(pointer() as _, "the sampler") }?.0)
         }
-        _ => Argument::Value(bytes),
+        _ => Argument::Value(SmallVec::from_slice(bytes)),
     })
 }
 

@@ -3,6 +3,7 @@
 
 use level_zero_sys::*;
 use parking_lot::RwLock;
+use smallvec::SmallVec;
 use zerun_core::{Declaration, Dependencies, List, Order};
 
 use super::{CommandQueue, Context, Device, answer, queue};
@@ -41,7 +42,7 @@ impl CommandList {
         events: Events,
         append: impl FnOnce(&mut List, Dependencies) -> zerun_core::Result<()>,
     ) -> Result<()> {
-        let waits: Vec<_> = events
+        let waits: SmallVec<[_; 2]> = events
             .waits
             .iter()
             .map(|event| event.core.clone())
@@ -126,11 +127,16 @@ pub(super) fn with_closed(
 ) -> Result<()> {
     check_executable(lists, queue)?;
     // A list may be named twice.
-    let states: Vec<_> = lists
+    let states: SmallVec<[_; 2]> = lists
         .iter()
         .map(|list| list.state.read_recursive())
         .collect();
-    submit(&states.iter().map(|state| &state.list).collect::<Vec<_>>())
+    submit(
+        &states
+            .iter()
+            .map(|state| &state.list)
+            .collect::<SmallVec<[_; 2]>>(),
+    )
 }
 
 fn check_executable(lists: &[&CommandList], queue: &CommandQueue) -> Result<()> {

@@ -26,7 +26,7 @@ fn the_programs_float_modes_change_neither_results_nor_cached_code() {
                 .env("ZERUN_CACHE", cache.path()),
         );
         caches.push(entries(cache.path()));
-        assert_eq!(caches[0].len(), 1);
+        assert_eq!(caches[0].len(), 2, "the kernel and its shortcut");
         assert!(caches.last() == caches.first(), "{modes} changed the code");
     }
 }

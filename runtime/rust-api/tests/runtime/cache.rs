@@ -10,7 +10,8 @@ use super::*;
 
 /// Runs one kernel, and prints the span that says where its code came from.
 fn child() {
-    let subscriber = tracing_subscriber::fmt().with_env_filter("debug");
+    let subscriber =
+        tracing_subscriber::fmt().with_env_filter("debug,zerun_spirv::translate=trace");
     subscriber
         .with_ansi(false)
         .with_span_events(FmtSpan::CLOSE)
@@ -22,6 +23,10 @@ fn with_cache(folder: &Path) -> Command {
     let mut command = this_test_again();
     command.env("ZERUN_CACHE", folder);
     command
+}
+
+fn translates(folder: &Path) -> bool {
+    output_of(&mut with_cache(folder)).contains("zerun_spirv::translate")
 }
 
 fn compiles(folder: &Path) -> bool {
@@ -58,6 +63,29 @@ fn a_warm_cache_compiles_nothing_and_a_damaged_one_heals() {
     }
     assert!(compiles(folder));
     assert!(!compiles(folder));
+}
+
+#[test]
+fn a_known_module_is_not_translated_again_and_its_kernel_outlives_the_shortcut() {
+    if is_child() {
+        return child();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    assert!(translates(folder));
+    assert!(!translates(folder));
+    let by_size = || {
+        let mut entries = entries(folder);
+        entries.sort_by_key(|entry| entry.metadata().unwrap().len());
+        <[_; 2]>::try_from(entries).unwrap()
+    };
+    let [shortcut, kernel] = by_size();
+    fs::remove_file(&shortcut).unwrap();
+    assert!(!compiles(folder));
+    assert!(!translates(folder));
+    fs::remove_file(&kernel).unwrap();
+    assert!(compiles(folder));
+    assert_eq!(by_size(), [shortcut, kernel]);
 }
 
 #[test]
@@ -104,6 +132,10 @@ fn processes_can_fill_one_cache_at_once() {
     for mut process in [(); 3].map(start) {
         assert!(process.wait().unwrap().success());
     }
-    assert_eq!(entries(folder.path()).len(), 1);
+    assert_eq!(
+        entries(folder.path()).len(),
+        2,
+        "the kernel and its shortcut"
+    );
     assert!(!compiles(folder.path()));
 }

@@ -36,7 +36,7 @@ use super::structured::Control;
 use super::types::{Reg, Ty};
 use super::writer::Writer;
 use super::{access, arithmetic};
-use crate::analysis::{Cfg, Loops, Regions, Shape, Shapes, maybe_undefined};
+use crate::analysis::{Cfg, Loops, Regions, Shape, Shapes};
 use crate::ir::{Binary, Cast, Function, Input, Op, Scope, Table, Type, Unary, Value};
 use crate::{CpuTarget, ENTRY_POINT, Interface, LaneLayout};
 use addresses::Term;
@@ -106,10 +106,7 @@ fn emit_with(
         .then(|| Regions::new(f, cfg, loops, shapes))
         .flatten();
     emitter.for_each_sub_group(regions.as_ref(), |emitter| match target.lanes {
-        1 => {
-            let doubts = maybe_undefined(f, cfg);
-            emit_blocks(emitter, f, cfg, |condition| doubts[condition]);
-        }
+        1 => emit_blocks(emitter, f, cfg),
         _ => control::emit_masked(emitter, cfg, loops),
     });
     if emitter.state.resumes_whole && emitter.state.suspends_in_part {

@@ -4,8 +4,10 @@
 //! Barriers, fences, atomics and warp operations are inline assembly, since what LLVM makes of them
 //! changes between releases.
 
+mod aliasing;
 mod atomics;
 mod sub_groups;
+mod unrolling;
 
 use super::opcodes::{Conversion, Opcode};
 use super::plain::{Machine, emit_blocks, held};
@@ -13,27 +15,43 @@ use super::structured::Control;
 use super::types::{Element, Reg, Ty};
 use super::writer::{LOCAL_ID_RANGE, Writer};
 use super::{access, arithmetic};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Loop};
 use crate::ir::{
     Access, Binary, Function, Input, NoWrap, Op, Scope, Space, Table, Type, Unary, Value,
 };
-use crate::{ENTRY_POINT, header};
+use crate::{ENTRY_POINT, Interface, Kernel, PtxTarget, header};
+use aliasing::Aliasing;
 
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
+const BLOCK_ID_RANGE: &str = ", !range !{i32 0, i32 2147483647}";
 
-pub fn emit_ptx(f: &Function, lanes: u32, argument_bytes: u32) -> String {
+pub fn emit_ptx(
+    f: &Function,
+    kernel: &Kernel,
+    target: PtxTarget,
+    interface: &mut Interface,
+) -> String {
+    let (cfg, mut w, restricted) = (Cfg::new(f), Writer::default(), &interface.restricted);
     let mut thread = Thread {
         f,
-        lanes,
-        w: Writer::default(),
+        lanes: target.lanes,
+        has_small_ids: target.has_small_ids,
+        aliasing: (target.keeps_restricted_apart && !restricted.is_empty())
+            .then(|| Aliasing::new(&mut w, f, &cfg, kernel, restricted)),
+        w,
         regs: f.values.companion(None),
     };
     thread.w.define_tables(GLOBAL, &f.tables);
     let local = format!("@local = external addrspace({SHARED}) global [0 x i8], align 256");
     thread.w.declare(local);
-    // Freezing every condition is always right, and what fewer would gain on a GPU is unmeasured.
-    emit_blocks(&mut thread, f, &Cfg::new(f), |_| true);
+    interface.starts_early =
+        target.may_start_early && thread.aliasing.as_ref().is_none_or(Aliasing::is_coherent);
+    if interface.starts_early {
+        thread.statement("griddepcontrol.wait;", &[]);
+    }
+    emit_blocks(&mut thread, f, &cfg);
+    let argument_bytes = interface.argument_bytes;
     let parameter = format!("ptr byval([{argument_bytes} x i8]) align 16 %arguments");
     let signature =
         format!("define ptx_kernel void @{ENTRY_POINT}({parameter}) convergent nounwind");
@@ -44,6 +62,8 @@ struct Thread<'f> {
     f: &'f Function,
     /// The size of a sub-group.
     lanes: u32,
+    has_small_ids: bool,
+    aliasing: Option<Aliasing>,
     w: Writer,
     regs: Table<Value, Option<Reg>>,
 }
@@ -74,7 +94,9 @@ impl Machine for Thread<'_> {
             Op::Alloca { bytes, align } => self.w.alloca(format_args!("[{bytes} x i8]"), align),
             Op::Load(how) => {
                 let pointer = self.in_space(how.space, &args[0]);
-                access::load(&mut self.w, how, ty.times(how.count), &pointer)
+                let loaded = access::load(&mut self.w, how, ty.times(how.count), &pointer);
+                self.describe_access(value);
+                loaded
             }
             Op::Part(index) => self.w.extract_at(&args[0], index),
             Op::Store(how) => {
@@ -82,7 +104,8 @@ impl Machine for Thread<'_> {
                     self.w.vector_of(&args[1..]),
                     self.in_space(how.space, &args[0]),
                 );
-                return access::store(&mut self.w, how, &data, &pointer);
+                access::store(&mut self.w, how, &data, &pointer);
+                return self.describe_access(value);
             }
             Op::Atomic(atomic) => self.atomic(atomic, ty, &args),
             // Other warps hide the wait already. A hint goes on its loop's jump back.
@@ -137,9 +160,23 @@ impl Machine for Thread<'_> {
     fn suspend(&mut self, _: u32) {
         unreachable!("only kernels for a CPU are split at barriers")
     }
+
+    fn loop_metadata(&mut self, cfg: &Cfg, found: &Loop) -> Option<String> {
+        Some(
+            self.w
+                .unroll_counted(unrolling::copies(self.f, cfg, found)?),
+        )
+    }
 }
 
 impl Thread<'_> {
+    /// Adds what is known of aliasing to the load or store that was just written.
+    fn describe_access(&mut self, access: Value) {
+        if let Some(aliasing) = &self.aliasing {
+            self.w.attach(&aliasing.metadata(self.f.args(access)[0]));
+        }
+    }
+
     fn input(&mut self, input: Input) -> Reg {
         let generic = |space, name| {
             Ty::PTR.named(format!(
@@ -155,20 +192,7 @@ impl Thread<'_> {
                 self.w.cast(Conversion::ZExt, &id, Ty::I64)
             }
             Input::GroupId(axis) => {
-                let (block, arguments) = (
-                    self.register("ctaid", axis, ""),
-                    self.input(Input::Arguments),
-                );
-                let field = self
-                    .w
-                    .offset_by(&arguments, (header::FIRST_GROUP + 4 * axis).into());
-                let first = access::load(
-                    &mut self.w,
-                    Access::new(Space::Constant, 4),
-                    Ty::I32,
-                    &field,
-                );
-                let id = self.w.binary(Opcode::Add, &block, &first);
+                let id = self.group_id(axis);
                 self.w.cast(Conversion::ZExt, &id, Ty::I64)
             }
             Input::Lane => self.lane(),
@@ -184,6 +208,18 @@ impl Thread<'_> {
             }
             Input::PrivateMemory | Input::ResumePoint => unreachable!("{input:?} is a CPU's"),
         }
+    }
+
+    fn group_id(&mut self, axis: u32) -> Reg {
+        let block = self.register("ctaid", axis, BLOCK_ID_RANGE);
+        if self.has_small_ids {
+            return block;
+        }
+        let (arguments, offset) = (self.input(Input::Arguments), header::FIRST_GROUP + 4 * axis);
+        let field = self.w.offset_by(&arguments, offset.into());
+        let how = Access::new(Space::Constant, 4);
+        let first = access::load(&mut self.w, how, Ty::I32, &field);
+        self.w.binary(Opcode::Add, &block, &first)
     }
 
     /// Without the range, older LLVMs fear that an index wraps, and keep its constant part out of

@@ -12,7 +12,7 @@ use super::pool::{Call, Entry};
 use super::turns::Turns;
 use super::{Cpu, CpuStream};
 use crate::backend::jit::{JitModule, Variant};
-use crate::backend::{Argument, KernelResources, Opaque, Preparation, Program};
+use crate::backend::{AllocationIds, Argument, KernelResources, Opaque, Preparation, Program};
 use crate::checking::{CheckedKernel, CheckedLaunch, Checker};
 use crate::compile::ProgramSource;
 use crate::compile::llvm::Linked;
@@ -163,7 +163,13 @@ impl Program for CpuProgram {
         })
     }
 
-    fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
+    fn prepare(
+        &self,
+        kernel: usize,
+        range: &Range,
+        arguments: &[Argument],
+        _: AllocationIds<'_>,
+    ) -> Result<Opaque> {
         let (cpu, module) = (&self.cpu, &self.module);
         let code = self.code(kernel, range)?;
         let shape = module.shape(cpu, kernel, &code.interface, range)?;

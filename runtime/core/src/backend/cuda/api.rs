@@ -1,4 +1,5 @@
-//! The part of CUDA's driver API that zerun calls, opened at run time. CUDA 11.0 has all of it.
+//! The part of CUDA's driver API that zerun calls, opened at run time. CUDA 11.0 has all of it
+//! but `cuLaunchKernelEx`, which came with the first GPUs that it is used for.
 //!
 //! Results and enumerations are integers, since a newer driver returns values that no header of
 //! today lists.
@@ -75,6 +76,7 @@ constants! {
     CU_JIT_MAX_REGISTERS = 0,
     CU_JIT_ERROR_LOG_BUFFER = 5,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
 
     CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
     CU_MEMHOSTALLOC_PORTABLE = 1,
@@ -89,6 +91,23 @@ constants! {
     CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+}
+
+#[repr(C)]
+pub struct CUlaunchAttribute {
+    pub id: u32,
+    /// A union.
+    pub value: [u64; 8],
+}
+
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub gridDim: [u32; 3],
+    pub blockDim: [u32; 3],
+    pub sharedMemBytes: u32,
+    pub hStream: CUstream,
+    pub attrs: *const CUlaunchAttribute,
+    pub numAttrs: u32,
 }
 
 #[repr(C)]
@@ -218,6 +237,10 @@ functions! {
         function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
         shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
     );
+    fn cuLaunchKernelEx(
+        config: *const CUlaunchConfig, function: CUfunction,
+        parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
     fn cuLaunchCooperativeKernel(
         function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
         shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void
@@ -236,7 +259,9 @@ functions! {
     fn cuIpcOpenMemHandle_v2(start: *mut CUdeviceptr, handle: CUipcMemHandle, flags: u32);
     fn cuIpcCloseMemHandle(start: CUdeviceptr);
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
-    fn cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: CUdeviceptr);
+    fn cuPointerGetAttributes(
+        count: u32, attributes: *mut u32, values: *mut *mut c_void, address: CUdeviceptr
+    );
 
     fn cuMemGetAllocationGranularity(
         bytes: *mut usize, kind: *const CUmemAllocationProp, option: u32

@@ -144,27 +144,29 @@ pub(super) fn free_bytes(context: &Context) -> Result<u64> {
 
 pub(super) fn locate(context: &Context, address: Address) -> Option<MemoryKind> {
     let _entered = context.enter().ok()?;
-    // Each attribute is at most eight bytes, of which the driver writes the low ones.
-    let attribute = |attribute| {
-        let mut value = 0u64;
-        // SAFETY: the result is live. An address that the driver does not know is an error.
-        let status = unsafe {
-            call!(cuPointerGetAttribute(
-                (&raw mut value).cast(),
-                attribute,
-                address.0
-            ))
-        };
-        status.ok().map(|()| value)
-    };
-    if attribute(cu::CU_POINTER_ATTRIBUTE_DEVICE_POINTER)? != address.0 {
-        None
-    } else if attribute(cu::CU_POINTER_ATTRIBUTE_IS_MANAGED)? != 0 {
-        Some(MemoryKind::Shared)
-    } else if attribute(cu::CU_POINTER_ATTRIBUTE_MEMORY_TYPE)? == u64::from(cu::CU_MEMORYTYPE_HOST)
-    {
-        Some(MemoryKind::Host)
-    } else {
-        Some(MemoryKind::Device)
+    let mut attributes = [
+        cu::CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        cu::CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        cu::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+    ];
+    // Each is at most eight bytes, of which the driver writes the low ones.
+    let mut values = [0u64; 3];
+    let mut places = values.each_mut().map(|value| (&raw mut *value).cast());
+    // SAFETY: the results are live. An address that the driver does not know gives zeros, in a fifth
+    // of the time that asking for one attribute takes to fail.
+    unsafe {
+        call!(cuPointerGetAttributes(
+            3,
+            attributes.as_mut_ptr(),
+            places.as_mut_ptr(),
+            address.0
+        ))
+    }
+    .ok()?;
+    match values {
+        [reached_at, ..] if reached_at != address.0 || address.0 == 0 => None,
+        [_, is_managed, _] if is_managed != 0 => Some(MemoryKind::Shared),
+        [_, _, kind] if kind == u64::from(cu::CU_MEMORYTYPE_HOST) => Some(MemoryKind::Host),
+        _ => Some(MemoryKind::Device),
     }
 }

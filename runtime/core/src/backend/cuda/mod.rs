@@ -1,7 +1,9 @@
 //! NVIDIA GPUs: kernels as PTX, through the CUDA driver API.
 
 mod api;
+mod code;
 mod context;
+mod launch;
 mod marker;
 mod memory;
 mod program;

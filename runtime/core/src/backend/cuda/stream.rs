@@ -10,8 +10,8 @@ use zerun_spirv::StreamMemory;
 use zerun_types::Region;
 
 use super::context::{Context, call, has_shut_down};
+use super::launch::PtxLaunch;
 use super::marker::{EventMarker, Recorded, Tail};
-use super::program::PtxLaunch;
 use super::{Gpu, api as cu, memory};
 use crate::backend::root_barrier::RootBarrier;
 use crate::backend::{Marker, Memory, Stream, Tracking, Transfer, Work, recover};

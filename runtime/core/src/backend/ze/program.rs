@@ -9,7 +9,7 @@ use zerun_types::{Address, Range};
 use zerun_ze::{Argument as NativeArgument, Binary, Kernel, Launch, Module, Session, call};
 
 use super::image::{NativeImage, create_sampler};
-use crate::backend::{Argument, KernelResources, Opaque, Program, recover};
+use crate::backend::{AllocationIds, Argument, KernelResources, Opaque, Program, recover};
 use crate::compile::ProgramSource;
 use crate::error::{Error, Result, invalid};
 
@@ -97,7 +97,13 @@ impl Program for NativeProgram {
         })
     }
 
-    fn prepare(&self, index: usize, range: &Range, arguments: &[Argument]) -> Result<Opaque> {
+    fn prepare(
+        &self,
+        index: usize,
+        range: &Range,
+        arguments: &[Argument],
+        _: AllocationIds<'_>,
+    ) -> Result<Opaque> {
         let offset = range.global_offset;
         if offset.iter().any(|&first| first > u32::MAX.into()) {
             return Err(invalid!(

@@ -75,6 +75,11 @@ impl Machine {
         Self::new(Architecture::Ptx, processor, features)
     }
 
+    /// Whether its PTX has `griddepcontrol`.
+    pub fn starts_kernels_early(&self) -> bool {
+        self.processor == "sm_90"
+    }
+
     fn new(architecture: Architecture, processor: &str, features: &str) -> Self {
         Self {
             architecture,

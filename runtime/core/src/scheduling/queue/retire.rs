@@ -130,7 +130,7 @@ impl Scheduler {
                 command = command.id,
                 kernel = &*label.name,
                 variant = label.variant.map(|variant| variant.name),
-                reason = label.reason,
+                reason = &*label.reason,
                 bytes = label.traffic_bytes,
                 start_ns = times.start_ns,
                 end_ns = times.end_ns,

@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use smallvec::SmallVec;
+
 use super::Waiters;
 use super::background::Wake;
 use crate::backend::{Marker, Stream};
@@ -64,7 +66,7 @@ pub(super) struct Step {
     pub submission: u64,
     pub command: Arc<Command>,
     pub is_blocking: bool,
-    pub waits: Vec<Arc<Signal>>,
+    pub waits: SmallVec<[Arc<Signal>; 2]>,
     /// Steps of other queues whose use of some resource comes first.
     pub predecessors: Vec<Ticket>,
     pub signal: Option<Arc<Signal>>,
@@ -79,7 +81,7 @@ pub(super) struct Started {
     /// When the host started it, if it is timed.
     pub at_ns: Option<u64>,
     /// One for each task if it is timed. The last one, if any, marks its end.
-    pub markers: Vec<Arc<dyn Marker>>,
+    pub markers: SmallVec<[Arc<dyn Marker>; 1]>,
     /// The steps of other queues that the stream itself was told to wait for.
     pub followed: Vec<Ticket>,
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::deadlock;
 use super::scheduler::{Scheduler, Started, Step, run_guarded};
 use crate::backend::{Marker, Tracking, Work};
@@ -40,7 +42,7 @@ impl Scheduler {
         let mut started = Started {
             step,
             at_ns: None,
-            markers: Vec::new(),
+            markers: SmallVec::new(),
             followed: Vec::new(),
         };
         let mut to_follow = Vec::new();
@@ -108,7 +110,7 @@ impl Scheduler {
         is_idle: bool,
         to_follow: &mut ToFollow,
     ) -> Result<bool> {
-        let changes: Vec<_> = step
+        let changes: SmallVec<[_; 2]> = step
             .waits
             .iter()
             .map(|signal| signal.coming_change())

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::scheduler::{Scheduler, Step};
 use crate::error::Result;
 use crate::scheduling::usage::UsageLock;
@@ -52,13 +54,13 @@ impl Scheduler {
             submission,
             command: Arc::clone(command),
             is_blocking: self.is_blocking(command),
-            waits: Vec::new(),
+            waits: SmallVec::new(),
             predecessors: Vec::new(),
             signal: None,
             reset: None,
             checked: None,
         };
-        let mut steps: Vec<_> = commands.iter().map(unbound).collect();
+        let mut steps: SmallVec<[_; 2]> = commands.iter().map(unbound).collect();
 
         let mut usage_lock = None;
         if commands.iter().any(|command| !command.uses.is_empty()) {
