@@ -19,6 +19,7 @@ use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 use zerun_types::Sampler;
 
+use crate::divisors::Divisor;
 use crate::error::{Error, Result, check_limit};
 use crate::header::{self, Header};
 use crate::reflect::{Kernel, ParameterKind};
@@ -79,6 +80,8 @@ pub struct Interface {
     /// What is left free behind each local object, so that a pointer to its end is not another's.
     pub(crate) local_gap: u64,
     pub(crate) argument_bytes: u32,
+    /// On PTX, those whose reciprocals follow the parameters.
+    pub(crate) divisors: Vec<Divisor>,
     /// Whether the kernel can tell how the launch is divided into groups.
     pub(crate) uses_groups: bool,
     /// Whether a launch may be divided otherwise than it asks.
@@ -296,6 +299,10 @@ impl Interface {
             checker: 0,
         };
         block.put(0, &[header]);
+        for divisor in &self.divisors {
+            let reciprocal = divisor.reciprocal(bytemuck::cast_slice(&block.0));
+            block.put(divisor.offset, &[reciprocal]);
+        }
         let sub_groups = items.div_ceil(self.sub_group_size.into());
         let states = if self.suspends { sub_groups } else { 1 };
         Ok(Packed {

@@ -8,6 +8,7 @@
 
 mod analysis;
 pub mod checking;
+mod divisors;
 mod emit;
 mod error;
 #[cfg(test)]

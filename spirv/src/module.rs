@@ -222,7 +222,7 @@ impl Translated {
                 interface.sub_group_size = target.lanes();
                 prepared.private_bytes
             }
-            Target::Ptx(_) => passes::prepare_for_ptx(&mut f),
+            Target::Ptx(_) => passes::prepare_for_ptx(&mut f, &mut interface),
         };
         let cfg = analysis::Cfg::new(&f);
         interface.traps = cfg

@@ -41,7 +41,11 @@ pub fn maybe_undefined(f: &Function, cfg: &Cfg) -> Table<Value, bool> {
 fn stays_defined(f: &Function, value: Value, is_doubt_stored: bool) -> bool {
     match f.view(value) {
         (Op::Binary(Binary::Shl | Binary::LShr | Binary::AShr), &[_, count]) => {
-            (f.constant(count)).is_some_and(|count| count < f.ty(value).bits().into())
+            let most = match f.view(count) {
+                (Op::Binary(Binary::And), &[_, mask]) => mask,
+                _ => count,
+            };
+            (f.constant(most)).is_some_and(|most| most < f.ty(value).bits().into())
         }
         (Op::Load(access), _) => match access.space {
             Space::Constant => true,

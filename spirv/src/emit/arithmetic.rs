@@ -104,18 +104,22 @@ fn high_product(w: &mut Writer, extension: Conversion, a: &Reg, b: &Reg) -> Reg 
     w.cast(Conversion::Trunc, &high, a.ty)
 }
 
-/// Divides by 1 where the hardware would trap.
+/// Divides by 1 where the hardware might trap. That is told from the divisor alone, so that all
+/// divisions by it can share their work.
 pub fn divide_safely(w: &mut Writer, op: Binary, a: &Reg, b: &Reg) -> Reg {
-    let (a, b) = (w.freeze(a), w.freeze(b));
-    let mut traps = w.compare_with(Predicate::Eq, &b, 0);
+    let b = w.freeze(b);
+    let mut is_risky = w.compare_with(Predicate::Eq, &b, 0);
+    let negates = w.compare_with(Predicate::Eq, &b, -1);
     if matches!(op, Binary::SDiv | Binary::SRem) {
-        let least = w.compare_with(Predicate::Eq, &a, -1 << (a.ty.element_bits() - 1));
-        let negates = w.compare_with(Predicate::Eq, &b, -1);
-        let overflows = w.binary(Opcode::And, &least, &negates);
-        traps = w.binary(Opcode::Or, &traps, &overflows);
+        is_risky = w.binary(Opcode::Or, &is_risky, &negates);
     }
-    let b = w.select(&traps, &b.ty.constant(1), &b);
-    binary(w, op, &a, &b)
+    let safe = w.select(&is_risky, &b.ty.constant(1), &b);
+    let result = binary(w, op, a, &safe);
+    if op != Binary::SDiv {
+        return result;
+    }
+    let negated = w.binary(Opcode::Sub, &a.ty.constant(0), a);
+    w.select(&negates, &negated, &result)
 }
 
 /// An `i64` that a double holds exactly, and that rounds to the same float. Older LLVMs convert

@@ -1,11 +1,13 @@
 //! The types and operations of the IR.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Trap;
 use crate::checking::{Event, Memory};
 
 /// Every value is one scalar: vectors, structs and arrays are taken apart on the way in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Type {
     Void,
     Bool,
@@ -250,8 +252,8 @@ impl Unary {
 }
 
 /// Integer division never traps; by zero it gives some value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Binary {
     Add,
     Sub,
@@ -342,8 +344,8 @@ impl Compare {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(test, derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Cast {
     ZExt,
     SExt,

@@ -20,6 +20,7 @@ pub mod pack_accesses;
 pub mod pauses;
 pub mod prefetches;
 pub mod private_memory;
+pub mod reciprocals;
 pub mod records;
 pub mod reducible;
 mod rewrite;
@@ -37,7 +38,7 @@ pub use copies::copy_bytes;
 use crate::analysis::{Cfg, Loops, Shapes};
 use crate::checking::Checks;
 use crate::ir::{self, Function, Op};
-use crate::{CpuTarget, Target};
+use crate::{CpuTarget, Interface, Target};
 
 /// Runs a pass in a span of its own. Debug builds verify all that it leaves, and others its edges.
 macro_rules! run {
@@ -109,7 +110,12 @@ pub fn instrument(f: &mut Function, checks: Checks, argument_bytes: u32) {
 }
 
 /// Returns the bytes of private memory that a work-item needs.
-pub fn prepare_for_ptx(f: &mut Function) -> u64 {
+pub fn prepare_for_ptx(f: &mut Function, interface: &mut Interface) -> u64 {
+    interface.divisors = run!(
+        f,
+        reciprocals::multiply_by_reciprocals,
+        &mut interface.argument_bytes
+    );
     run!(f, pack_accesses::pack_accesses, false);
     run!(f, active_lanes::track_active_lanes);
     run!(f, expand_atomics::expand_atomics);
