@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 use super::api::{self as cu, CUresult};
-use super::marker::Events;
+use super::events::Events;
 use crate::error::{Error, Result};
 use crate::process::exit;
 

@@ -3,13 +3,15 @@
 mod api;
 mod code;
 mod context;
+mod events;
+mod feeder;
 mod launch;
-mod marker;
 mod memory;
 mod program;
 mod properties;
 mod sharing;
 mod stream;
+mod tail;
 mod virtual_memory;
 
 use std::any::Any;

@@ -10,8 +10,9 @@ use zerun_spirv::StreamMemory;
 use zerun_types::Region;
 
 use super::context::{Context, call, has_shut_down};
+use super::events::Recorded;
 use super::launch::PtxLaunch;
-use super::marker::{EventMarker, Recorded, Tail};
+use super::tail::{EventMarker, Tail};
 use super::{Gpu, api as cu, memory};
 use crate::backend::root_barrier::RootBarrier;
 use crate::backend::{Marker, Memory, Stream, Tracking, Transfer, Work, recover};
@@ -46,9 +47,13 @@ impl GpuStream {
     }
 
     /// # Safety
-    /// The context is current, and the kernel is sound with its arguments.
+    /// The context is current, and the launch is sound and lives until it has ended.
     unsafe fn launch(&self, launch: &PtxLaunch) -> Result<()> {
-        let (mut memory, stream) = (StreamMemory::default(), self.tail.stream());
+        if !launch.is_cooperative() && !launch.prints() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.tail.launch(launch) };
+        }
+        let (mut memory, stream) = (StreamMemory::default(), self.tail.stream()?);
         if launch.is_cooperative() {
             memory.root_barrier = self.root_barrier.address(&self.gpu)?;
         }
@@ -107,13 +112,12 @@ impl Stream for GpuStream {
         if matches!(work, Work::Nothing) && has_shut_down() {
             return Ok(None);
         }
-        let (context, stream) = (self.context, self.tail.stream());
-        let _entered = context.enter()?;
+        let _entered = self.context.enter()?;
         // SAFETY: the caller keeps the work and its memory alive.
         let start = || unsafe {
             match work {
                 Work::Launch(launch) => self.launch(recover(launch)?),
-                Work::Transfer(transfer) => copy(context, stream, transfer),
+                Work::Transfer(transfer) => copy(self.context, self.tail.stream()?, transfer),
                 Work::Nothing => Ok(()),
             }
         };
@@ -136,7 +140,7 @@ impl Stream for GpuStream {
         let marker = (marker as &dyn Any).downcast_ref::<EventMarker>();
         let marker = marker.ok_or_else(|| invalid!("the marker is another device's"))?;
         let (end, _entered) = (marker.end()?, self.context.enter()?);
-        let wait = || end.hold_back(self.tail.stream());
+        let wait = || end.hold_back(self.tail.stream()?);
         self.tail.extend(false, Tracking::None, wait).map(drop)
     }
 
