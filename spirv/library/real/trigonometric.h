@@ -3,23 +3,43 @@
 // Up to here three words of π/2 leave enough bits after the worst cancellation.
 #define LARGE_ANGLE power_of_two(FRACTION_BITS * 3 / 4)
 
-// One word of the binary expansion of 2/π, from any bit on.
-static word two_over_pi_from(uint bit) {
+#define TABLE_WORDS (sizeof TWO_OVER_PI_WORDS / sizeof(word))
+
+// If `index` has the bit `step`, moves the words that may still be needed down by so many places.
+static void skip_words(word *words, uint index, uint step) {
+    uint count = step > TABLE_WORDS - 4 ? 0 : step == TABLE_WORDS - 4 ? 4 : step + 3;
+#pragma unroll
+    for (uint i = 0; i < count; i++)
+        words[i] = select(words[i], words[i + step], (word)(index & step));
+}
+
+// Three words of the binary expansion of 2/π, from any bit on. Gathering them would take a CPU more
+// code than the rest of a sine.
+static void two_over_pi_from(uint bit, word *three) {
     uint index = bit / WORD_BITS, shift = bit % WORD_BITS;
-    return TWO_OVER_PI_WORDS[index] << shift |
-           TWO_OVER_PI_WORDS[index + 1] >> 1 >> (WORD_BITS - 1 - shift);
+    word words[TABLE_WORDS];
+#pragma unroll
+    for (uint i = 0; i < TABLE_WORDS; i++)
+        words[i] = TWO_OVER_PI_WORDS[i];
+    skip_words(words, index, 16);
+    skip_words(words, index, 8);
+    skip_words(words, index, 4);
+    skip_words(words, index, 2);
+    skip_words(words, index, 1);
+#pragma unroll
+    for (uint i = 0; i < 3; i++)
+        three[i] = words[i] << shift | words[i + 1] >> 1 >> (WORD_BITS - 1 - shift);
 }
 
 // Payne and Hanek's reduction: multiplies by just those bits of 2/π that matter modulo 4.
 static real reduce_large_angle(real size, uint *quarters) {
     word significand = (as_word(size) & FRACTION_MASK) | LEADING_BIT;
     uint first_bit = (as_word(size) >> FRACTION_BITS) - EXPONENT_BIAS - FRACTION_BITS;
-    first_bit += WORD_BITS - 2;
-    word middle_bits = two_over_pi_from(first_bit + WORD_BITS);
-    word carried = mul_hi(significand, two_over_pi_from(first_bit + 2 * WORD_BITS));
-    word low = significand * middle_bits + carried;
-    word high = significand * two_over_pi_from(first_bit) + mul_hi(significand, middle_bits) +
-                (low < carried);
+    word factor[3];
+    two_over_pi_from(first_bit + WORD_BITS - 2, factor);
+    word carried = mul_hi(significand, factor[2]);
+    word low = significand * factor[1] + carried;
+    word high = significand * factor[0] + mul_hi(significand, factor[1]) + (low < carried);
     *quarters = (high + (SIGN_BIT >> 2)) >> (WORD_BITS - 2);
 
     // What is left is a signed fraction of a quarter turn. Half a word converts exactly.

@@ -1,7 +1,7 @@
 //! A rough count of the cycles that one work-item takes on a CPU, for choosing the number of lanes.
 
 use super::{Cfg, Loop, Loops, Shape, Shapes};
-use crate::ir::{Binary, Function, Op, Unary, Value};
+use crate::ir::{Binary, Block, Function, Op, Table, Unary, Value};
 
 /// Each loop is taken to make so many trips.
 const TRIPS: f32 = 8.0;
@@ -24,7 +24,7 @@ pub struct Cost {
     pub vectorised: f32,
     /// The part of that which goes lane by lane.
     pub by_lane: f32,
-    /// The part within loops whose lanes make different numbers of trips.
+    /// The part within loops whose lanes make different numbers of trips, or that only some enter.
     pub ragged: f32,
     /// With one lane.
     pub scalar: f32,
@@ -40,7 +40,15 @@ impl Cost {
         shapes: &Shapes,
         register_bits: u32,
     ) -> Self {
-        let ragged = Vec::from_iter(loops.all.iter().map(|it| is_ragged(f, shapes, it)));
+        let is_patchy = patchy_blocks(f, cfg, shapes);
+        let is_ragged = |found: &Loop| {
+            is_patchy[found.header]
+                || found
+                    .exits
+                    .iter()
+                    .any(|it| splits_anyhow(f, shapes, it.from))
+        };
+        let ragged = Vec::from_iter(loops.all.iter().map(is_ragged));
         let (mut cost, lanes) = (Self::default(), shapes.lanes() as f32);
         for &block in &cfg.order {
             let (mut whole, mut by_lane, mut scalar) = (0.0, 0.0, 0.0);
@@ -92,11 +100,23 @@ fn effort(f: &Function, shapes: &Shapes, value: Value) -> (f32, f32) {
     }
 }
 
-/// Lanes that only compare their index with a bound leave within one trip of each other.
-fn is_ragged(f: &Function, shapes: &Shapes, found: &Loop) -> bool {
-    let exits = found.exits.iter();
-    let mut conditions = exits.filter_map(|exit| f.blocks[exit.from].end.condition());
-    conditions.any(|it| {
+/// The blocks on one side of a branch that may leave any lanes behind.
+fn patchy_blocks(f: &Function, cfg: &Cfg, shapes: &Shapes) -> Table<Block, bool> {
+    let mut is_patchy = f.blocks.companion(false);
+    for &block in &cfg.order[1..] {
+        let above = cfg.dominator[block];
+        let mut ways_in = cfg
+            .predecessors(block)
+            .filter(|&from| !cfg.dominates(block, from));
+        let is_one_side = ways_in.all(|from| from == above);
+        is_patchy[block] = is_patchy[above] || is_one_side && splits_anyhow(f, shapes, above);
+    }
+    is_patchy
+}
+
+/// Lanes that only compare their index with a bound stay together, but for one vector or one trip.
+fn splits_anyhow(f: &Function, shapes: &Shapes, block: Block) -> bool {
+    f.blocks[block].end.condition().is_some_and(|it| {
         let varies = |&operand: &Value| shapes.of(operand) == Shape::Varying;
         shapes.of(it) == Shape::Varying && (f.args(it).is_empty() || f.args(it).iter().any(varies))
     })

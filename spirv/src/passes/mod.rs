@@ -69,7 +69,8 @@ pub fn optimise(f: &mut Function, target: Target) {
     run!(f, subroutines::lower_calls, stack_bytes);
     run!(f, variables::promote);
     run!(f, reducible::make_reducible);
-    if matches!(target, Target::Cpu(_)) && !f.checked {
+    let widens = matches!(target, Target::Cpu(_)) && !f.checked;
+    if widens {
         run!(f, wide_indices::widen_indices);
     }
     // Unrolling copies collectives, so lanes must be in step before it.
@@ -85,6 +86,10 @@ pub fn optimise(f: &mut Function, target: Target) {
     scalarise(f, Some(budgets));
     if run!(f, copies::expand) {
         scalarise(f, Some(budgets));
+    }
+    // Unrolling has turned `8 * i | k` into sums.
+    if widens {
+        run!(f, wide_indices::widen_indices);
     }
     if let Target::Cpu(_) = target {
         run!(f, unroll::forget_hints);
