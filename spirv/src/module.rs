@@ -17,6 +17,8 @@ use crate::{
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// Beyond this, the passes that `O2` adds take time out of proportion.
 const LONG_IR_BYTES: usize = 3 << 19;
+/// Beyond this, even `instcombine` and the loop passes do. Without them code runs about 7% slower.
+const MANY_BLOCKS: usize = 1500;
 
 /// Values of one module's specialization constants: bits by id. Modules that are linked each have
 /// their own, in their order. A module that has none keeps its defaults.
@@ -244,18 +246,24 @@ impl Translated {
                 Vec::new(),
             ),
         };
-        let is_long = matches!(target, Target::Cpu(_)) && llvm_ir.len() > LONG_IR_BYTES;
         Ok(Compiled {
+            llvm_passes: llvm_passes(&llvm_ir, target),
             llvm_ir,
-            llvm_passes: if is_long {
-                "default<O1>"
-            } else {
-                "default<O2>"
-            },
             is_scalar: !matches!(target, Target::Cpu(cpu) if cpu.lanes > 1),
             interface,
             remarks,
         })
+    }
+}
+
+fn llvm_passes(llvm_ir: &str, target: Target) -> &'static str {
+    let blocks = llvm_ir.matches(":\n").count();
+    match target {
+        Target::Cpu(_) if blocks > MANY_BLOCKS => {
+            "function(sroa,early-cse,instsimplify,simplifycfg,adce)"
+        }
+        Target::Cpu(_) if llvm_ir.len() > LONG_IR_BYTES => "default<O1>",
+        _ => "default<O2>",
     }
 }
 
