@@ -65,6 +65,7 @@ pub fn run(stage: &str, parsed: &mut Parsed) -> String {
         }
         "multiply_by_reciprocals" => _ = reciprocals::multiply_by_reciprocals(f, &mut 256),
         "add_pauses" => _ = pauses::add_pauses(f),
+        "restore_sums" => disjoint_ors::restore_sums(f),
         "widen_indices" => wide_indices::widen_indices(f),
         "join_neighbours" => _ = records::join_neighbours(f, &Cfg::new(f), &shapes_of(f)),
         "narrow_to_sole_lanes" => {

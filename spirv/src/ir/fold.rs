@@ -5,6 +5,23 @@
 
 use super::*;
 
+impl Function {
+    /// How many of the lowest bits are sure to be zero, given as much `of` each operand.
+    pub fn low_zeros_given(&self, value: Value, of: impl Fn(Value) -> u32) -> u32 {
+        match self.view(value) {
+            (Op::Const(bits), _) => bits.trailing_zeros(),
+            (Op::Binary(Binary::Add), &[a, b]) => of(a).min(of(b)),
+            (Op::Binary(Binary::And), &[a, b]) => of(a).max(of(b)),
+            (Op::Binary(Binary::Mul), &[a, b]) => of(a) + of(b),
+            (Op::Binary(Binary::Shl), &[a, b]) => {
+                of(a) + self.constant(b).map_or(0, |shift| shift.min(64) as u32)
+            }
+            (Op::Cast(Cast::ZExt | Cast::SExt) | Op::Slice(0), &[a]) => of(a),
+            _ => 0,
+        }
+    }
+}
+
 impl Builder<'_> {
     /// A value that can stand for the instruction, if there is a simpler one.
     pub fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -82,21 +99,9 @@ impl Builder<'_> {
         }
     }
 
-    /// How many of the lowest bits are known to be zero.
     fn low_zeros(&self, value: Value, depth: u32) -> u32 {
-        let of = |operand| self.low_zeros(operand, depth - 1);
-        match self.view(value) {
-            (Op::Const(bits), _) => bits.trailing_zeros(),
-            _ if depth == 0 => 0,
-            (Op::Binary(Binary::Add), &[a, b]) => of(a).min(of(b)),
-            (Op::Binary(Binary::And), &[a, b]) => of(a).max(of(b)),
-            (Op::Binary(Binary::Mul), &[a, b]) => of(a) + of(b),
-            (Op::Binary(Binary::Shl), &[a, b]) => {
-                of(a) + self.constant(b).map_or(0, |shift| shift.min(64) as u32)
-            }
-            (Op::Cast(Cast::ZExt | Cast::SExt) | Op::Slice(0), &[a]) => of(a),
-            _ => 0,
-        }
+        let of = |operand| (depth.checked_sub(1)).map_or(0, |depth| self.low_zeros(operand, depth));
+        self.low_zeros_given(value, of)
     }
 
     /// A bool that was stored as an integer is the bool again.

@@ -8,6 +8,7 @@ pub mod constant_variables;
 pub mod copies;
 pub mod dead_code;
 pub mod definedness;
+pub mod disjoint_ors;
 pub mod expand_atomics;
 pub mod if_conversion;
 pub mod infer_spaces;
@@ -89,6 +90,7 @@ pub fn optimise(f: &mut Function, target: Target) {
     }
     // Unrolling has turned `8 * i | k` into sums.
     if widens {
+        run!(f, disjoint_ors::restore_sums);
         run!(f, wide_indices::widen_indices);
     }
     if let Target::Cpu(_) = target {

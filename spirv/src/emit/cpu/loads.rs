@@ -9,7 +9,7 @@ use zerun_types::Isa;
 use super::Emitter;
 use super::addresses::{Scattered, Strided};
 use crate::emit::access;
-use crate::emit::opcodes::Opcode;
+use crate::emit::opcodes::{Conversion, Opcode};
 use crate::emit::plain::Machine;
 use crate::emit::structured::Condition::Likely;
 use crate::emit::structured::Control;
@@ -37,7 +37,7 @@ impl Emitter<'_> {
             self.columns.insert(value, columns);
             return all;
         };
-        let is_span = self.span_step(access, part, &at).is_some();
+        let is_span = self.span_step(access, self.word_for(part), &at).is_some();
         self.remark_on_stride(value, is_span, part, &at);
         let Some(usual) = self.whole_and_even(access, part, &at) else {
             return self.load_strided(access, part, &at);
@@ -90,8 +90,10 @@ impl Emitter<'_> {
                     .shuffle(&own, None, (0..all.count).map(|n| n % count)),
             };
         }
-        if let Some(step) = self.span_step(access, part, at) {
-            return self.load_span(access, part, &at.first, step, None);
+        let word = self.word_for(part);
+        if let Some(step) = self.span_step(access, word, at) {
+            let words = self.load_span(access, word, &at.first, step, None);
+            return self.w.cast(Conversion::BitCast, &words, all);
         }
         let addresses = self.strided_lanes(at);
         let columns = self.load_each(access, part, &addresses);
