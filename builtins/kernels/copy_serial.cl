@@ -9,7 +9,11 @@
 #include "copy_box.h"
 #include "image_copy.h"
 
+// Whether a long run goes as quarters side by side. Intel's prefetchers follow each page on its own.
+#define INTERLEAVED (__spirv_SpecConstant(4, 0) != 0)
+
 #define LINE_BYTES 64
+#define PAGE_BYTES 4096
 #define BOX_PART_BYTES 65536
 // Small enough to stay in the first level of cache.
 #define IMAGE_PART_BYTES 8192
@@ -47,11 +51,28 @@ static void store_line(global uchar *to, uint16 line) {
         *(global uint16 *)to = line;
 }
 
+// `to` starts a cache line. Gives the bytes that it has copied, which leaves under four lines.
+static size_t copy_quarters(global uchar *to, const uchar *from, size_t bytes) {
+    size_t quarter = bytes / 4 & -LINE_BYTES;
+    for (size_t at = 0; at < quarter; at += LINE_BYTES) {
+        uint16 lines[4];
+        for (int i = 0; i < 4; i++) {
+            prefetch((const global uchar *)from + i * quarter + at + 4 * LINE_BYTES, 1);
+            lines[i] = *(const unaligned_uint16 *)(from + i * quarter + at);
+        }
+        for (int i = 0; i < 4; i++)
+            store_line(to + i * quarter + at, lines[i]);
+    }
+    return 4 * quarter;
+}
+
 // The middle is whole cache lines of the destination. Each is loaded before the one before it is
 // stored, or the load would wait for that store whenever their addresses agree modulo 4096.
 static void copy_run(global uchar *to, const uchar *from, size_t bytes) {
     size_t done = bytes < LINE_BYTES ? bytes : -low_bits(to) % LINE_BYTES;
     copy_under_a_line(to, from, done);
+    if (INTERLEAVED && bytes - done >= 4 * PAGE_BYTES)
+        done += copy_quarters(to + done, from + done, bytes - done);
     if (done + LINE_BYTES <= bytes) {
         uint16 line = *(const unaligned_uint16 *)(from + done);
         for (; done + 2 * LINE_BYTES <= bytes; done += LINE_BYTES) {

@@ -11,6 +11,8 @@ pub struct DeviceTraits {
     pub serial_groups: bool,
     /// A CPU shuffles the words of 16 work-items within one register.
     pub wide_shuffles: bool,
+    /// A CPU copies faster from several pages by turns, as Intel's do.
+    pub interleaves_pages: bool,
     /// Cores on a CPU, multiprocessors on a GPU.
     pub compute_units: u32,
     pub max_group_size: u32,

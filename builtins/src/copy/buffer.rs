@@ -155,7 +155,13 @@ impl Request<'_> {
         Choice {
             variant,
             reason: format!("runs of {} bytes on a CPU", self.merged.extent[0]),
-            constants: vec![(constant::STREAMING, self.streams().into())],
+            constants: vec![
+                (constant::STREAMING, self.streams().into()),
+                (
+                    constant::INTERLEAVED,
+                    (self.streams() && self.device.interleaves_pages).into(),
+                ),
+            ],
             shape,
             arguments,
         }

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 pub mod constant {
     pub const ACCESS_BYTES: u32 = 3;
     pub const ELEMENT_BYTES: u32 = 2;
+    pub const INTERLEAVED: u32 = 4;
     pub const MIDDLE_ALIGNMENT: u32 = 1;
     pub const STREAMING: u32 = 0;
     pub const TEXEL_BYTES: u32 = 2;

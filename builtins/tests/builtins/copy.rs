@@ -189,6 +189,20 @@ fn only_large_copies_on_a_cpu_bypass_the_cache() {
 }
 
 #[test]
+fn large_copies_interleave_pages_where_the_cpu_gains_by_it() {
+    let interleaves = |interleaves_pages, bytes| {
+        let device = DeviceTraits {
+            interleaves_pages,
+            ..CPU
+        };
+        let plan = copy::buffer(&device, at(DESTINATION), at(SOURCE), bytes);
+        only_launch(&device, plan).constants.contains(&(4, 1))
+    };
+    assert!(interleaves(true, 256 << 20));
+    assert!(!interleaves(true, 1 << 20) && !interleaves(false, 256 << 20));
+}
+
+#[test]
 fn empty_requests_launch_nothing() {
     let nowhere = Span {
         start: Address(0),

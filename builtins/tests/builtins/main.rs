@@ -13,6 +13,7 @@ use zerun_builtins::DeviceTraits;
 const CPU: DeviceTraits = DeviceTraits {
     serial_groups: true,
     wide_shuffles: false,
+    interleaves_pages: false,
     compute_units: 8,
     max_group_size: 1024,
     images: true,

@@ -60,6 +60,7 @@ unsafe extern "C" fn zerunBuiltinsCreate(
             traits: DeviceTraits {
                 serial_groups: false,
                 wide_shuffles: false,
+                interleaves_pages: false,
                 compute_units: report.compute_units(),
                 max_group_size: report.compute.maxTotalGroupSize,
                 images: report.images.is_some(),

@@ -22,6 +22,7 @@ fn c_cases() -> &'static Path {
 const GPU: DeviceTraits = DeviceTraits {
     serial_groups: false,
     wide_shuffles: false,
+    interleaves_pages: false,
     compute_units: 32,
     max_group_size: 256,
     images: true,

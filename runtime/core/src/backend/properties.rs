@@ -87,6 +87,9 @@ impl ImageLimits {
 }
 
 impl Properties {
+    /// A vendor id.
+    pub const INTEL: u32 = 0x8086;
+
     /// The compute units that programs are told of, each of which can run a group at the same time.
     /// Programs divide the number by up to 16.
     pub fn reported_units(&self) -> u32 {
@@ -98,6 +101,7 @@ impl Properties {
         DeviceTraits {
             serial_groups: self.serial_groups,
             wide_shuffles: self.wide_shuffles,
+            interleaves_pages: self.serial_groups && self.vendor_id == Self::INTEL,
             compute_units: self.compute_units,
             max_group_size: self.limits.group_items,
             images: self.images.is_some(),

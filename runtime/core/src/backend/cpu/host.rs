@@ -21,7 +21,7 @@ pub(super) fn properties(
     let processor = Fields::read("/proc/cpuinfo");
     let name = processor.get("model name").unwrap_or("Arm processor");
     let vendor_id = match processor.get("vendor_id") {
-        Some("GenuineIntel") => 0x8086,
+        Some("GenuineIntel") => Properties::INTEL,
         Some("AuthenticAMD") => 0x1022,
         None => 0x13b5,
         Some(_) => 0,
