@@ -2,8 +2,8 @@
 // projection.
 //
 // A work-item follows the ray of one pixel. Each run of 256 work-items along x covers a tile of
-// 16 x 16 pixels, and the ids along y are the rows of tiles. Pixels are 4-byte aligned, and
-// voxels to their elements.
+// 16 x 16 pixels, or of 32 x 8 if IN_ROWS, and the ids along y are the rows of tiles. Pixels are
+// 4-byte aligned, and voxels to their elements.
 
 #include "raycast_cells.h"
 #include "raycast_pixel.h"
@@ -79,7 +79,7 @@ typedef struct {
 static int2 pixel_in_tiles(void) {
     uint id = get_global_id(0);
     if (IN_ROWS)
-        return (int2)((id & 15) | (id >> 4 & ~15u), (id >> 4 & 15) | (uint)get_global_id(1) << 4);
+        return (int2)((id & 31) | (id >> 3 & ~31u), (id >> 5 & 7) | (uint)get_global_id(1) << 3);
     uint x = (id & 3) | (id >> 2 & 4) | (id >> 3 & 8) | (id >> 4 & ~15u);
     uint y = (id >> 2 & 3) | (id >> 3 & 4) | (id >> 4 & 8) | (uint)get_global_id(1) << 4;
     return (int2)(x, y);

@@ -33,8 +33,8 @@ pub(super) static SKIPPING: Variant = Variant {
 };
 
 const MOST_SOURCES: usize = MOST_NAMED;
-/// The side of a tile of pixels, as in `raycast_march.cl`.
-const TILE: u32 = 16;
+/// As in `raycast_march.cl`.
+const TILE_PIXELS: u32 = 256;
 
 /// Draws the brick of `volume` that `sources` hold.
 pub fn draw(
@@ -237,15 +237,18 @@ fn template(
     ];
     constants.extend(switches.map(|(id, on)| (id, on.into())));
     // A core keeps a whole tile's voxels in its cache. On a GPU, smaller groups end sooner.
-    let group = TILE * TILE / if device.serial_groups { 1 } else { 2 };
+    let group = TILE_PIXELS / if device.serial_groups { 1 } else { 2 };
     let group = group.min(device.max_group_size);
-    let [across, down] = frame.viewport.size.map(|side| side.div_ceil(TILE));
+    let tile_width = if device.serial_groups { 16 } else { 32 };
+    let [width, height] = frame.viewport.size;
+    let across = width.div_ceil(tile_width);
+    let down = height.div_ceil(TILE_PIXELS / tile_width);
     Launch {
         variant: reason_not_to_skip.map_or(&SKIPPING, |_| &DENSE),
         reason: reason_not_to_skip.unwrap_or(SKIPPING.chosen_when).into(),
         constants,
         group_size: [group, 1, 1],
-        group_count: [(across * TILE * TILE).div_ceil(group), down, 1],
+        group_count: [(across * TILE_PIXELS).div_ceil(group), down, 1],
         arguments: Vec::new(),
         traffic_bytes: 0,
     }
