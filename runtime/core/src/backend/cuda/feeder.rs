@@ -109,11 +109,11 @@ impl<S: Sink> Feeder<S> {
     pub fn catch_up(&self, block: bool) -> Result<bool> {
         let (sent, progress) = (self.sent.load(Ordering::Acquire), &self.progress);
         let has_caught_up = || progress.fed.0.load(Ordering::Acquire) >= sent;
+        if !block && !has_caught_up() {
+            return Ok(false);
+        }
         // It is behind for long only if the driver's own queue is full.
-        while !has_caught_up() && !(block && spin_for(40 * LONGEST_GAP, has_caught_up)) {
-            if !block {
-                return Ok(false);
-            }
+        while !spin_for(40 * LONGEST_GAP, has_caught_up) {
             std::thread::sleep(LONGEST_GAP);
         }
         progress.failure.get().cloned().map_or(Ok(true), Err)
