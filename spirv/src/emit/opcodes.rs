@@ -50,6 +50,7 @@ keywords! {
         ULt = "icmp ult",
         ULe = "icmp ule",
         UGt = "icmp ugt",
+        UGe = "icmp uge",
         SLt = "icmp slt",
         SLe = "icmp sle",
         FEq = "fcmp oeq",

@@ -62,3 +62,18 @@ fn a_private_array_needs_memory_only_for_an_index_that_is_not_constant() {
         assert!(!kernel.remarks.concat().contains("gather"));
     }
 }
+
+#[test]
+fn only_atomics_on_neighbouring_words_are_wide() {
+    for (index, remark) in [
+        ("i + n", "1 × wide atomic"),
+        ("2 * i", "1 × atomic, lane by lane"),
+        ("i * i", "1 × atomic, lane by lane"),
+    ] {
+        let body = format!("atomic_add((global int *)out + ({index}), i);");
+        let Some(kernel) = compiled(&body) else {
+            return;
+        };
+        assert_eq!(kernel.remarks[1..], [remark], "{index}");
+    }
+}

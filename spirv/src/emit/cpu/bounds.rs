@@ -94,8 +94,9 @@ impl Emitter<'_> {
         let (w, lanes) = (&mut self.w, i64::from(self.target.lanes));
         let result = w.slot_with(&Ty::I32.constant(-1));
         let limit_for_all = w.intrinsic("usub.sat", &[limit, &limit.ty.constant(lanes - 1)]);
-        let all = w.compare(Predicate::ULt, first, &limit_for_all);
-        w.unless(&all, |w| {
+        let some_fail = w.compare(Predicate::UGe, first, &limit_for_all);
+        // No bias: the lanes that fail may do all the work, and LLVM keeps cold loops out of registers.
+        w.if_then(Unbiased(&some_fail), |w| {
             // The run goes from the lane that holds 0 to the one that holds `limit`, and may wrap.
             let start = w.binary(Opcode::Sub, &first.ty.constant(0), first);
             let end = w.binary(Opcode::Sub, limit, first);
