@@ -152,15 +152,15 @@ impl Request<'_> {
         let (shape, rows_per_group) = serial_groups(self.merged.extent, SERIAL_GROUP_BYTES);
         let mut arguments = self.arguments(self.merged.argument());
         arguments.push(rows_per_group);
+        // Shorter runs are slower for the mere presence of that code.
+        let is_long = self.merged.extent[0] >= SERIAL_GROUP_BYTES;
+        let interleaves = is_long && self.streams() && self.device.interleaves_pages;
         Choice {
             variant,
             reason: format!("runs of {} bytes on a CPU", self.merged.extent[0]),
             constants: vec![
                 (constant::STREAMING, self.streams().into()),
-                (
-                    constant::INTERLEAVED,
-                    (self.streams() && self.device.interleaves_pages).into(),
-                ),
+                (constant::INTERLEAVED, interleaves.into()),
             ],
             shape,
             arguments,

@@ -203,6 +203,17 @@ fn large_copies_interleave_pages_where_the_cpu_gains_by_it() {
 }
 
 #[test]
+fn short_rows_never_interleave() {
+    let device = DeviceTraits {
+        interleaves_pages: true,
+        ..CPU
+    };
+    let [to, from] = [DESTINATION, SOURCE].map(|address| pitched(address, 2048, 1 << 30));
+    let plan = copy::boxed(&device, to, from, [2000, 1 << 17, 1]);
+    assert_eq!(constant(&only_launch(&device, plan), 4), 0);
+}
+
+#[test]
 fn empty_requests_launch_nothing() {
     let nowhere = Span {
         start: Address(0),

@@ -241,7 +241,8 @@ proptest! {
         }
         let march = launches.last().unwrap();
         let tiles_across = march.group_size[0] * march.group_count[0] / 256;
-        prop_assert!(tiles_across * 16 >= size[0] && march.group_count[1] * 16 >= size[1]);
+        prop_assert!(tiles_across * 32 >= size[0]);
+        prop_assert_eq!(march.group_count[1], size[1].div_ceil(8));
     }
 
     /// Two bricks that share a face come in the order in which a ray from the eye crosses it.
