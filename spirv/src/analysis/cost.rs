@@ -6,6 +6,8 @@ use crate::ir::{Binary, Block, Function, Op, Table, Unary, Value};
 /// Each loop is taken to make so many trips.
 const TRIPS: f32 = 8.0;
 const MAX_DEPTH: usize = 3;
+/// How far a condition is taken apart.
+const MAX_LOGIC_DEPTH: u32 = 6;
 
 /// The cycles of an instruction on scalars, and on one vector register.
 const SCALAR: f32 = 0.3;
@@ -114,10 +116,19 @@ fn patchy_blocks(f: &Function, cfg: &Cfg, shapes: &Shapes) -> Table<Block, bool>
     is_patchy
 }
 
-/// Lanes that only compare their index with a bound stay together, but for one vector or one trip.
+/// Lanes that only compare their index with bounds stay together, but for one vector or one trip.
 fn splits_anyhow(f: &Function, shapes: &Shapes, block: Block) -> bool {
-    f.blocks[block].end.condition().is_some_and(|it| {
-        let varies = |&operand: &Value| shapes.of(operand) == Shape::Varying;
-        shapes.of(it) == Shape::Varying && (f.args(it).is_empty() || f.args(it).iter().any(varies))
-    })
+    let condition = f.blocks[block].end.condition();
+    condition.is_some_and(|it| is_irregular(f, shapes, it, MAX_LOGIC_DEPTH))
+}
+
+fn is_irregular(f: &Function, shapes: &Shapes, condition: Value, depth: u32) -> bool {
+    let varies = |&operand: &Value| shapes.of(operand) == Shape::Varying;
+    match f.view(condition) {
+        _ if !varies(&condition) => false,
+        (Op::Binary(_) | Op::Select, operands) if depth > 0 => operands
+            .iter()
+            .any(|&it| is_irregular(f, shapes, it, depth - 1)),
+        (_, operands) => operands.is_empty() || operands.iter().any(varies),
+    }
 }

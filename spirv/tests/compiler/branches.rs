@@ -11,8 +11,10 @@ fn one_lane_freezes_only_what_may_be_undefined() {
     for (bound, term, is_frozen) in [
         ("count", "i", false),
         ("words[0]", "i", false),
-        ("words[0]", "1u << i", true),
-        ("1u << count", "i", true),
+        ("words[0]", "(uint)as_float(i)", true),
+        ("(uint)as_float(count)", "i", true),
+        // OpenCL C masks the count of a shift.
+        ("1u << count", "i", false),
     ] {
         let Some(spirv) = from_opencl(&format!(
             "kernel void k(global uint *words, uint count) {{
@@ -23,6 +25,6 @@ fn one_lane_freezes_only_what_may_be_undefined() {
         };
         let compiled = Module::parse(&spirv).unwrap().compile("k", &[], target);
         let text = compiled.unwrap().llvm_ir;
-        assert_eq!(text.contains("freeze i1"), is_frozen, "{bound}");
+        assert_eq!(text.contains("freeze i1"), is_frozen, "{bound}, {term}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod branches;
 mod damaged;
+mod effort;
 mod honoured;
 mod interface;
 mod ptx;
