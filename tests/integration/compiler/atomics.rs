@@ -105,3 +105,26 @@ fn floats_of_each_width() {
         &[7, 0x6400],
     );
 }
+
+/// A CPU updates these in blocks. Each work-item takes its old element away, which leaves its id.
+#[test]
+fn neighbouring_integers_of_each_width() {
+    for bytes in [1, 2, 4, 8] {
+        let declarations = format!(
+            "%element = OpTypeInt {} 1
+            %pointer = OpTypePointer CrossWorkgroup %element",
+            8 * bytes
+        );
+        let body = "%elements = OpBitcast %pointer %data
+            %target = OpPtrAccessChain %pointer %elements %long_id
+            %operand = OpUConvert %element %long_id
+            %old = OpAtomicIAdd %element %target %one %zero %operand
+            %sum = OpAtomicISub %element %target %one %zero %old";
+        let row = |factor: u64| {
+            let element = |id: u64| id.wrapping_mul(factor).to_le_bytes();
+            Vec::from_iter((0..ITEMS.into()).flat_map(|id| element(id).into_iter().take(bytes)))
+        };
+        let spirv = kernel("", &declarations, body);
+        gives(spirv, ITEMS.into(), &row(0x9e37_79b9_7f4a_7c15), &row(1));
+    }
+}
