@@ -26,7 +26,7 @@ pub use cycles::{Cycle, cycles};
 pub use divergence::{Divergence, leads_to_convergent};
 pub use liveness::live_values;
 pub use loops::{Loop, Loops};
-pub use parameters::{Origins, pointer_parameter, unused_pointers};
+pub use parameters::{Origins, argument_offset, pointer_parameter, unused_pointers};
 pub use regions::{Region, Regions, edge_on_resuming};
 pub use shapes::{Shape, Shapes};
 pub use undefined::maybe_undefined;

@@ -6,18 +6,23 @@ use super::Cfg;
 use crate::ir::{Function, Input, Op, Scope, Space, Table, Type, Value};
 use crate::{Kernel, ParameterKind};
 
-/// The index of the pointer parameter that `value` loads from the arguments.
-pub fn pointer_parameter(f: &Function, kernel: &Kernel, value: Value) -> Option<usize> {
+/// Where `value` lies among the packed arguments, if it is loaded from there.
+pub fn argument_offset(f: &Function, value: Value) -> Option<u32> {
     let (load, skipped) = match f.view(value) {
         (Op::Load(_), _) => (value, 0),
         (Op::Part(index), &[load]) => (load, u64::from(index) * f.ty(value).bytes()),
         _ => return None,
     };
     let (root, offset) = f.pointer_root(*f.args(load).first()?);
-    let offset = offset.filter(|_| f.op(root) == Op::Input(Input::Arguments))? as u64 + skipped;
-    kernel.parameters.iter().position(|parameter| {
-        parameter.kind == ParameterKind::Pointer && u64::from(parameter.offset) == offset
-    })
+    let offset = offset.filter(|_| f.op(root) == Op::Input(Input::Arguments))?;
+    (offset as u64).checked_add(skipped)?.try_into().ok()
+}
+
+/// The index of the pointer parameter that `value` loads from the arguments.
+pub fn pointer_parameter(f: &Function, kernel: &Kernel, value: Value) -> Option<usize> {
+    let offset = argument_offset(f, value)?;
+    let mut parameters = kernel.parameters.iter();
+    parameters.position(|it| it.kind == ParameterKind::Pointer && it.offset == offset)
 }
 
 /// The indices of the pointers that `f` never loads from its arguments. It must have no dead code.

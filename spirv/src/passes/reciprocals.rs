@@ -5,9 +5,9 @@
 use std::mem::offset_of;
 
 use super::rewrite::{Rewrite, rewrite};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, argument_offset};
 use crate::divisors::{Divisor, Formula, Reciprocal, Term};
-use crate::ir::{Binary, Builder, Cast, Function, Input, Op, Type, Value};
+use crate::ir::{Binary, Builder, Cast, Function, Op, Type, Value};
 
 /// These two bound what each launch costs the host.
 const MOST_DIVISORS: usize = 16;
@@ -56,20 +56,10 @@ pub fn multiply_by_reciprocals(f: &mut Function, argument_bytes: &mut u32) -> Ve
 
 fn term_of(f: &Function, value: Value, depth: u32) -> Option<Term> {
     let of = |operand| term_of(f, operand, depth.checked_sub(1)?);
-    let argument = |pointer, skipped: u64| {
-        let (root, offset) = f.pointer_root(pointer);
-        let offset = offset.filter(|_| f.op(root) == Op::Input(Input::Arguments))?;
-        Some(Formula::Argument(
-            (offset as u64).checked_add(skipped)?.try_into().ok()?,
-        ))
-    };
     let ty = Some(f.ty(value)).filter(|ty| ty.is_integer())?;
     let formula = match f.view(value) {
         (Op::Const(bits), _) => Formula::Constant(bits),
-        (Op::Load(_), &[pointer]) => argument(pointer, 0)?,
-        (Op::Part(index), &[load]) => {
-            argument(*f.args(load).first()?, u64::from(index) * ty.bytes())?
-        }
+        (Op::Load(_) | Op::Part(_), _) => Formula::Argument(argument_offset(f, value)?),
         (Op::Binary(op), &[a, b]) => Formula::Binary(op, Box::new([of(a)?, of(b)?])),
         (Op::Cast(op), &[a]) => Formula::Cast(op, Box::new(of(a)?)),
         (Op::Slice(low), &[a]) => Formula::Slice(low, Box::new(of(a)?)),
