@@ -85,8 +85,8 @@ impl Command {
         self.declared.as_mut().and_then(Arc::get_mut).map(change);
     }
 
-    pub fn push(&mut self, action: Action, label: impl Into<Arc<Label>>) {
-        let label = Some(label.into());
+    pub fn push(&mut self, action: Action, label: Label) {
+        let label = Some(Arc::new(label));
         self.tasks.push(Task { action, label });
     }
 

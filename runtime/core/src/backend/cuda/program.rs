@@ -65,22 +65,21 @@ impl PtxProgram {
         range: &Range,
         are_apart: impl FnOnce(&BTreeSet<usize>) -> bool,
     ) -> Result<PtxVariant> {
-        let mut variant = self.likely_variant(kernel);
-        let target = &mut variant.target;
-        self.module
-            .translated(kernel, self.likely_variant(kernel), |interface| {
-                if interface.counts_lanes {
-                    target.is_whole = PtxTarget::new(target.lanes, range.group_size).is_whole;
-                }
-                target.keeps_restricted_apart = are_apart(&interface.restricted);
-            })?;
+        let likely = self.likely_variant(kernel);
+        let mut target = likely.target;
+        self.module.translated(kernel, likely, |interface| {
+            if interface.counts_lanes {
+                target.is_whole = PtxTarget::new(target.lanes, range.group_size).is_whole;
+            }
+            target.keeps_restricted_apart = are_apart(&interface.restricted);
+        })?;
         target.has_small_ids = (0..3).all(|axis| {
             let (size, count) = (range.group_size[axis], range.group_count[axis]);
             range.global_offset[axis] == 0
                 && count <= MAX_GRID[axis]
                 && u64::from(size) * u64::from(count) <= PtxTarget::SMALL_IDS
         });
-        Ok(variant)
+        Ok(PtxVariant { target, ..likely })
     }
 
     fn code(&self, kernel: usize, variant: PtxVariant) -> Result<Arc<Code>> {
